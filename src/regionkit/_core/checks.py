@@ -11,7 +11,8 @@ Choice = TypeVar("Choice")
 # For each number of dimensions: neighbours -> how many axes one step may change.
 _REACH = {2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
 _EXTRAS = {
-    "geo": ("rasterio", "pyogrio"),
+    "geo": ("pyogrio",),
+    "bio": ("bioio",),
     "plot": ("matplotlib",),
     "dask": ("dask", "distributed", "zarr"),
 }
