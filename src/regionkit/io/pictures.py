@@ -9,14 +9,14 @@ from typing import Any
 import imagecodecs
 import numpy as np
 import PIL.Image
-from PIL import ExifTags, ImageSequence
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_choice
 from regionkit.image.image import Image
+from regionkit.image.orientation import upright
+from regionkit.image.pillow import decode, orientation_of, picture_image
 from regionkit.io.files import PathLike, atomic_path
 from regionkit.io.limits import check_size
-from regionkit.io.orientation import upright
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".ppm", *TIFF_SUFFIXES)
@@ -72,7 +72,7 @@ def read_png(path: Path, max_pixels: int) -> Image:
         pixels = imagecodecs.png_decode(data)  # Pillow would cut 16-bit colour to 8 bits
         # Pillow decodes the whole file to look for EXIF, so ask only when there may be some.
         has_exif = b"eXIf" in data or "Raw profile type exif" in picture.info
-        return upright(_as_image(pixels), _orientation(picture) if has_exif else 1)
+        return upright(picture_image(pixels), orientation_of(picture) if has_exif else 1)
 
 
 def write_picture(path: PathLike, rgb: Array) -> None:
@@ -118,21 +118,4 @@ def _quality(suffix: str) -> dict[str, Any]:
 def _decode(picture: PIL.Image.Image, max_pixels: int) -> Image:
     n_frames = getattr(picture, "n_frames", 1)
     check_size((n_frames,) * (n_frames > 1) + picture.size[::-1], 1, max_pixels)
-    grey = picture.mode in ("1", "L", "LA")
-    mode = ("L" if grey else "RGB") + "A" * picture.has_transparency_data
-    if n_frames > 1:
-        frames = [np.asarray(frame.convert(mode)) for frame in ImageSequence.Iterator(picture)]
-        return _as_image(np.stack(frames), "TYX")
-    indices = np.array(picture) if picture.mode == "P" else None
-    pixels = np.array(picture if picture.mode == mode else picture.convert(mode))
-    return upright(_as_image(pixels, indices=indices), _orientation(picture))
-
-
-def _as_image(pixels: Array, axes: str = "YX", indices: Array | None = None) -> Image:
-    if pixels.ndim == len(axes):
-        return Image(pixels, axes)
-    return Image(pixels, axes + "C", has_alpha=pixels.shape[-1] in (2, 4), indices=indices)
-
-
-def _orientation(picture: PIL.Image.Image) -> int:
-    return int(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return decode(picture)

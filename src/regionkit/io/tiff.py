@@ -15,8 +15,8 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from regionkit._core.arrays import Array
 from regionkit._core.threads import get_threads
 from regionkit.image.image import Image
+from regionkit.image.orientation import upright
 from regionkit.io.limits import RefusedError, check_stored_size
-from regionkit.io.orientation import upright
 from regionkit.io.tiff_metadata import band_names, calibration, nodata
 
 _ORIENTATION_TAG = 274
