@@ -3,7 +3,8 @@ from . import metrics as metrics
 from . import plot as plot
 from ._core.threads import get_threads as get_threads
 from ._core.threads import set_threads as set_threads
-from ._dispatch import read as read
+from ._reading import read as read
+from ._reading import read_labels as read_labels
 from .cluster._clustering import Clustering as Clustering
 from .cluster._hierarchy import Hierarchy as Hierarchy
 from .draw.labels import colorize as colorize

@@ -12,7 +12,8 @@ import click
 import regionkit as rk
 from regionkit._dispatch import is_lazy
 from regionkit.cli.paths import INPUT_PATH, companion
-from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS, TooLargeError, pixels_that_fit
+from regionkit.io.errors import TooLargeError
+from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 from regionkit.io.zarr_folder import is_zarr
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
@@ -59,7 +60,7 @@ class Reader:
         if self.lazy is not None:
             return rk.read(path, max_pixels=self.max_pixels, lazy=self.lazy)
         if not is_zarr(path):
-            fitting = pixels_that_fit()
+            fitting = 300_000_000
             if self.max_pixels is not None and self.max_pixels <= fitting:
                 return rk.read(path, max_pixels=self.max_pixels)
             with contextlib.suppress(TooLargeError):

@@ -10,7 +10,7 @@ from regionkit._core.arrays import Labels
 from regionkit._dispatch import is_lazy
 from regionkit.draw.labels import colorize, mean_colors, overlay
 from regionkit.image.image import Image
-from regionkit.io.pictures import TIFF_SUFFIXES, write_picture
+from regionkit.io.picture_files import TIFF_SUFFIXES, write_picture
 
 _MOST_PREVIEW_PIXELS = 1 << 24
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from regionkit.cli import paths
 from regionkit.cli.paths import LABELS_SUFFIX, OVERLAY_SUFFIX, STEM
 from regionkit.io.files import check_writable
-from regionkit.io.pictures import check_picture_path
+from regionkit.io.picture_files import check_picture_path
 from regionkit.io.write import check_output
 
 PICTURES = ("overlay", "colorize", "mean_colors")

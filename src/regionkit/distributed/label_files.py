@@ -14,7 +14,7 @@ from regionkit._core.arrays import Array
 from regionkit._core.box import Box
 from regionkit.distributed.chunks import PerChunk, from_array, grid_of, map_chunks
 from regionkit.distributed.streaming import stream
-from regionkit.io.label_files import tiff_dtype, tiff_options
+from regionkit.io.label_files import place_tiff, tiff_dtype, tiff_options
 from regionkit.io.regions import Regions
 
 _TIFF_TILE = 256
@@ -23,9 +23,9 @@ _writers = threading.Semaphore(_MOST_WRITERS)
 
 
 def write_zarr(path: Path, regions: Regions) -> None:
-    from regionkit.io import zarr_files
+    from regionkit.io import zarr_labels
 
-    zarr_files.write_zarr(path, regions, _store_zarr)
+    zarr_labels.write_zarr(path, regions, _store_zarr)
 
 
 def write_tiff(path: Path, regions: Regions) -> None:
@@ -42,6 +42,7 @@ def write_tiff(path: Path, regions: Regions) -> None:
         tile=(_TIFF_TILE, _TIFF_TILE),
         **tiff_options(labels.shape, dtype, regions.reference),
     )
+    place_tiff(path, regions.reference, nodata=0)
 
 
 def write_npy(path: Path, regions: Regions) -> None:

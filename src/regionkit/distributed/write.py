@@ -12,6 +12,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Table
 from regionkit._core.box import Box
 from regionkit._core.checks import check_number
+from regionkit._core.memory import fits
 from regionkit.distributed import label_files
 from regionkit.distributed.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.labels import as_lazy_labels
@@ -21,7 +22,6 @@ from regionkit.distributed.tree import gather, reduce_tree
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.io.files import PathLike, atomic_path
-from regionkit.io.limits import pixels_that_fit
 from regionkit.io.regions import ExportOptions, Regions
 from regionkit.io.write import check_fits, check_output, reference_of, write_regions
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from regionkit.distributed.settling import Batch
     from regionkit.regions.polygon_arrays import Polygons
 
+_BYTES_A_PIXEL = 64  # for the formats that need the whole image
 _IN_BATCHES = (".csv", ".geojson", ".gpkg")
 _LABEL_WRITERS = {
     ".zarr": label_files.write_zarr,
@@ -89,7 +90,7 @@ class LazyRegions(Regions):
 
     @functools.cached_property
     def in_memory(self) -> Regions:
-        if self.labels.size > pixels_that_fit():
+        if not fits(self.labels.size * _BYTES_A_PIXEL):
             raise MemoryError(f"This output needs all {self.labels.size:,} pixels at once.")
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Regions)}
         fields |= {"labels": np.asarray(self.labels), "image": self.image and computed(self.image)}
@@ -121,7 +122,7 @@ def as_lazy_regions(
 
 def check_streams(path: Path, n_pixels: int) -> None:
     """Refuse a format that needs the whole image in memory, if that is too large."""
-    if path.suffix.lower() not in _BY_CHUNKS and n_pixels > pixels_that_fit():
+    if path.suffix.lower() not in _BY_CHUNKS and not fits(n_pixels * _BYTES_A_PIXEL):
         raise ValueError(
             f"cannot write {path}: {path.suffix} needs all {n_pixels:,} pixels in memory; "
             f"write one of {' '.join(_BY_CHUNKS)}"

@@ -1,16 +1,26 @@
 """An image with all that its file says about it."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from regionkit._core.arrays import Array, Mask
-from regionkit._core.checks import check_choice, check_count
-from regionkit.image.georeference import GeoTags, resolve_crs
+from regionkit._core.checks import check_choice
+from regionkit.image.channels import Channels, channel_positions, check_index
+from regionkit.image.crs import crs_text, map_unit
+from regionkit.image.georeference import (
+    ControlPoint,
+    as_transform,
+    ground_spacing,
+    window_transform,
+)
 from regionkit.image.missing import valid_pixels
 from regionkit.image.pyramid import Pyramid
+
+Span: TypeAlias = slice | range | tuple[int | None, int | None]
 
 _AXES = [
     time + space + channel for time in ("", "T") for space in ("YX", "ZYX") for channel in ("", "C")
@@ -38,22 +48,30 @@ class Image:
     stored_mask : ndarray of bool or None
         A mask kept beside the pixels, True where they are valid. ``mask`` adds the other causes.
     spacing : tuple of float or None
-        Pixel size along each spatial axis, in array order. Longitude and latitude give metres, at
-        the centre of the image.
+        Pixel size along each spatial axis, in array order. By default it is that of ``transform``,
+        with longitude and latitude as metres at the centre of the image.
     unit : str or None
         The unit of ``spacing``.
     transform : tuple of float or None
         ``(a, b, c, d, e, f)``: pixel corner (x, y) lies at (ax + by + c, dx + ey + f) on the map.
-    geotags : mapping
-        The GeoTIFF tags as stored, by tag code.
+        An ``Affine`` may be given.
+    crs : str or None
+        The map's reference system, as a code such as ``"EPSG:32633"`` or else as WKT. An EPSG
+        number, a PROJ string or a ``CRS`` of rasterio or pyproj may be given.
+    control_points : tuple of (row, column, x, y, z)
+        Places on the map, for an image that no ``transform`` fits.
     band_names : tuple of str or None
         One name a channel.
     indices : ndarray or None
         For a palette image, each pixel's palette index. ``pixels`` holds the colours.
+    palette : (N, 3) ndarray of uint8 or None
+        For one band of classes on a map, the colour in which pictures show each value.
     pyramid : Pyramid or None
         For OME-Zarr, the resolution levels, which labels written as Zarr get too.
     is_lossy : bool
         Whether the file's compression changed the values, so that they cannot serve as labels.
+    name : str
+        The name of the file that the image was read from.
     """
 
     pixels: Array
@@ -66,21 +84,38 @@ class Image:
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
     transform: tuple[float, ...] | None = None
-    geotags: GeoTags = dataclasses.field(default_factory=dict)
+    crs: str | None = None
+    control_points: tuple[ControlPoint, ...] = ()
     band_names: tuple[str, ...] | None = None
     indices: Array | None = None
+    palette: Array | None = None
     pyramid: Pyramid | None = None
     is_lossy: bool = False
+    name: str = ""
 
     def __post_init__(self) -> None:
         check_choice("axes", self.axes, _AXES)
         if len(self.axes) != self.pixels.ndim:
             raise ValueError(f"axes {self.axes!r} do not fit pixels of shape {self.pixels.shape}")
+        fields = vars(self)  # the way past `frozen`
+        fields["crs"] = crs_text(self.crs)
+        if self.transform is not None:
+            fields["transform"] = as_transform(self.transform)
+            if self.spacing is None:
+                on_ground = ground_spacing(self.transform, self.crs, self.plane_shape)
+                fields["spacing"] = (1.0,) * ("Z" in self.axes) + on_ground
+                fields["unit"] = self.unit or map_unit(self.crs).name
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of ``pixels``."""
         return self.pixels.shape
+
+    @property
+    def plane_shape(self) -> tuple[int, ...]:
+        """The number of rows and columns."""
+        rows = self.axes.index("Y")
+        return self.shape[rows : rows + 2]
 
     @property
     def bands(self) -> Array:
@@ -105,44 +140,95 @@ class Image:
         """
         return valid_pixels(self.bands, self.nodata, self.declared_mask)
 
-    @property
-    def crs(self) -> str | None:
-        """The coordinate reference system as ``"EPSG:code"``, or else as WKT (``geo`` extra)."""
-        return resolve_crs(self.geotags)
-
     def select(
-        self, *, channel: int | None = None, time: int | None = None, z: int | None = None
+        self, *, channel: Channels | None = None, time: int | None = None, z: int | None = None
     ) -> Self:
-        """Pick a channel, a time point or a slice from a stack. Each counts from 0."""
+        """Pick channels, a time point or a slice from a stack. Each counts from 0.
+
+        ``channel`` is a number, a name or a list of them. A name may be in any case, and may be one
+        word of a longer name, as ``"B04"`` is of ``"T33UUP_B04_10m"``.
+
+        Examples
+        --------
+        >>> cells = Image(np.zeros((4, 5, 3)), "YXC", band_names=("DAPI", "Actin", "pH3"))
+        >>> cells.select(channel="dapi").shape, cells.select(channel=[2, "Actin"]).band_names
+        ((4, 5), ('pH3', 'Actin'))
+        """
         image = self._at("T", "time", time)._at("Z", "z", z)
-        if channel is not None:
-            _check_index("channel", channel, image.bands.shape[-1])
-            image = dataclasses.replace(
-                image,
-                pixels=image.bands[..., channel],
-                axes=image.axes.removesuffix("C"),
-                has_alpha=False,
-                stored_mask=image.declared_mask,
-                band_names=image.band_names and image.band_names[channel : channel + 1],
-                indices=None,
-            )
-        return image
+        if channel is None:
+            return image
+        count, names = image.bands.shape[-1], image.band_names
+        picked = channel_positions(channel, count, names)
+        is_one = len(picked) == 1
+        return dataclasses.replace(
+            image,
+            pixels=image.bands[..., picked[0]] if is_one else np.take(image.bands, picked, -1),
+            axes=image.axes.removesuffix("C") + "C" * (not is_one),
+            channels=image.channels if is_one or picked == list(range(count)) else "bands",
+            has_alpha=False,
+            stored_mask=image.declared_mask,
+            band_names=names and tuple(names[at] for at in picked),
+            indices=None,
+        )
+
+    def crop(self, rows: Span, columns: Span) -> Self:
+        """Return a window of the image, which keeps its place on the map. Nothing is copied.
+
+        ``rows`` and ``columns`` are slices, or pairs of a start and a stop. A slice with a step
+        leaves out rows or columns, and the pixels grow to match.
+
+        Examples
+        --------
+        >>> scene = Image(np.zeros((40, 50)), "YX", transform=(10, 0, 1000, 0, -10, 9000))
+        >>> window = scene.crop(slice(5, 25), (30, 50))
+        >>> window.shape, window.transform
+        ((20, 20), (10.0, 0.0, 1300.0, 0.0, -10.0, 8950.0))
+        """
+        height, width = self.plane_shape
+        ys, xs = _kept("rows", rows, height), _kept("columns", columns, width)
+        window = [slice(None)] * self.axes.index("Y")
+        window += [slice(kept.start, kept.stop, kept.step) for kept in (ys, xs)]
+        spacing = self.spacing
+        if self.transform and spacing == self._spacing_of_transform():
+            spacing = None  # in longitude and latitude it changes with the centre
+        elif spacing:
+            spacing = (*spacing[:-2], spacing[-2] * ys.step, spacing[-1] * xs.step)
+        points = tuple(
+            ControlPoint((row - ys.start) / ys.step, (column - xs.start) / xs.step, *on_map)
+            for row, column, *on_map in self.control_points
+        )
+        return self.map_arrays(
+            lambda array: array[tuple(window)],
+            spacing=spacing,
+            transform=self.transform and window_transform(self.transform, ys, xs),
+            control_points=points,
+            pyramid=self.pyramid and self.pyramid.crop(ys, xs),
+        )
+
+    def map_arrays(self, change: Callable[[Any], Any], **fields: Any) -> Self:
+        """Apply a function to ``pixels``, ``stored_mask`` and ``indices``, and set other fields.
+
+        :meta private:
+        """
+        arrays = {name: getattr(self, name) for name in ("pixels", "stored_mask", "indices")}
+        changed = {name: change(array) for name, array in arrays.items() if array is not None}
+        return dataclasses.replace(self, **(changed | fields))
+
+    def _spacing_of_transform(self) -> tuple[float, ...] | None:
+        return dataclasses.replace(self, spacing=None).spacing
 
     def _at(self, axis: str, name: str, index: int | None) -> Self:
         if index is None:
             return self
         position = self.axes.find(axis)
-        _check_index(name, index, self.shape[position] if position >= 0 else 1)
+        index = check_index(name, index, self.shape[position] if position >= 0 else 1)
         if position < 0:
             return self
-        changes: dict[str, Any] = {
-            field: array[(slice(None),) * position + (index,)]
-            for field in ("pixels", "stored_mask", "indices")
-            if (array := getattr(self, field)) is not None
-        }
-        if axis == "Z" and self.spacing:
-            changes["spacing"] = self.spacing[1:]
-        return dataclasses.replace(self, axes=self.axes.replace(axis, ""), **changes)
+        return self.map_arrays(
+            lambda array: array[(slice(None),) * position + (index,)],
+            axes=self.axes.replace(axis, ""),
+            spacing=self.spacing[1:] if axis == "Z" and self.spacing else self.spacing,
+        )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.pixels, dtype, copy=copy)
@@ -170,6 +256,14 @@ class Image:
 ImageLike: TypeAlias = Image | ArrayLike
 
 
-def _check_index(name: str, index: int, count: int) -> None:
-    if check_count(name, index, least=0) >= count:
-        raise ValueError(f"{name} must be from 0 to {count - 1} for this image, not {index}")
+def _kept(name: str, span: Span, length: int) -> range:
+    """Return the rows or columns that a span picks from this many."""
+    if isinstance(span, range):
+        span = slice(span.start, span.stop, span.step)
+    elif isinstance(span, tuple | list) and len(span) == 2:
+        span = slice(*span)
+    if not isinstance(span, slice):
+        raise TypeError(f"{name} must be a slice or a pair (start, stop), not {span!r}")
+    if not (kept := range(length)[span]) or kept.step < 0:
+        raise ValueError(f"{name} must pick some of the image's {length}, in order, unlike {span}")
+    return kept

@@ -15,3 +15,18 @@ class Pyramid(NamedTuple):
     levels: tuple[Level, ...]
     """Finest first."""
     zarr_format: int
+
+    def crop(self, rows: range, columns: range) -> "Pyramid":
+        """Return the levels of a window. Their shapes stay, as only their ratios are used."""
+        finest = self.levels[0].scale
+        starts = (0,) * (len(finest) - 2) + (rows.start, columns.start)
+        levels = [
+            level._replace(
+                translation=tuple(
+                    offset + start * size
+                    for offset, start, size in zip(level.translation, starts, finest, strict=True)
+                )
+            )
+            for level in self.levels
+        ]
+        return self._replace(levels=tuple(levels))

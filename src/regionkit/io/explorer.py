@@ -17,7 +17,7 @@ from regionkit._core.ids import run_starts, to_slots
 from regionkit.draw.labels import COLOUR_STEP, false_colours, slot_colours
 from regionkit.image.display import display_rgb
 from regionkit.image.raster import as_raster
-from regionkit.io.pictures import encode_jpeg, encode_png
+from regionkit.io.picture_files import encode_jpeg, encode_png
 from regionkit.io.regions import Regions
 from regionkit.regions.sums import band_sums
 

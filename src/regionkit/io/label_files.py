@@ -7,7 +7,6 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.threads import get_threads
-from regionkit.image.georeference import tiff_tags
 from regionkit.image.image import Image
 from regionkit.io.regions import Regions
 
@@ -20,6 +19,15 @@ def write_tiff(path: Path, regions: Regions) -> None:
     labels = regions.labels.astype(tiff_dtype(int(regions.labels.max())))
     options = tiff_options(labels.shape, labels.dtype, regions.reference)
     tifffile.imwrite(path, labels, maxworkers=get_threads(), **options)
+    place_tiff(path, regions.reference, nodata=0)
+
+
+def place_tiff(path: Path, like: Image | None, nodata: float | None = None) -> None:
+    """Put a finished TIFF where an image lies on the map, if it does."""
+    if like is not None and (like.transform or like.crs or like.control_points):
+        from regionkit.io.georeferencing import georeference_tiff
+
+        georeference_tiff(path, like, nodata)
 
 
 def tiff_dtype(largest: int) -> np.dtype[Any]:
@@ -30,8 +38,6 @@ def tiff_options(
     shape: tuple[int, ...], dtype: np.dtype[Any], image: Image | None
 ) -> dict[str, Any]:
     """Return the arguments with which tifffile stores labels that lie where ``image`` does."""
-    from regionkit.io.tiff_metadata import NODATA_TAG
-
     options: dict[str, Any] = {
         "photometric": "minisblack",
         "compression": "zlib",
@@ -41,9 +47,6 @@ def tiff_options(
     }
     if image is None:
         return options
-    if image.transform or image.geotags:
-        no_region = (NODATA_TAG, "s", 0, "0", True)
-        options["extratags"] = [*tiff_tags(image.geotags, image.transform), no_region]
     if image.spacing and not image.transform:
         options |= {
             "resolution": (1 / image.spacing[-1], 1 / image.spacing[-2]),
@@ -55,7 +58,7 @@ def tiff_options(
 
 
 def write_png(path: Path, regions: Regions) -> None:
-    from regionkit.io.pictures import encode_png
+    from regionkit.io.picture_files import encode_png
 
     path.write_bytes(encode_png(_as_grey(regions, "PNG")))
 

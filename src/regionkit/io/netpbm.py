@@ -9,7 +9,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
-from regionkit.io.limits import check_size
+from regionkit.io.read_options import ReadOptions
 
 _COMMENT = rb"#[^\r\n]*+"
 _FIELD = rb"(?:\s|%b)++\d++" % _COMMENT
@@ -17,12 +17,12 @@ _HEADER = re.compile(rb"(?:P[14](?:%b){2}|P[2356](?:%b){3})(?:%b)?\s" % (_FIELD,
 _LONGEST_HEADER = 1 << 20
 
 
-def read_netpbm(path: Path, max_pixels: int) -> Image:
+def read_netpbm(path: Path, options: ReadOptions) -> Image:
     """Read a file's first image."""
     with path.open("rb") as stored:
         header, start = _plain_header(stored.read(_LONGEST_HEADER))
         file = netpbmfile.NetpbmFile(io.BytesIO(header))
-        check_size((file.height, file.width), file.depth, max_pixels)
+        options.check_size((file.height, file.width, file.depth), "YXC", file.dtype)
         stored.seek(start or file.dataoffset)
         data = header[: file.dataoffset] + stored.read()
     shape, axes = (file.height, file.width, file.depth), "YXC" if file.depth > 1 else "YX"

@@ -1,5 +1,6 @@
 """NumPy files, which say nothing of their axes."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -7,21 +8,28 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
-from regionkit.io.limits import check_stored_size
+from regionkit.io.errors import RefusedError
+from regionkit.io.read_options import FileArray, Header, ReadOptions, Window
 
 _MOST_CHANNELS = 16
 
 
-def read_npy(path: Path, max_pixels: int) -> Image:
+def read_npy(path: Path, options: ReadOptions) -> Image:
     stored = np.load(path, mmap_mode="r")
-    check_stored_size(stored.shape, bare_axes(stored.shape, stored.dtype), max_pixels)
-    return bare_image(np.array(stored, stored.dtype.newbyteorder("=")))
+    header = Header(stored.shape, bare_axes(stored.shape, stored.dtype), stored.dtype)
+    read = functools.partial(_read_window, path.resolve())
+    return bare_image(options.load(FileArray(path, read, header, (1,) * stored.ndim)))
+
+
+def _read_window(path: Path, window: Window) -> Array:
+    part: Array = np.load(path, mmap_mode="r")[window]
+    return part
 
 
 def bare_axes(shape: tuple[int, ...], dtype: np.dtype[Any]) -> str:
     """Name an array's axes. A last axis of up to 16 holds channels, but not in wide integers."""
     if len(shape) not in (2, 3, 4) or dtype.kind not in "biuf":
-        raise ValueError(f"an array of shape {shape} and type {dtype} is no image")
+        raise RefusedError(f"an array of shape {shape} and type {dtype} is no image")
     is_labels = dtype.kind in "iu" and dtype.itemsize >= 4
     is_labels &= (dtype.itemsize, shape[-1]) != (8, 3)  # NumPy's default type, for RGB too
     if len(shape) == 2 or (len(shape) == 3 and (is_labels or shape[-1] > _MOST_CHANNELS)):

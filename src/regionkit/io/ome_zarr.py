@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import zarr
 
-from regionkit.image.image import Image
 from regionkit.image.pyramid import Level, Pyramid
 from regionkit.io.tiff_metadata import conversion, unit_name
 
 _AXIS_OF_TYPE = {"time": "T", "channel": "C"}
-_OME_UNITS = {
+OME_UNITS = {
     "A": "angstrom",
     "nm": "nanometer",
     "um": "micrometer",
@@ -63,48 +62,6 @@ def open_ome_image(group: zarr.Group) -> OmeImage:
     return OmeImage(arrays[0], axes, facts)
 
 
-def label_levels(shape: tuple[int, ...], image: Image) -> list[Level]:
-    """Return the levels for labels of an OME-Zarr image, or of one slice of it."""
-    assert image.pyramid
-    levels = [
-        Level._make(field[-len(shape) :] for field in level) for level in image.pyramid.levels
-    ]
-    finest = levels[0]
-    spacing = image.spacing or finest.scale
-    return [
-        Level(
-            tuple(
-                max(1, n * own // full)
-                for n, own, full in zip(shape, level.shape, finest.shape, strict=True)
-            ),
-            tuple(np.multiply(spacing, _coarseness(level, finest)).tolist()),
-            level.translation,
-        )
-        for level in levels
-    ]
-
-
-def label_attributes(levels: list[Level], image: Image) -> dict[str, Any]:
-    """Return the attributes of a label image whose arrays are named 0, 1 and so on."""
-    assert image.pyramid
-    unit = {"unit": _OME_UNITS.get(image.unit, image.unit)} if image.unit else {}
-    names = "zyx"[-len(levels[0].shape) :]
-    multiscale = {
-        "name": "labels",
-        "type": "nearest",
-        "axes": [{"name": name, "type": "space", **unit} for name in names],
-        "datasets": [
-            {"path": str(at), "coordinateTransformations": _transformations(level)}
-            for at, level in enumerate(levels)
-        ],
-    }
-    if image.pyramid.zarr_format == 2:
-        version = {"version": "0.4"}
-        return {"multiscales": [multiscale | version], "image-label": version}
-    version = {"version": "0.5"}
-    return {"ome": {**version, "multiscales": [multiscale], "image-label": version}}
-
-
 def _axis_letters(axes: list[dict[str, str]]) -> str:
     """Name the axes. Spatial axes with names of their own are Z, Y and X in the stored order."""
     names = "".join(axis["name"].upper() for axis in axes)
@@ -120,7 +77,7 @@ def _axis_letters(axes: list[dict[str, str]]) -> str:
 
 
 def _unit(name: str) -> str:
-    return next((short for short, full in _OME_UNITS.items() if full == name), unit_name(name))
+    return next((short for short, full in OME_UNITS.items() if full == name), unit_name(name))
 
 
 def _placement(dataset: Mapping[str, Any], multiscale: Mapping[str, Any], ndim: int) -> Any:
@@ -144,16 +101,3 @@ def _channel_facts(
         "channels": "colour" if is_rgb or count == 1 else "bands",
         "band_names": names if len(names) == count and all(names) else None,
     }
-
-
-def _coarseness(level: Level, finest: Level) -> Any:
-    if level is not finest and level.scale == finest.scale:  # before 0.4 no scale was stored
-        return np.divide(finest.shape, level.shape)
-    return np.divide(level.scale, finest.scale)
-
-
-def _transformations(level: Level) -> list[dict[str, Any]]:
-    steps = [{"type": "scale", "scale": level.scale}]
-    if any(level.translation):
-        steps.append({"type": "translation", "translation": level.translation})
-    return steps

@@ -1,64 +1,50 @@
 """Open an image file of any supported format."""
 
-import contextlib
+import dataclasses
 import importlib
-import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from regionkit._core.checks import require_extra
 from regionkit.image.image import Image
-from regionkit.io.files import PathLike
-from regionkit.io.limits import MAX_PIXELS, RefusedError
-from regionkit.io.zarr_folder import is_zarr
-
-# A file's first bytes -> the module and function that decode it. Extensions are often wrong.
-_DECODERS = {
-    rb"II[*+]\0|MM\0[*+]": ("tiff", "read_tiff"),
-    rb"\x89PNG": ("pictures", "read_png"),
-    rb"\xff\xd8": ("pictures", "read_jpeg"),
-    rb"RIFF....WEBP": ("pictures", "read_webp"),
-    rb"BM": ("pictures", "read_bmp"),
-    rb"GIF8": ("pictures", "read_gif"),
-    rb"P[1-7][\s#]": ("netpbm", "read_netpbm"),
-    rb"\x93NUMPY": ("npy", "read_npy"),
-}
+from regionkit.io.errors import reading
+from regionkit.io.formats import TIFF, ZARR, Format, format_of, samples_file
+from regionkit.io.read_options import ReadOptions, Uncalibrated
+from regionkit.io.sidecars import has_gdal_sidecar
 
 
-def read(path: PathLike, max_pixels: int = MAX_PIXELS) -> Image:
-    """Decode an image into memory."""
-    path = Path(path)
-    module, function = format_of(path)
-    decode = getattr(importlib.import_module(f"regionkit.io.{module}"), function)
+def read_file(path: Path, options: ReadOptions) -> Image:
+    """Decode an image. If ``options`` ask for chunks, formats that have none still come whole."""
     with reading(path):
-        image: Image = decode(path, max_pixels)
-    return image
+        found = _decode(samples_file(path), options)
+    image = found.image if isinstance(found, Uncalibrated) else found
+    nodata = image.nodata if options.nodata is None else options.nodata
+    image = dataclasses.replace(image, nodata=nodata, name=path.absolute().name)
+    return found.calibrate(image) if isinstance(found, Uncalibrated) and not options.raw else image
 
 
-def format_of(path: Path) -> tuple[str, str]:
-    """Return the module and the function that decode a file or folder."""
-    if is_zarr(path) and path.is_dir():
+def _decode(path: Path, options: ReadOptions) -> Image | Uncalibrated:
+    format = format_of(path)
+    if format is TIFF:
+        from regionkit.io.geotiff import has_gdal_tags, read_geotiff
+
+        if has_gdal_tags(path) or has_gdal_sidecar(path):
+            return read_geotiff(path, options)
+    elif format.driver and (format.decoder is None or has_gdal_sidecar(path)):
+        from regionkit.io.gdal import Source
+        from regionkit.io.gdal_rasters import read_raster
+
+        options.pick_series(path, [""])
+        return read_raster(Source.checked(path), options)
+    return _decode_without_gdal(format, path, options)
+
+
+def _decode_without_gdal(format: Format, path: Path, options: ReadOptions) -> Image | Uncalibrated:
+    assert format.decoder
+    if format is ZARR:
         require_extra("dask", "Reading Zarr")
-        return "zarr_files", "read_zarr"
-    with path.open("rb") as file:
-        head = file.read(16)
-    for signature, decoder in _DECODERS.items():
-        if re.match(signature, head, re.DOTALL):
-            return decoder
-    cause = "it is no TIFF, PNG, JPEG, WebP, BMP, GIF, Netpbm or NPY image"
-    raise ValueError(f"cannot read {path}: {cause if head else 'the file is empty'}")
-
-
-@contextlib.contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Name the file in any error of a decoder."""
-    try:
-        yield
-    except RefusedError as error:
-        raise type(error)(f"cannot read {path}: {error}") from None
-    except (MemoryError, ImportError):
-        raise
-    except Exception as error:  # each codec has error types of its own
-        raise ValueError(
-            f"cannot read {path}: it is truncated, damaged or of an unsupported kind ({error})"
-        ) from error
+    if not format.has_series:
+        options.pick_series(path, [""])
+    module, function = format.decoder.split(".")
+    decode = getattr(importlib.import_module(f"regionkit.io.{module}"), function)
+    found: Image | Uncalibrated = decode(path, options)
+    return found

@@ -81,7 +81,7 @@ class Regions:
     @property
     def placed_labels(self) -> Image:
         """The labels, with the reference's spacing and georeferencing."""
-        place = ("spacing", "unit", "transform", "geotags") if self.reference else ()
+        place = ("spacing", "unit", "transform", "crs", "control_points") if self.reference else ()
         facts = {name: getattr(self.reference, name) for name in place}
         return Image(self.labels, "ZYX"[-self.labels.ndim :], **facts)
 

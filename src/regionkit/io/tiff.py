@@ -16,8 +16,9 @@ from regionkit._core.arrays import Array
 from regionkit._core.threads import get_threads
 from regionkit.image.image import Image
 from regionkit.image.orientation import upright
-from regionkit.io.limits import RefusedError, check_stored_size
-from regionkit.io.tiff_metadata import band_names, calibration, nodata
+from regionkit.io.errors import RefusedError
+from regionkit.io.read_options import ReadOptions
+from regionkit.io.tiff_metadata import band_names, calibration
 
 _ORIENTATION_TAG = 274
 _MOST_UNNAMED_CHANNELS = 16
@@ -26,9 +27,9 @@ _MOST_UNNAMED_CHANNELS = 16
 logging.getLogger("tifffile").addFilter(lambda record: "GDAL_NODATA" not in record.getMessage())
 
 
-def read_tiff(path: Path, max_pixels: int) -> Image:
+def read_tiff(path: Path, options: ReadOptions) -> Image:
     def load(series: tifffile.TiffPageSeries) -> Array:
-        check_stored_size(series.shape, series.axes, max_pixels)
+        options.check_size(series.shape, named_axes(series), series.dtype)
         return series.asarray(maxworkers=get_threads())
 
     with open_tiff(path) as file:
@@ -50,7 +51,7 @@ def tiff_image(file: tifffile.TiffFile, load: Callable[[tifffile.TiffPageSeries]
     page = series.keyframe
     _check_complete(file, series)
     pixels, axes = arrange(load(series), named_axes(series))
-    image = Image(pixels, axes, nodata=nodata(page), **calibration(file, page, "Z" in axes))
+    image = Image(pixels, axes, **calibration(file, page, "Z" in axes))
     for other in file.series:
         if other.keyframe.is_mask and other.shape == image.bands.shape[:-1]:
             image = dataclasses.replace(image, stored_mask=load(other) != 0)

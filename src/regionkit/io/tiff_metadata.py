@@ -7,10 +7,6 @@ from xml.etree import ElementTree
 
 import tifffile
 
-from regionkit.image.georeference import TAG_TYPES, resolve_spacing, resolve_transform
-
-NODATA_TAG = 42113
-_GDAL_METADATA_TAG = 42112
 _METRES = {"A": 1e-10, "nm": 1e-9, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0}
 _UNIT_SPELLINGS = {
     **dict.fromkeys(["µm", "μm", "micron", "microns", "micrometer", "micrometre"], "um"),
@@ -20,20 +16,10 @@ _UNIT_SPELLINGS = {
 _LEAST_MICROSCOPE_PIXELS_PER_CM = 1000
 
 
-def nodata(page: Any) -> float | None:
-    text = page.tags.valueof(NODATA_TAG)
-    return float(text.replace(",", ".")) if text and text.strip() else None
-
-
 def calibration(file: tifffile.TiffFile, page: Any, is_volume: bool) -> dict[str, Any]:
     """Return the ``spacing``, ``unit``, ``transform`` and ``geotags`` that a file gives."""
-    geotags = {code: page.tags.valueof(code) for code in TAG_TYPES if code in page.tags}
-    if transform := resolve_transform(geotags):
-        on_map, unit = resolve_spacing(geotags, transform, (page.imagelength, page.imagewidth))
-        sizes = [(size, unit or "") for size in (1.0, *on_map)]
-    else:
-        sizes = _ome_sizes(file) or _imagej_sizes(file, page) or _resolution_sizes(page)
-    facts: dict[str, Any] = {"geotags": geotags, "transform": transform}
+    sizes = _ome_sizes(file) or _imagej_sizes(file, page) or _resolution_sizes(page)
+    facts: dict[str, Any] = {}
     sizes = [(size, unit_name(unit)) for size, unit in sizes[0 if is_volume else 1 :]]
     if sizes and all(0 < size < math.inf for size, _ in sizes):
         unit = sizes[-1][1]
@@ -47,10 +33,6 @@ def band_names(file: tifffile.TiffFile, page: Any) -> tuple[str, ...] | None:
     """Return the channels' names, if the file names each one."""
     if (pixels := _ome_pixels(file)) is not None:
         names = [channel.get("Name", "") for channel in pixels.iterfind("{*}Channel")]
-    elif text := page.tags.valueof(_GDAL_METADATA_TAG):
-        items = ElementTree.fromstring(text).iterfind("Item[@role='description'][@sample]")
-        by_band = {int(item.attrib["sample"]): item.text or "" for item in items}
-        names = [by_band.get(band, "") for band in range(len(by_band))]
     else:
         return None
     return tuple(names) if all(names) else None

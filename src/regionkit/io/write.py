@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from regionkit._core.checks import check_number, require_extra
-from regionkit.image.georeference import needs_warping
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.io.files import PathLike, atomic_path, check_writable
@@ -26,7 +25,7 @@ _FORMATS = {
     ".png": _Format("label_files", "write_png"),
     ".pgm": _Format("label_files", "write_pgm"),
     ".npy": _Format("label_files", "write_npy", holds_volumes=True),
-    ".zarr": _Format("zarr_files", "write_zarr", holds_volumes=True, extra="dask"),
+    ".zarr": _Format("zarr_labels", "write_zarr", holds_volumes=True, extra="dask"),
     ".csv": _Format("table", "write_measurements", holds_volumes=True),
     ".geojson": _Format("geojson", "write_geojson"),
     ".gpkg": _Format("geopackage", "write_geopackage", extra="geo"),
@@ -105,14 +104,11 @@ def check_fits(path: PathLike, ndim: int, reference: Image | None) -> None:
     if ndim == 3 and not _format_of(path).holds_volumes:
         others = " ".join(name for name, format in _FORMATS.items() if format.holds_volumes)
         raise ValueError(f"{suffix} holds flat images, but this is a volume; write one of {others}")
-    geotags = reference.geotags if reference else {}
-    if suffix in (".geojson", ".gpkg") and needs_warping(geotags):
+    if suffix in (".geojson", ".gpkg") and reference and reference.control_points:
         raise ValueError(
             f"{suffix} needs a regular grid on the map, but this image has only ground control "
             "points; warp it first, as gdalwarp does, or write .tif, which keeps them"
         )
-    if suffix == ".geojson" and geotags:
-        require_extra("geo", "GeoJSON of a georeferenced image")
 
 
 def write_regions(path: Path, regions: Regions) -> None:

@@ -1,7 +1,9 @@
-"""Images from Zarr and OME-Zarr folders, and labels to them."""
+"""Images from Zarr folders: plain arrays, those of xarray and GDAL, and OME-Zarr."""
 
+import contextlib
 import dataclasses
-from collections.abc import Callable
+import functools
+import re
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,110 +11,142 @@ import numpy as np
 import zarr
 
 from regionkit._core.arrays import Array
+from regionkit.image import cf
+from regionkit.image.calibration import calibrated
 from regionkit.image.image import Image
-from regionkit.io.limits import RefusedError, check_stored_size
+from regionkit.image.stacking import stack_bands
+from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.npy import bare_axes
-from regionkit.io.ome_zarr import label_attributes, label_levels, ome_attributes, open_ome_image
-from regionkit.io.regions import Regions
+from regionkit.io.ome_zarr import ome_attributes, open_ome_image
+from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrated, Window
 from regionkit.io.tiff import arrange
-from regionkit.io.zarr_place import place_attributes, place_facts
+from regionkit.io.zarr_place import place_facts
 
 ZarrArray: TypeAlias = zarr.Array[Any]
 
-_LABEL_CHUNKS = {2: (1024, 1024), 3: (16, 256, 256)}
 _MOST_MEMBERS_LISTED = 8
-_AXIS_OF_NAME = {
-    **{name: name.upper() for name in "tczyx"},
-    **{"time": "T", "band": "C", "channel": "C"},
-    **{"lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"},
-}
 
 
-def read_zarr(path: Path, max_pixels: int) -> Image:
-    def load(array: ZarrArray, axes: str) -> Array:
-        check_stored_size(array.shape, axes, max_pixels)
-        return np.asarray(array[...], array.dtype.newbyteorder("="))
-
-    return zarr_image(path, load)
-
-
-def zarr_image(path: Path, load: Callable[[ZarrArray, str], Array]) -> Image:
-    """Interpret a folder's image. ``load`` gives the samples of an array, now or lazily."""
-    node = _only_image(zarr.open(zarr.storage.LocalStore(path.resolve()), mode="r"), path)
-    array, axes, facts = open_ome_image(node) if isinstance(node, zarr.Group) else _plain(node)
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"an array of type {array.dtype} is no image")
-    image = Image(*arrange(load(array, axes), axes), **facts)
-    if "Z" in image.axes and image.shape[image.axes.index("Z")] == 1:
-        image = image.select(z=0)
-    spacing = facts.get("spacing")
-    return dataclasses.replace(image, spacing=spacing and spacing[-2 - ("Z" in image.axes) :])
-
-
-def write_zarr(
-    path: Path, regions: Regions, store: Callable[[Any, ZarrArray], object] | None = None
-) -> None:
-    """Write a plain array, or an OME-Zarr label image if the reference is OME-Zarr.
-
-    ``store(labels, array)`` fills an array, where plain assignment will not do.
-    """
-    labels, reference = regions.labels, regions.reference
-    store = store or (lambda values, array: array.set_basic_selection(..., values))
-    folder = zarr.storage.LocalStore(path.resolve())
-    if reference is None or reference.pyramid is None:
-        attributes = place_attributes(reference)
-        store(labels, zarr.create_array(folder, attributes=attributes, **_layout(labels, 3)))
-        return
-    levels = label_levels(labels.shape, reference)
-    version: Any = reference.pyramid.zarr_format
-    attributes = label_attributes(levels, reference)
-    group = zarr.create_group(folder, zarr_format=version, attributes=attributes)
-    for name, level in enumerate(levels):
-        reduced = _nearest(labels, level.shape)
-        store(reduced, group.create_array(str(name), **_layout(reduced, version)))
+def read_zarr(path: Path, options: ReadOptions) -> Image | Uncalibrated:
+    node = _open(path)
+    if isinstance(node, zarr.Array):
+        options.pick_series(path, [""])
+        return _plain_image(path, node, options)
+    if "multiscales" in ome_attributes(node):
+        options.pick_series(path, [""])
+        array, axes, facts = open_ome_image(node)
+        return _as_image(_load(path, array, axes, options), axes, facts)
+    names = _image_names(node)
+    one_of_them = dataclasses.replace(options, series=None)
+    if options.series is None and len(names) > 1:
+        if all(re.fullmatch(r"Band\d+", name) for name in names):  # as GDAL stores one raster
+            return _stacked([_plain_image(path / it, node[it], one_of_them) for it in names], names)
+        if not all(name.isdecimal() for name in names):  # else the series of a converted file
+            listed = ", ".join(str(path / name) for name in names[:_MOST_MEMBERS_LISTED])
+            raise RefusedError(f"it is a group; name one image in it: {listed}")
+    titles = ["" if name == str(at) else name for at, name in enumerate(names)]
+    return read_zarr(path / names[options.pick_series(path, titles)], one_of_them)
 
 
-def _only_image(node: ZarrArray | zarr.Group, path: Path) -> ZarrArray | zarr.Group:
-    """Descend to the one image in a collection. Of several, the user must name one."""
-    if not isinstance(node, zarr.Group) or "multiscales" in ome_attributes(node):
-        return node
-    members = {
-        name: member
-        for name, member in sorted(node.members())
-        if name != "OME" and getattr(member, "ndim", 2) >= 2
+def _open(path: Path) -> ZarrArray | zarr.Group:
+    # Given a name, Zarr would take one that looks like an address for that.
+    return zarr.open(zarr.storage.LocalStore(path.resolve()), mode="r")
+
+
+def _image_names(group: zarr.Group) -> list[str]:
+    """Return the members that are images, or groups of them, in the order of their numbers."""
+    members = dict(group.members())
+    others = {"OME"}
+    for member in members.values():
+        others.update(*(str(member.attrs.get(it, "")).split() for it in ("coordinates", "bounds")))
+    names = [it for it in members if it not in others and getattr(members[it], "ndim", 2) >= 2]
+    if not names:
+        raise RefusedError("it holds no image")
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(20), name))
+
+
+def _plain_image(path: Path, array: Any, options: ReadOptions) -> Uncalibrated:
+    """Interpret an array by its own attributes, and by the group that it is in."""
+    group = _parent_group(path)
+    inherited = {} if group is None else dict(group.attrs)
+    attributes = {it: inherited[it] for it in inherited if it.startswith(("spatial:", "proj:"))}
+    attributes |= dict(array.attrs)
+    dimensions = _dimension_names(array, attributes)
+    axes = cf.axis_letters(dimensions) or bare_axes(array.shape, array.dtype)
+    coordinates = {
+        axis: np.asarray(member[...])
+        for axis, name, length in zip(axes, dimensions, array.shape, strict=False)
+        if group is not None and getattr(member := group.get(name), "shape", None) == (length,)
     }
-    if len(members) == 1:
-        ((name, member),) = members.items()
-        return _only_image(member, path / name)
-    listed = ", ".join(str(path / name) for name in list(members)[:_MOST_MEMBERS_LISTED])
-    raise RefusedError(
-        f"it is a group; name one image in it: {listed}" if members else "it is empty"
+    mapping = None if group is None else group.get(attributes.get("grid_mapping", "spatial_ref"))
+    facts = place_facts(attributes, coordinates, {} if mapping is None else dict(mapping.attrs))
+
+    count = array.shape[axes.index("C")] if "C" in axes else 1
+    names = np.ravel(attributes.get("long_name", ()))
+    if "C" in coordinates and coordinates["C"].dtype.kind in "OTU":
+        names = coordinates["C"]
+    facts["band_names"] = tuple(map(str, names)) if len(names) == count else None
+    facts["channels"] = "colour" if count in (1, 3) else "bands"
+    facts["nodata"] = cf.nodata_of(attributes)
+    # xarray and GDAL keep nodata as the fill value, which elsewhere is just 0 by default.
+    fill_is_nodata = "_ARRAY_DIMENSIONS" in attributes or "_CRS" in attributes
+    if facts["nodata"] is None and facts.get("transform") and fill_is_nodata:
+        fill = array.metadata.fill_value
+        facts["nodata"] = None if fill is None else float(fill)
+    image = _as_image(_load(path, array, axes, options), axes, facts)
+    scale, offset = cf.calibration_of(attributes)
+    return Uncalibrated(image, functools.partial(calibrated, scales=scale, offsets=offset))
+
+
+def _parent_group(path: Path) -> Any:
+    folder = path.resolve().parent
+    if not any((folder / marker).exists() for marker in ("zarr.json", ".zgroup")):
+        return None
+    with contextlib.suppress(zarr.errors.BaseZarrError):
+        return zarr.open_group(zarr.storage.LocalStore(folder), mode="r")
+
+
+def _dimension_names(array: ZarrArray, attributes: dict[str, Any]) -> list[str]:
+    own = getattr(array.metadata, "dimension_names", None)
+    for names in (own, attributes.get("_ARRAY_DIMENSIONS"), attributes.get("spatial:dimensions")):
+        if names and len(names) == array.ndim and all(names):
+            return list(map(str, names))
+    return []
+
+
+def _stacked(bands: list[Uncalibrated], names: list[str]) -> Uncalibrated:
+    def stack(images: list[Image]) -> Image:
+        pairs = zip(images, names, strict=True)
+        return stack_bands([dataclasses.replace(image, name=name) for image, name in pairs])
+
+    def calibrate(whole: Image) -> Image:
+        return stack([band.calibrate(whole.select(channel=at)) for at, band in enumerate(bands)])
+
+    return Uncalibrated(stack([band.image for band in bands]), calibrate)
+
+
+def _load(path: Path, array: ZarrArray, axes: str, options: ReadOptions) -> Array:
+    if array.dtype.kind not in "biuf":
+        raise RefusedError(f"an array of type {array.dtype} is no image")
+    header = Header(array.shape, axes, array.dtype)
+    return options.load(
+        FileArray(path, functools.partial(_read_window, array), header, array.chunks)
     )
 
 
-def _plain(array: ZarrArray) -> tuple[ZarrArray, str, dict[str, Any]]:
-    attributes: dict[str, Any] = dict(array.attrs)
-    names = getattr(array.metadata, "dimension_names", None) or attributes.get("_ARRAY_DIMENSIONS")
-    axes = "".join(_AXIS_OF_NAME.get(str(name).lower(), "") for name in names or ())
-    if len(set(axes)) != array.ndim or not set("YX") <= set(axes):
-        axes = bare_axes(array.shape, array.dtype)
-    count = array.shape[axes.index("C")] if "C" in axes else 1
-    channels = "colour" if count in (1, 3) else "bands"
-    plane = tuple(array.shape[axes.index(axis)] for axis in "YX")
-    return array, axes, {"channels": channels, **place_facts(attributes, plane)}
+def _read_window(array: ZarrArray, window: Window) -> Array:
+    try:
+        return np.asarray(array[window])
+    except RuntimeError as error:  # how the compressors say that their input is bad
+        raise DamagedError(str(error)) from error
 
 
-def _layout(labels: Array, zarr_format: int) -> dict[str, Any]:
-    chunks = tuple(map(min, _LABEL_CHUNKS[labels.ndim], labels.shape))
-    layout = {"shape": labels.shape, "dtype": labels.dtype, "chunks": chunks, "fill_value": 0}
-    if zarr_format == 2:
-        return layout | {"chunk_key_encoding": {"name": "v2", "separator": "/"}}
-    return layout | {"dimension_names": list("zyx"[-labels.ndim :])}
-
-
-def _nearest(labels: Array, shape: tuple[int, ...]) -> Array:
-    for axis, (length, wanted) in enumerate(zip(labels.shape, shape, strict=True)):
-        if wanted != length:
-            centres = (2 * np.arange(wanted) + 1) * length // (2 * wanted)
-            labels = labels[(slice(None),) * axis + (centres,)]
-    return labels
+def _as_image(samples: Array, axes: str, facts: dict[str, Any]) -> Image:
+    """Make an image of stored samples. The ``spacing`` among the facts may have a Z to spare."""
+    spacing = facts.get("spacing")
+    image = Image(*arrange(samples, axes), **facts | {"spacing": None})
+    if "Z" in image.axes and image.shape[image.axes.index("Z")] == 1:
+        image = image.select(z=0)
+    if not spacing:
+        return image
+    return dataclasses.replace(image, spacing=spacing[-2 - ("Z" in image.axes) :])

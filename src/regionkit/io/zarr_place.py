@@ -1,92 +1,95 @@
 """The spacing and georeferencing of a plain Zarr array, as its attributes.
 
-Other programs find them under Zarr's ``spatial`` and ``proj`` conventions. The GeoTIFF tags are
-kept as well, so that they reach a later TIFF unchanged.
+We follow Zarr's ``spatial`` and ``proj`` conventions, and keep the rest under ``regionkit``.
 """
 
-import contextlib
 import io
 from collections.abc import Mapping
 from typing import Any
 
-from regionkit._core.checks import require_extra
-from regionkit.image.georeference import TAG_TYPES, GeoTags, resolve_spacing
-from regionkit.image.image import Image
+import numpy as np
 
-_OWN = "regionkit"
+from regionkit._core.arrays import Array
+from regionkit.image import cf
+from regionkit.image.crs import gdal_crs
+from regionkit.image.georeference import ControlPoint
+from regionkit.image.image import Image
+from regionkit.io.errors import RefusedError
+
+_OWN, _VERSION = "regionkit", 2
 _SPATIAL = {"uuid": "689b58e2-cf7b-45e0-9fff-9cfc0883d6b4"}
 _PROJ = {"uuid": "f17cb550-5864-4468-aeb7-f3180cfb622f"}
+_KEY_DIRECTORY_TAG = 34735
 
 
 def place_attributes(image: Image | None) -> dict[str, Any]:
     """Return the attributes of an array that lies where the image does."""
-    if image is None or not (image.spacing or image.transform or image.geotags):
+    if image is None or not (image.spacing or image.crs or image.control_points):
         return {}
-    tags = {str(code): value for code, value in image.geotags.items()}
-    attributes: dict[str, Any] = {
-        _OWN: {"spacing": image.spacing, "unit": image.unit, "geotags": tags}
-    }
+    own = {"version": _VERSION, "spacing": image.spacing, "unit": image.unit}
+    attributes: dict[str, Any] = {_OWN: own | {"control_points": image.control_points}}
     if image.transform:
-        system = _proj_attributes(image)
-        attributes |= {
-            "zarr_conventions": [_SPATIAL, _PROJ] if system else [_SPATIAL],
-            "spatial:dimensions": ["y", "x"],
-            "spatial:transform": image.transform,
-            **system,
-        }
+        attributes |= {"spatial:dimensions": ["y", "x"], "spatial:transform": image.transform}
+    if image.crs and "[" in image.crs:
+        attributes["proj:wkt2"] = gdal_crs(image.crs).to_wkt(version="WKT2_2019")
+    elif image.crs:
+        attributes["proj:code"] = image.crs
+    if conventions := [_SPATIAL] * bool(image.transform) + [_PROJ] * bool(image.crs):
+        attributes["zarr_conventions"] = conventions
     return attributes
 
 
-def place_facts(attributes: Mapping[str, Any], shape: tuple[int, ...]) -> dict[str, Any]:
-    """Return the fields of ``Image`` that the attributes of an array of this (H, W) give."""
-    facts: dict[str, Any] = {}
-    if transform := attributes.get("spatial:transform"):
-        a, b, c, d, e, f = map(float, transform)
+def place_facts(
+    attributes: Mapping[str, Any], coordinates: Mapping[str, Array], grid_mapping: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the fields of ``Image`` that place an array. ``coordinates`` go by axis letter."""
+    transform, crs = cf.place(coordinates.get("X"), coordinates.get("Y"), grid_mapping)
+    of_gdal = attributes.get("_CRS", {}).get("wkt")
+    crs = attributes.get("proj:code") or attributes.get("proj:wkt2") or of_gdal or crs
+    if stated := attributes.get("spatial:transform"):
+        a, b, c, d, e, f = map(float, stated[:6])
         if attributes.get("spatial:registration") == "node":  # it then locates pixel centres
             c, f = c - (a + b) / 2, f - (d + e) / 2
-        system = attributes.get("proj:code") or attributes.get("proj:wkt2")
-        tags = dict(_geotags_of(system)) if system and _OWN not in attributes else {}
-        sizes, unit = resolve_spacing(tags, transform := (a, b, c, d, e, f), shape)
-        facts = {"transform": transform, "spacing": (1.0, *sizes), "unit": unit, "geotags": tags}
+        transform = a, b, c, d, e, f
+    elif not (crs or grid_mapping):  # bare coordinates, such as pixel numbers, are no map
+        transform = None
+    facts: dict[str, Any] = {"transform": transform, "crs": crs}
     if own := attributes.get(_OWN):
-        tags = {int(code): _as_tag(value) for code, value in own["geotags"].items()}
-        facts |= {
-            "spacing": own["spacing"] and tuple(own["spacing"]),
-            "unit": own["unit"],
-            "geotags": tags,
-        }
+        if own.get("version", 1) > _VERSION:
+            raise RefusedError("a newer regionkit wrote it; upgrade to read it")
+        points = tuple(ControlPoint(*point) for point in own.get("control_points", ()))
+        facts |= {"spacing": own["spacing"] and tuple(own["spacing"]), "unit": own["unit"]}
+        facts |= {"control_points": points} | _place_of_version_1(own.get("geotags"), transform)
     return facts
 
 
-def _proj_attributes(image: Image) -> dict[str, str]:
-    with contextlib.suppress(
-        ImportError
-    ):  # without the geo extra, only the tags hold a rare system
-        if (crs := image.crs) and crs.startswith("EPSG:"):
-            return {"proj:code": crs}
-        if crs:
-            from rasterio.crs import CRS
-
-            return {"proj:wkt2": CRS.from_user_input(crs).to_wkt(version="WKT2_2019")}
-    return {}
-
-
-def _geotags_of(system: str) -> GeoTags:
-    """Return the GeoTIFF keys of a reference system, which GDAL gives only as part of a file."""
-    require_extra("geo", "The coordinate system of a Zarr array")
+def _place_of_version_1(tags: Mapping[str, Any] | None, transform: object) -> dict[str, Any]:
+    """Version 1 kept GeoTIFF's tags, which GDAL interprets only as part of a file."""
+    if not tags:
+        return {}
     import rasterio
     import tifffile
-    from rasterio.crs import CRS
 
-    authority, _, code = system.partition(":")
-    crs = CRS.from_wkt(system) if "[" in system else CRS.from_authority(authority, code)
-    anywhere = rasterio.Affine.scale(2, -2)
-    with rasterio.MemoryFile() as carrier:
-        carrier.open("GTiff", 1, 1, 1, crs, anywhere, "uint8").close()
-        with tifffile.TiffFile(io.BytesIO(carrier.read())) as file:
-            tags = file.pages.first.tags
-            return {code: tags.valueof(code) for code in TAG_TYPES if code in tags}
+    from regionkit.io.gdal_rasters import place_of
 
-
-def _as_tag(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+    stored = [
+        (int(code), "s", 0, value.encode(), True)
+        if isinstance(value, str)
+        else (
+            int(code),
+            "H" if int(code) == _KEY_DIRECTORY_TAG else "d",
+            np.size(value),
+            value,
+            True,
+        )
+        for code, value in tags.items()
+    ]
+    carrier = io.BytesIO()
+    tifffile.imwrite(carrier, np.zeros((1, 1), np.uint8), extratags=stored)
+    with (
+        rasterio.Env(),
+        rasterio.MemoryFile(carrier.getvalue()) as file,
+        rasterio.io.DatasetReader(file.name, driver="GTiff") as dataset,
+    ):
+        place = place_of(dataset)
+    return {"crs": place["crs"]} if transform else place

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Table
 from regionkit._core.checks import check_choice
-from regionkit.image.georeference import globe_radius, resolve_spacing
+from regionkit.image.crs import map_unit
+from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, as_mask, as_raster, as_spacing
@@ -96,7 +97,7 @@ def check_request(
     pixel_size = as_spacing(spacing_of(spacing, image, labels), ndim)[-ndim:]
     for source in (image, labels):
         if isinstance(source, Image) and source.transform:
-            own = resolve_spacing(source.geotags, source.transform, source.bands.shape[:-1])[0]
-            radius = globe_radius(source.geotags) if pixel_size == own else None
+            own = ground_spacing(source.transform, source.crs, source.plane_shape)
+            radius = map_unit(source.crs).globe_radius if pixel_size == own else None
             return Request(groups, np.array(pixel_size), source.transform, radius)
     return Request(groups, np.array(pixel_size), None, None)

@@ -56,7 +56,7 @@ def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
 def _write_boundary_map(tree: "rk.Hierarchy", path: Path) -> None:
     import numpy as np
 
-    from regionkit.io.pictures import write_picture
+    from regionkit.io.picture_files import write_picture
 
     levels = tree.boundary_map()
     if path.suffix.lower() == ".npy":

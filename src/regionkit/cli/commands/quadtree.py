@@ -77,7 +77,7 @@ def command(
 
 def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | None) -> None:
     from regionkit.io.files import check_writable
-    from regionkit.io.pictures import check_picture_path
+    from regionkit.io.picture_files import check_picture_path
 
     check_outputs(inputs, [*outputs, decode])
     for output in filter(None, [*outputs, decode]):
@@ -88,13 +88,14 @@ def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | N
 
 
 def _read(path: Path, threshold: float | None, reader: Reader) -> "rk.QuadTree":
-    from regionkit.io.limits import MAX_PIXELS, check_size
+    from regionkit.io.limits import MAX_PIXELS
+    from regionkit.io.read_options import ReadOptions
 
     if str(path) == "-" or path.suffix.lower() == _TEXT:
         try:
             with click.open_file(path, encoding="utf-8-sig") as file:
                 tree = rk.QuadTree.from_text(file.read())
-            check_size(tree.shape, 1, reader.max_pixels or MAX_PIXELS)
+            ReadOptions(reader.max_pixels or MAX_PIXELS).check_size(tree.shape, "YX", bool)
         except UnicodeDecodeError:
             raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
         except ValueError as error:
@@ -108,7 +109,7 @@ def _read(path: Path, threshold: float | None, reader: Reader) -> "rk.QuadTree":
 
 def _write(path: Path, tree: "rk.QuadTree") -> None:
     from regionkit.io.files import atomic_path
-    from regionkit.io.pictures import write_picture
+    from regionkit.io.picture_files import write_picture
     from regionkit.io.table import write_csv
 
     if path.suffix.lower() not in (_TEXT, _TABLE):

@@ -1,0 +1,199 @@
+"""``read`` and ``read_labels``, which choose between memory and Dask."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from regionkit._core.checks import check_choice, check_count, require_extra
+from regionkit._dispatch import is_lazy
+from regionkit.image.image import Image, ImageLike
+from regionkit.image.regridding import MapGrid, Resample, regrid, resample
+from regionkit.io.errors import reading
+from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
+from regionkit.io.read import read_file
+from regionkit.io.read_options import ReadOptions
+from regionkit.io.zarr_folder import is_zarr
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read(
+    path: PathLike | Sequence[PathLike],
+    *,
+    series: int | str | None = None,
+    nodata: float | None = None,
+    raw: bool = False,
+    max_pixels: int | None = None,
+    lazy: bool | None = None,
+) -> Image:
+    """Read a picture, a georeferenced raster, a microscope file or a Zarr folder.
+
+    The image is upright and at its full depth, with its missing data, spacing and georeferencing.
+
+    Parameters
+    ----------
+    path : str or path-like, or a list of them
+        A local file. Several become the bands of one image, named after their files, on the
+        finest of their grids.
+    series : int or str, optional
+        Which of a file's several images to read, by its number from 0 or by its name.
+    nodata : float, optional
+        The stored value that stands for "not measured", in place of the file's.
+    raw : bool
+        Give the samples as stored. By default a file's scale and offset are applied.
+    max_pixels : int, optional
+        A larger image is refused from its header, before it is decoded. The default is 2 billion,
+        and 1,000 billion for an image that is read lazily.
+    lazy : bool, optional
+        Whether the pixels are a Dask array, which needs the ``dask`` extra. By default only Zarr
+        is lazy. Formats with tiles, strips or chunks are then read as those are needed.
+
+    Returns
+    -------
+    Image
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it is no image, damaged or too large.
+    """
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    if not paths:
+        raise ValueError("path must name at least one file, but it is empty")
+    lazy = any(map(is_zarr, paths)) if lazy is None else lazy
+    options = read_options(lazy, max_pixels, series=series, nodata=nodata, raw=raw)
+    return read_bands(paths, options)
+
+
+def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = None) -> Image:
+    """Read labels, markers or a mask onto the grid of an image.
+
+    If both are georeferenced, the file may have any extent, resolution and reference system, and
+    each pixel gets the label under its centre. Otherwise their shapes must agree.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Any raster that :func:`read` opens. A palette gives its indices, and a colour-coded mask
+        one label a colour.
+    like : Image or array_like
+        The image that the labels are for. If it holds a Dask array, so does the result.
+    max_pixels : int, optional
+        As for :func:`read`.
+
+    Returns
+    -------
+    Image
+        Whole numbers, with the spacing and place of ``like``. Pixels that the file lacks or does
+        not reach are 0, and missing.
+    """
+    from regionkit.image.labels import as_labels
+    from regionkit.image.raster import as_image
+    from regionkit.regions.components import declared_valid
+
+    grid = like if isinstance(like, Image) else as_image(like)
+    found = read_beside(Path(path), grid, read_options(is_lazy(grid), max_pixels))
+    if found.plane_shape != grid.plane_shape:
+        raise ValueError(
+            f"{path} has {found.plane_shape} pixels and the image has {grid.plane_shape}; "
+            "labels need the image's shape, unless both are georeferenced"
+        )
+    if is_lazy(found):
+        from regionkit.distributed.chunks import to_array
+        from regionkit.distributed.labels import as_lazy_labels
+
+        checked = as_lazy_labels(found, str(path))
+        labels = to_array(checked.blocks, checked.dtype)
+    else:
+        labels = as_labels(found, str(path)).copy()
+    is_placed = grid.transform or grid.spacing or grid.control_points
+    placed = grid if is_placed else found
+    fits = placed.spacing and len(placed.spacing) >= labels.ndim
+    return Image(
+        labels,
+        "ZYX"[-labels.ndim :],
+        stored_mask=declared_valid(found),
+        spacing=placed.spacing[-labels.ndim :] if placed.spacing and fits else None,
+        unit=placed.unit,
+        transform=placed.transform,
+        crs=placed.crs,
+        control_points=placed.control_points,
+        name=found.name,
+    )
+
+
+def read_options(
+    lazy: bool,
+    max_pixels: int | None,
+    *,
+    series: int | str | None = None,
+    nodata: float | None = None,
+    raw: bool = False,
+) -> ReadOptions:
+    """Check the options of ``read``."""
+    if isinstance(nodata, bool) or not isinstance(nodata, int | float | np.number | None):
+        raise TypeError(f"nodata must be a number, not {nodata!r}")
+    in_chunks = None
+    if lazy:
+        require_extra("dask", "Reading chunk by chunk")
+        from regionkit.distributed.read import lazy_array as in_chunks
+    usual_limit = MAX_LAZY_PIXELS if lazy else MAX_PIXELS
+    return ReadOptions(
+        max_pixels=usual_limit if max_pixels is None else check_count("max_pixels", max_pixels),
+        series=series if isinstance(series, str | None) else check_count("series", series, least=0),
+        nodata=None if nodata is None else float(nodata),
+        raw=check_choice("raw", raw, (True, False)),
+        in_chunks=in_chunks,
+    )
+
+
+def read_bands(paths: Sequence[Path], options: ReadOptions) -> Image:
+    """Read one file, or several as the bands of one image."""
+    if len(paths) == 1:
+        return _read_one(paths[0], options)
+    from regionkit.image.stacking import finest, stack_bands
+
+    images = [_read_one(path, options) for path in paths]
+    base = finest(images)
+    if options.in_chunks is None:
+        shape = (*base.bands.shape[:-1], sum(image.bands.shape[-1] for image in images))
+        dtype = np.result_type(*(image.pixels.dtype for image in images))
+        with reading(paths[0]):
+            options.check_size(shape, base.axes.removesuffix("C") + "C", dtype)
+    return stack_bands(images, _resampler(base))
+
+
+def read_beside(path: Path, like: Image, options: ReadOptions) -> Image:
+    """Read a file that goes with an image, onto that one's grid if both are georeferenced."""
+    grid = MapGrid.of(like)
+    return on_grid_of(like, _read_one(path, dataclasses.replace(options, needed=grid)))
+
+
+def on_grid_of(like: Image, image: Image) -> Image:
+    """Move an image onto another's grid, if both are georeferenced."""
+    if not image.transform or not (grid := MapGrid.of(like)):
+        return image
+    return regrid(image, grid, _resampler(like if is_lazy(like) else image))
+
+
+def _read_one(path: Path, options: ReadOptions) -> Image:
+    image = read_file(path, options)
+    if options.in_chunks is None:
+        return image
+    from regionkit.distributed.read import in_chunks
+
+    return in_chunks(image)
+
+
+def _resampler(image: Image) -> Resample:
+    if not is_lazy(image):
+        return resample
+    from regionkit.distributed import regridding
+
+    return regridding.resample

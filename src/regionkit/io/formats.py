@@ -1,0 +1,95 @@
+"""Tell an image file's format by its first bytes, since extensions are often wrong."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from regionkit.io.errors import RefusedError
+from regionkit.io.zarr_folder import is_zarr
+
+HEAD_BYTES = 1024
+
+
+class Format(NamedTuple):
+    name: str
+    signature: bytes | None
+    """A regular expression for the start of a file."""
+    suffixes: str
+    """By which a folder's images are found."""
+    decoder: str | None
+    """The module and function that read it. Without one, GDAL does."""
+    driver: str | None = None
+    """GDAL's driver. No other is ever tried, as some of them read from the network."""
+    has_series: bool = False
+    """Whether one file can hold several images."""
+
+
+TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff .svs", "tiff.read_tiff", "GTiff", True)
+VRT = Format("VRT", rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<VRTDataset", ".vrt", None, "VRT")
+ZARR = Format("Zarr", None, ".zarr", "zarr_files.read_zarr", has_series=True)
+ENVI = Format("ENVI", None, ".bil .bip .bsq .envi", None, "ENVI")
+ESRI_RAW = Format("Esri BIL", None, ".flt", None, "EHdr")
+MICROSCOPE = Format("CZI, ND2, LIF", None, ".czi .lif .nd2", "bio.read_bio", has_series=True)
+FORMATS = (
+    TIFF,
+    Format("PNG", rb"\x89PNG", ".png", "pictures.read_png", "PNG"),
+    Format("JPEG", rb"\xff\xd8", ".jpeg .jpg", "pictures.read_jpeg", "JPEG"),
+    Format("JPEG 2000", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", ".j2k .jp2", None, "JP2OpenJPEG"),
+    Format("WebP", rb"RIFF....WEBP", ".webp", "pictures.read_webp", "WEBP"),
+    Format("BMP", rb"BM", ".bmp", "pictures.read_bmp", "BMP"),
+    Format("GIF", rb"GIF8", ".gif", "pictures.read_gif", "GIF"),
+    Format("Netpbm", rb"P[1-7][\s#]", ".pam .pbm .pgm .pnm .ppm", "netpbm.read_netpbm", "PNM"),
+    Format("NPY", rb"\x93NUMPY", ".npy", "npy.read_npy"),
+    VRT,
+    Format("Erdas Imagine", rb"EHFA_HEADER_TAG", ".img", None, "HFA"),
+    Format("Esri ASCII", rb"(?i:ncols|nrows)\s+\d", ".asc", None, "AAIGrid"),
+    ENVI,
+    ESRI_RAW,
+    ZARR,
+    MICROSCOPE,
+)
+IMAGE_SUFFIXES = frozenset(suffix for it in FORMATS for suffix in it.suffixes.split())
+
+
+def format_of(path: Path) -> Format:
+    """Return the format of a file or a Zarr folder."""
+    if is_zarr(path) and path.is_dir():
+        return ZARR
+    head = head_of(path)
+    signed = (it for it in FORMATS if it.signature and re.match(it.signature, head, re.DOTALL))
+    format = next(signed, None)
+    if format and (format is TIFF or path.suffix.lower() in format.suffixes.split()):
+        return format
+    if header := raw_header(path):  # bare samples may well begin as a BMP or JPEG does
+        return ENVI if head_of(header).startswith(b"ENVI") else ESRI_RAW
+    if format:
+        return format
+    if head and path.suffix.lower() in MICROSCOPE.suffixes.split():
+        return MICROSCOPE
+    *others, last = (it.name for it in FORMATS if it not in (ESRI_RAW, ZARR))
+    raise RefusedError(
+        f"it is no {', '.join(others)} or {last} image" if head else "the file is empty"
+    )
+
+
+def head_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
+
+
+def raw_header(path: Path) -> Path | None:
+    """Return the text file that describes a file of bare samples, if it has one."""
+    names = (f"{base}.{suffix}" for base in (path.name, path.stem) for suffix in ("hdr", "HDR"))
+    return next(filter(os.path.isfile, map(path.with_name, names)), None)
+
+
+def samples_file(path: Path) -> Path:
+    """Return the path itself, or for a ``.hdr`` file the one that it describes."""
+    if path.suffix.lower() != ".hdr" or not path.is_file():
+        return path
+    suffixes = ["", ".dat", ".img", ".raw", ".bin", *f"{ENVI.suffixes} {ESRI_RAW.suffixes}".split()]
+    names = (path.stem + case for suffix in suffixes for case in (suffix, suffix.upper()))
+    if found := next(filter(os.path.isfile, map(path.with_name, names)), None):
+        return found
+    raise RefusedError("it is a header, and the file of its samples is not beside it")

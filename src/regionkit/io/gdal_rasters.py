@@ -1,0 +1,215 @@
+"""Rasters as GDAL reads them: their samples, missing data, calibration and place on the map."""
+
+import functools
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.windows import Window as GdalWindow
+
+from regionkit._core.arrays import Array
+from regionkit._core.threads import parallel_map
+from regionkit.image.calibration import as_floats, calibrated
+from regionkit.image.crs import crs_text
+from regionkit.image.georeference import ControlPoint, fit_transform
+from regionkit.image.image import Image
+from regionkit.image.regridding import MapGrid
+from regionkit.io.errors import DamagedError, RefusedError
+from regionkit.io.gdal import Source
+from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrated, Window
+
+_RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
+_PICTURE_DRIVERS = {"PNG", "JPEG", "WEBP", "GIF", "BMP"}  # decoded from the top, with true alpha
+_BYTES_A_TASK = 1 << 23  # opening the file again for so much costs little
+_ALPHA_WINDOWS, _ALPHA_WINDOW_SIDE = 4, 256  # along each axis
+# Shares of all pixels, and of the visible ones, that a true alpha may leave partly transparent.
+_MOST_PARTLY_TRANSPARENT = 0.1, 0.5
+
+
+def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
+    with source.open() as dataset:
+        _check_samples(source, dataset)
+        place, window = _needed_part(dataset, options)
+        samples = _file_array(source, dataset, window, of_masks=False)
+        pixels = options.load(samples)
+        alpha = _true_alpha(dataset, pixels if isinstance(pixels, np.ndarray) else samples)
+        bands = [at for at in range(dataset.count) if at != alpha]
+        if alpha not in (None, dataset.count - 1):
+            pixels = np.take(pixels, [*bands, alpha], axis=-1)
+        pixels, nodata = _with_one_nodata(pixels, dataset, bands)
+        mask = None
+        if _has_stored_mask(dataset):
+            masks = _file_array(source, dataset, window, of_masks=True)
+            mask = options.load(masks).any(axis=-1)
+        names = tuple(dataset.descriptions[at] or "" for at in bands)
+        is_rgb = [dataset.colorinterp[at] for at in bands] == _RGB
+        image = Image(
+            pixels if dataset.count > 1 else pixels[..., 0],
+            "YXC" if dataset.count > 1 else "YX",
+            channels="colour" if is_rgb or len(bands) == 1 else "bands",
+            has_alpha=alpha is not None,
+            nodata=nodata,
+            stored_mask=mask,
+            band_names=names if any(names) else None,
+            palette=_palette(dataset) if len(bands) == 1 else None,
+            is_lossy=_is_lossy(dataset),
+            **place,
+        )
+        return with_calibration(image, dataset, bands)
+
+
+def place_of(dataset: Any) -> dict[str, Any]:
+    """Return the ``transform``, ``crs`` and ``control_points`` of an ``Image``."""
+    if not dataset.transform.is_identity and not dataset.transform.is_degenerate:
+        return {"transform": tuple(dataset.transform), "crs": dataset.crs}
+    known, crs = dataset.gcps
+    if not known:  # rasterio gives the identity where a file has no transform
+        return {"crs": dataset.crs}
+    points = tuple(ControlPoint(it.row, it.col, it.x, it.y, it.z or 0.0) for it in known)
+    transform = fit_transform(points)
+    return {"transform": transform, "crs": crs, "control_points": () if transform else points}
+
+
+def with_calibration(image: Image, dataset: Any, bands: list[int]) -> Uncalibrated:
+    scales, offsets = np.take([dataset.scales, dataset.offsets], bands, axis=1)
+    return Uncalibrated(image, functools.partial(calibrated, scales=scales, offsets=offsets))
+
+
+def _check_samples(source: Source, dataset: Any) -> None:
+    if not dataset.count:
+        raise DamagedError("it has no bands")
+    if any("complex" in name for name in dataset.dtypes):
+        raise RefusedError("its samples are complex numbers; save their amplitude as an image")
+    if dataset.driver == "ENVI":  # GDAL would fill in zeros
+        header = dataset.tags(ns="ENVI")
+        size = dataset.count * math.prod(dataset.shape) * np.dtype(dataset.dtypes[0]).itemsize
+        size += int(header.get("header_offset", 0))
+        if header.get("file_compression", "0") == "0" and source.path.stat().st_size < size:
+            raise DamagedError(f"its header promises {size:,} bytes")
+
+
+def _needed_part(dataset: Any, options: ReadOptions) -> tuple[dict[str, Any], list[range]]:
+    """Return the place of the part to read, and its rows and columns."""
+    place = place_of(dataset)
+    if options.needed and place.get("transform"):
+        grid = MapGrid(dataset.shape, place["transform"][:6], crs_text(place["crs"]))
+        # If the two lie apart, one pixel is enough to say so.
+        rows, columns = (span or range(1) for span in grid.under(options.needed))
+        return place | {"transform": grid.window(rows, columns).transform}, [rows, columns]
+    return place, list(map(range, dataset.shape))
+
+
+def _file_array(source: Source, dataset: Any, part: list[range], *, of_masks: bool) -> FileArray:
+    """Return the samples or the masks of some rows and columns, with the bands last."""
+    has_one_mask = of_masks and MaskFlags.per_dataset in dataset.mask_flag_enums[0]
+    shape = (*map(len, part), 1 if has_one_mask else dataset.count)
+    dtype = np.dtype(np.uint8) if of_masks else np.result_type(*dataset.dtypes)
+    block = dataset.shape if dataset.driver in _PICTURE_DRIVERS else dataset.block_shapes[0]
+    corner = (part[0].start, part[1].start)
+    absolute = source._replace(path=source.path.absolute())
+    read = functools.partial(_read_window, absolute, corner, block[0], dtype, of_masks)
+    blocks = tuple(map(min, (*block, dataset.count), shape))
+    return FileArray(source.path, read, Header(shape, "YXC", dtype), blocks)
+
+
+def _read_window(
+    source: Source,
+    corner: tuple[int, int],
+    block_height: int,
+    dtype: np.dtype[Any],
+    of_masks: bool,
+    window: Window,
+) -> Array:
+    """Decode a window on all threads, each of which takes whole rows of blocks."""
+    values = np.empty([part.stop - part.start for part in window], dtype)
+    top, left = corner[0] + window[0].start, corner[1] + window[1].start
+    bands = list(range(window[2].start + 1, window[2].stop + 1))
+
+    def read_rows(rows: tuple[int, int]) -> None:
+        part = values[rows[0] - top : rows[1] - top].transpose(2, 0, 1)
+        box = GdalWindow(left, rows[0], part.shape[2], part.shape[1])
+        with source.open() as dataset:
+            if of_masks:
+                part[...] = dataset.read_masks(bands, window=box)
+            elif len(set(dataset.dtypes)) == 1:
+                dataset.read(bands, out=part, window=box)
+            else:
+                part[...] = [dataset.read(band, window=box) for band in bands]
+
+    step = block_height * math.ceil(_BYTES_A_TASK / (block_height * values[0].nbytes))
+    cuts = range((top // step + 1) * step, top + len(values), step)
+    parallel_map(read_rows, itertools.pairwise([top, *cuts, top + len(values)]))
+    return values
+
+
+def _true_alpha(dataset: Any, samples: Array | FileArray) -> int | None:
+    """Return the band that is opacity. GDAL calls any fourth band of bytes that, infrared too."""
+    tagged = [at for at, role in enumerate(dataset.colorinterp) if role == ColorInterp.alpha]
+    if not tagged or dataset.count == 1:
+        return None
+    band = tagged[-1]
+    if dataset.driver in _PICTURE_DRIVERS:
+        return band
+    rows, columns = (_sample_spans(length) for length in samples.shape[:2])
+    values = np.concatenate(
+        [samples[y, x, band : band + 1].ravel() for y in rows for x in columns], dtype=np.float64
+    )
+    visible = values[values != 0]
+    if not visible.size:
+        return band
+    full = visible.max()
+    is_full_scale = full == 1 or (full >= 255 and math.log2(full + 1).is_integer())
+    n_partly = np.count_nonzero(visible != full)
+    of_all, of_visible = _MOST_PARTLY_TRANSPARENT
+    is_binary = n_partly <= min(of_all * values.size, of_visible * visible.size)
+    return band if is_full_scale and is_binary else None
+
+
+def _sample_spans(length: int) -> list[slice]:
+    if length <= _ALPHA_WINDOWS * _ALPHA_WINDOW_SIDE:
+        return [slice(0, length)]
+    starts = np.linspace(0, length - _ALPHA_WINDOW_SIDE, _ALPHA_WINDOWS).astype(int).tolist()
+    return [slice(start, start + _ALPHA_WINDOW_SIDE) for start in starts]
+
+
+def _with_one_nodata(pixels: Array, dataset: Any, bands: list[int]) -> tuple[Array, float | None]:
+    """Return the bands' one nodata value. Where each has its own, NaN takes their place."""
+    flags = dataset.mask_flag_enums
+    values = [dataset.nodatavals[at] if flags[at] == [MaskFlags.nodata] else None for at in bands]
+    if len(set(map(repr, values))) == 1:
+        return pixels, values[0]
+    dtype = np.promote_types(pixels.dtype, np.float32)
+    values += [None] * (dataset.count - len(bands))
+    return np.stack(
+        [as_floats(pixels[..., at], it, dtype) for at, it in enumerate(values)], -1
+    ), None
+
+
+def _has_stored_mask(dataset: Any) -> bool:
+    """Tell whether the mask says more than the nodata value and the alpha band do."""
+    return any(
+        MaskFlags.alpha not in flags and flags not in ([MaskFlags.all_valid], [MaskFlags.nodata])
+        for flags in dataset.mask_flag_enums
+    )
+
+
+def _palette(dataset: Any) -> Array | None:
+    if dataset.colorinterp[0] != ColorInterp.palette:
+        return None
+    try:
+        table = dataset.colormap(1)
+    except ValueError:  # it is called a palette, but has none
+        return None
+    return np.array([table[index][:3] for index in range(len(table))], np.uint8)
+
+
+def _is_lossy(dataset: Any) -> bool:
+    structure = dataset.tags(ns="IMAGE_STRUCTURE")
+    # Some drivers work this out only when it is asked for by name.
+    if reversibility := dataset.get_tag_item("COMPRESSION_REVERSIBILITY", "IMAGE_STRUCTURE"):
+        return not reversibility.startswith("LOSSLESS")
+    codec = structure.get("COMPRESSION", "")
+    is_jpeg = dataset.driver == "JPEG" or codec in ("JPEG", "YCbCr JPEG")
+    return is_jpeg or float(structure.get("MAX_Z_ERROR", 0)) > 0.5 * ("int" in dataset.dtypes[0])
