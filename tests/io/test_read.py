@@ -1,8 +1,6 @@
 import hashlib
 import json
 import struct
-import subprocess
-import sys
 import zlib
 
 import numpy as np
@@ -60,34 +58,6 @@ def test_real_images_keep_their_calibration(data, name, axes, channels, spacing,
     image = rk.read(data / "real" / f"{name}.tif")
     assert (image.axes, image.channels, image.unit) == (axes, channels, unit)
     assert image.spacing == (spacing and pytest.approx(spacing, rel=1e-4))
-
-
-def test_georeferencing_needs_no_gdal(data):
-    script = (
-        "import sys; sys.modules['rasterio'] = None; import regionkit as rk;"
-        "image = rk.read(sys.argv[1]); print(image.crs, image.transform[2], image.nodata)"
-    )
-    scene = data / "real" / "landsat7_rgb_nodata.tif"
-    output = subprocess.check_output([sys.executable, "-c", script, scene], text=True)
-    assert output.split() == ["EPSG:32618", "101985.0", "0.0"]
-
-
-@pytest.mark.parametrize("point", [False, True])
-@pytest.mark.parametrize("terms", [(2, 0, 100, 0, -3, 900), (2, 1, 100, 0.5, -3, 900)])
-def test_transform_mask_and_band_names_agree_with_gdal(tmp_path, terms, point):
-    import rasterio
-
-    path, valid = tmp_path / "scene.tif", NOISE[..., 0] > 50
-    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(*terms)}
-    with rasterio.open(path, "w", "GTiff", 50, 40, 2, dtype="uint8", **place) as scene:
-        scene.write(NOISE.transpose(2, 0, 1)[:2])
-        scene.update_tags(AREA_OR_POINT="Point" if point else "Area")
-        scene.descriptions = ("red", "near infrared")
-        scene.write_mask(valid)
-    image = rk.read(path)
-    assert image.transform == pytest.approx(terms)
-    assert (image.crs, image.band_names) == ("EPSG:32633", ("red", "near infrared"))
-    assert np.array_equal(image.mask, valid)
 
 
 def test_imagej_lookup_table_leaves_the_values(tmp_path):

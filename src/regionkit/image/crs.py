@@ -20,24 +20,38 @@ class MapUnit(NamedTuple):
     """The planet's radius in metres, if coordinates are degrees on it."""
 
 
+class _Name(str):
+    """A system as rasterio prints it. That may be the code of a like one with another datum."""
+
+    definition: str
+
+
 def crs_text(crs: Any) -> str | None:
     """Return an EPSG number, a definition, or a CRS of rasterio or pyproj as its code or WKT."""
     if not crs:
         return None
+    if isinstance(crs, _Name):
+        return crs
     if isinstance(crs, numbers.Integral):
         crs = f"EPSG:{crs}"
     elif hasattr(crs, "to_wkt"):
         crs = crs.to_wkt(version="WKT2_2019")
     if not isinstance(crs, str):
         raise TypeError(f"crs must be a code such as 'EPSG:32633', WKT or a CRS, not {crs!r}")
-    return _canonical(crs.strip())
+    return _name(crs.strip())
 
 
-def gdal_crs(text: str) -> Any:
+def definition_of(crs: str) -> str:
+    """Return the code or WKT that stands for exactly this system, to store with a result."""
+    return crs.definition if isinstance(crs, _Name) else crs
+
+
+def gdal_crs(crs: str) -> Any:
     """Parse a code, WKT or a PROJ string. GDAL alone would also fetch a URL or open a file."""
     import rasterio
     from rasterio.crs import CRS
 
+    text = definition_of(crs)
     wanted = f"crs must be a code such as 'EPSG:32633', WKT or a PROJ string, not {text[:80]!r}"
     try:
         with rasterio.Env():  # which keeps GDAL's own messages off the terminal
@@ -64,9 +78,9 @@ def map_unit(crs: str | None) -> MapUnit:
 
 
 @functools.lru_cache(maxsize=64)
-def _canonical(text: str) -> str:
+def _name(text: str) -> _Name:
     system = gdal_crs(text)
-    # A search by likeness can name a system with another datum or unit.
-    if (authority := system.to_authority()) and gdal_crs(code := ":".join(authority)) == system:
-        return code
-    return text if "[" in text else str(system.to_wkt(version="WKT2_2019"))
+    name = _Name(system.to_string())
+    is_exact = system.to_authority(confidence_threshold=100) is not None
+    name.definition = str(name) if is_exact else system.to_wkt(version="WKT2_2019")
+    return name

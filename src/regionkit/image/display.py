@@ -21,7 +21,9 @@ def display_rgb(image: Image) -> Array:
     first three bands each on its own.
     """
     raster = as_raster(image)
-    if raster.is_photo:
+    if image.palette is not None and raster.bands.dtype.kind in "iu":
+        shown = image.palette.take(raster.bands[..., 0], axis=0, mode="clip")
+    elif raster.is_photo:
         as_is = raster.bands.dtype == np.uint8 and raster.value_range[1] >= _DIMMEST_PICTURE
         shown = raster.bands if as_is else _stretch(raster)
     else:

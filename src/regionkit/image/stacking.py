@@ -30,7 +30,7 @@ def finest(images: Sequence[Image]) -> Image:
             )
     if not first.transform:
         return next((image for image in images if image.spacing), first)
-    has_one_system = len({image.crs for image in images}) == 1
+    has_one_system = all(image.crs == first.crs for image in images)
     areas = [_pixel_area(image, has_one_system) for image in images]
     return next(it for it, area in zip(images, areas, strict=True) if area <= 1.001 * min(areas))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image import cf
-from regionkit.image.crs import gdal_crs
+from regionkit.image.crs import definition_of
 from regionkit.image.georeference import ControlPoint
 from regionkit.image.image import Image
 from regionkit.io.errors import RefusedError
@@ -30,10 +30,9 @@ def place_attributes(image: Image | None) -> dict[str, Any]:
     attributes: dict[str, Any] = {_OWN: own | {"control_points": image.control_points}}
     if image.transform:
         attributes |= {"spatial:dimensions": ["y", "x"], "spatial:transform": image.transform}
-    if image.crs and "[" in image.crs:
-        attributes["proj:wkt2"] = gdal_crs(image.crs).to_wkt(version="WKT2_2019")
-    elif image.crs:
-        attributes["proj:code"] = image.crs
+    if image.crs:
+        system = definition_of(image.crs)
+        attributes["proj:wkt2" if "[" in system else "proj:code"] = system
     if conventions := [_SPATIAL] * bool(image.transform) + [_PROJ] * bool(image.crs):
         attributes["zarr_conventions"] = conventions
     return attributes
