@@ -5,6 +5,7 @@ clients. So every file that it could come to is checked first, to be a local ras
 """
 
 import contextlib
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,20 +23,18 @@ from regionkit.io.sidecars import sidecars
 _SETTINGS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",  # which no address equals
     "GDAL_VRT_ENABLE_PYTHON": "NO",
+    "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # so that it finds no sidecars but those that we do
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",  # which overlooks a truncated file
     "GDAL_NUM_THREADS": "1",  # ours decode windows side by side
     "GDAL_ENABLE_TIFF_SPLIT": "NO",  # else one long strip poses as rows that can be read apart
 }
 _SOURCE_TAGS = {"sourcefilename", "sourcedataset"}
 _VRT_KINDS = {"vrtwarpeddataset", "vrtpansharpeneddataset"}
 # Each makes GDAL open further files, by rules of its own.
-_UNSUPPORTED_TAGS = {
-    "arraysource",
-    "dempath",
-    "geoloctransformer",
-    "verticalshiftgrids",
-    "demsrs",
-}
+_UNSUPPORTED_TAGS = {"arraysource", "dempath", "geoloctransformer", "verticalshiftgrids"}
 _SYSTEM_TAGS = {"sourcesrs", "targetsrs", "srs", "projection"}
+# What GDAL's web clients look for in a file's first bytes, whatever else the file may be.
+_SERVICE = re.compile(rb"(?i)<(gdal|wm[st]|wcs|vrtdataset|capabilities|tilemap|services)|stac_")
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module=r"regionkit\.")
 
@@ -50,7 +49,7 @@ class Source(NamedTuple):
 
     @staticmethod
     def checked(path: Path, page: int | None = None) -> "Source":
-        return Source(path, _check_file(path, set()), page)
+        return Source(path, _check_file(path, set(), uses_overviews=False), page)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[Any]:
@@ -63,11 +62,11 @@ class Source(NamedTuple):
 def referenced_files(path: Path) -> set[Path]:
     """Return the files that a VRT is made of, through any VRTs among them."""
     seen: set[Path] = set()
-    _check_file(path, seen)
+    _check_file(path, seen, uses_overviews=False)
     return seen - {path.resolve()}
 
 
-def _check_file(path: Path, seen: set[Path]) -> str:
+def _check_file(path: Path, seen: set[Path], *, uses_overviews: bool) -> str:
     """Check a raster and all that it refers to, and return its driver."""
     format = format_of(path)
     if format.driver is None:
@@ -75,7 +74,8 @@ def _check_file(path: Path, seen: set[Path]) -> str:
     if path.resolve() not in seen:
         seen.add(path.resolve())
         for sidecar in sidecars(path):
-            if sidecar.suffix.lower() != ".xml" and b"\0" not in head_of(sidecar)[:8]:
+            kind = sidecar.suffix.lower()
+            if kind == ".msk" or (kind == ".ovr" and uses_overviews):
                 _check_source(sidecar, seen)
         for source in _vrt_sources(path, seen) if format is VRT else ():
             _check_source(source, seen)
@@ -89,10 +89,10 @@ def _check_source(path: Path, seen: set[Path]) -> None:
     if path.resolve() in seen:
         return
     try:
-        driver = _check_file(path, seen)
+        driver = _check_file(path, seen, uses_overviews=True)
     except RefusedError as error:
         raise RefusedError(f"it refers to {path}: {error}") from None
-    if driver != VRT.driver and b"<" in head_of(path).partition(b"\0")[0][:256].lstrip()[:1]:
+    if driver != VRT.driver and _SERVICE.search(head_of(path).partition(b"\0")[0]):
         raise RefusedError(f"it refers to {path}, which GDAL may take for a web service")
     with Source(path, driver).open() as dataset:
         if "OVERVIEW_FILE" in map(str.upper, dataset.tags(ns="OVERVIEWS")):

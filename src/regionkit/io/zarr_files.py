@@ -61,7 +61,7 @@ def _image_names(group: zarr.Group) -> list[str]:
         others.update(*(str(member.attrs.get(it, "")).split() for it in ("coordinates", "bounds")))
     names = [it for it in members if it not in others and getattr(members[it], "ndim", 2) >= 2]
     if not names:
-        raise RefusedError("it holds no image")
+        raise RefusedError("it holds no image that the Zarr library can open")
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(20), name))
 
 
