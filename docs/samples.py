@@ -31,6 +31,7 @@ def write_samples(folder):
         PIL.Image.fromarray(mask).save(folder / "masks" / f"{name}.png")
     PIL.Image.fromarray(draw_part()).save(folder / "part.png")
     _write_scene(folder / "scene.tif", rng)
+    _write_bands(folder / "bands", folder / "scene.tif")
     _write_microscopy(folder, rng)
 
     angles = rng.uniform(0, 2 * np.pi, 300)
@@ -50,6 +51,21 @@ def _write_scene(path, rng):
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 5.3e6)}
     with rasterio.open(path, "w", "GTiff", 400, 300, 3, dtype="uint8", nodata=0, **place) as file:
         file.write(rgb.astype(np.uint8).transpose(2, 0, 1))
+
+
+def _write_bands(folder, scene):
+    """The scene as Sentinel-2 is delivered: one JPEG 2000 file a band, some of them coarser."""
+    folder.mkdir(exist_ok=True)
+    with rasterio.open(scene) as file:
+        (red, green, blue), crs, transform = file.read().astype(np.uint16), file.crs, file.transform
+    bands = {"B02": blue, "B03": green, "B04": red, "B08": 3 * green, "B11": (red + blue)[::2, ::2]}
+    for name, band in bands.items():
+        step, (height, width) = len(red) // len(band), band.shape
+        place = {"crs": crs, "transform": transform * rasterio.Affine.scale(step)}
+        options = {"dtype": "uint16", "reversible": True, "quality": 100, **place}
+        path = folder / f"T33UUP_{name}_{10 * step}m.jp2"
+        with rasterio.open(path, "w", "JP2OpenJPEG", width, height, 1, **options) as file:
+            file.write(12 * band, 1)
 
 
 def _write_microscopy(folder, rng):

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
         from regionkit.distributed.labels import as_lazy_labels
 
         checked = as_lazy_labels(found, str(path))
-        labels = to_array(checked.blocks, checked.dtype)
+        labels: Any = to_array(checked.blocks, checked.dtype)
     else:
         labels = as_labels(found, str(path)).copy()
     is_placed = grid.transform or grid.spacing or grid.control_points
@@ -139,10 +139,12 @@ def read_options(
     """Check the options of ``read``."""
     if isinstance(nodata, bool) or not isinstance(nodata, int | float | np.number | None):
         raise TypeError(f"nodata must be a number, not {nodata!r}")
-    in_chunks = None
+    in_chunks: Any = None
     if lazy:
         require_extra("dask", "Reading chunk by chunk")
-        from regionkit.distributed.read import lazy_array as in_chunks
+        from regionkit.distributed.read import lazy_array
+
+        in_chunks = lazy_array
     usual_limit = MAX_LAZY_PIXELS if lazy else MAX_PIXELS
     return ReadOptions(
         max_pixels=usual_limit if max_pixels is None else check_count("max_pixels", max_pixels),

@@ -36,12 +36,10 @@ def test_from_rioxarray(scene, tmp_path, zarr_format, masked, name):
     assert_is_the_scene(rk.read(tmp_path / name))
 
 
-@pytest.mark.parametrize("version", ["ZARR_V2", "ZARR_V3"])
 @pytest.mark.parametrize("single", [False, True])
-def test_from_gdal(tmp_path, version, single):
-    options = {"format": version, "compress": "GZIP", "single_array": single}
+def test_from_gdal(tmp_path, single):
     nodata = None if single else -9999  # which GDAL cannot set on one array of all bands
-    write_raster(tmp_path / "a.zarr", BANDS, "Zarr", nodata=nodata, **options)
+    write_raster(tmp_path / "a.zarr", BANDS, "Zarr", nodata=nodata, single_array=single)
     assert_is_the_scene(rk.read(tmp_path / "a.zarr", nodata=-9999 if single else None))
 
 

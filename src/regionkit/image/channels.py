@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from regionkit._core.checks import check_count
 
@@ -11,10 +11,10 @@ Channels: TypeAlias = int | str | Sequence[int | str]
 
 def channel_positions(wanted: Channels, count: int, names: Sequence[str] | None) -> list[int]:
     """Return the position of each wanted channel among ``count``, from 0."""
-    several = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else None
-    if several == []:
+    is_one = isinstance(wanted, str) or not isinstance(wanted, Iterable)
+    if not (several := [wanted] if is_one else list(cast(Iterable[object], wanted))):
         raise ValueError("channel must name at least one channel, but it is empty")
-    return [_position(channel, count, names) for channel in several or [wanted]]
+    return [_position(channel, count, names) for channel in several]
 
 
 def _position(channel: object, count: int, names: Sequence[str] | None) -> int:

@@ -1,5 +1,6 @@
 """Move an image onto another grid on the map, where each pixel takes the value under its centre."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -68,6 +69,8 @@ class MapGrid(NamedTuple):
         import rasterio
         from rasterio import warp
 
+        assert self.crs
+        assert other.crs
         x, y, _ = as_matrix(other.transform) @ other._corners
         with rasterio.Env():
             systems = gdal_crs(other.crs), gdal_crs(self.crs)
@@ -116,10 +119,10 @@ def regrid(image: Image, target: MapGrid, resample: Resample = resample) -> Imag
             return resample(array, source, target)
         return np.stack([move(array[..., band]) for band in range(array.shape[-1])], axis=-1)
 
-    place = {"transform": target.transform, "crs": target.crs, "spacing": None, "unit": None}
     if image.stored_mask is None and not _covers(source, target):
-        place["stored_mask"] = move(np.ones_like(image.bands[..., 0], np.bool_))
-    return image.map_arrays(move, **place)
+        image = dataclasses.replace(image, stored_mask=np.ones_like(image.bands[..., 0], np.bool_))
+    crs = target.crs or source.crs
+    return image.map_arrays(move, transform=target.transform, crs=crs, spacing=None, unit=None)
 
 
 def _covers(source: MapGrid, target: MapGrid) -> bool:

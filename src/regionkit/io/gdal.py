@@ -107,6 +107,7 @@ def _vrt_sources(path: Path, seen: set[Path]) -> Iterator[Path]:
         raise DamagedError(str(error)) from error
     for parent in root.iter():
         attributes = _attributes(parent)
+        entries: list[tuple[str, str, dict[str, str]]]
         entries = [(name, text, {}) for name, text in attributes.items()]
         entries += [(_name(it.tag), (it.text or "").strip(), _attributes(it)) for it in parent]
         for name, text, own in entries:

@@ -39,7 +39,7 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
         if alpha not in (None, dataset.count - 1):
             pixels = np.take(pixels, [*bands, alpha], axis=-1)
         pixels, nodata = _with_one_nodata(pixels, dataset, bands)
-        mask = None
+        mask: Any = None
         if _has_stored_mask(dataset):
             masks = _file_array(source, dataset, window, of_masks=True)
             mask = options.load(masks).any(axis=-1)

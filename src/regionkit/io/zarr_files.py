@@ -6,6 +6,7 @@ import functools
 import re
 from pathlib import Path
 from typing import Any, TypeAlias
+from xml.etree import ElementTree
 
 import numpy as np
 import zarr
@@ -79,6 +80,7 @@ def _plain_image(path: Path, array: Any, options: ReadOptions) -> Uncalibrated:
         if group is not None and getattr(member := group.get(name), "shape", None) == (length,)
     }
     mapping = None if group is None else group.get(attributes.get("grid_mapping", "spatial_ref"))
+    attributes.setdefault("_CRS", {"wkt": _system_beside(path)})
     facts = place_facts(attributes, coordinates, {} if mapping is None else dict(mapping.attrs))
 
     count = array.shape[axes.index("C")] if "C" in axes else 1
@@ -89,7 +91,7 @@ def _plain_image(path: Path, array: Any, options: ReadOptions) -> Uncalibrated:
     facts["channels"] = "colour" if count in (1, 3) else "bands"
     facts["nodata"] = cf.nodata_of(attributes)
     # xarray and GDAL keep nodata as the fill value, which elsewhere is just 0 by default.
-    fill_is_nodata = "_ARRAY_DIMENSIONS" in attributes or "_CRS" in attributes
+    fill_is_nodata = "_ARRAY_DIMENSIONS" in attributes or "_CRS" in array.attrs
     if facts["nodata"] is None and facts.get("transform") and fill_is_nodata:
         fill = array.metadata.fill_value
         facts["nodata"] = None if fill is None else float(fill)
@@ -104,6 +106,12 @@ def _parent_group(path: Path) -> Any:
         return None
     with contextlib.suppress(zarr.errors.BaseZarrError):
         return zarr.open_group(zarr.storage.LocalStore(folder), mode="r")
+
+
+def _system_beside(path: Path) -> str | None:
+    """Return the reference system that GDAL keeps outside an array of several bands."""
+    extra = path.resolve().with_name("pam.aux.xml")
+    return ElementTree.parse(extra).findtext(".//SRS") if extra.is_file() else None
 
 
 def _dimension_names(array: ZarrArray, attributes: dict[str, Any]) -> list[str]:
@@ -144,7 +152,8 @@ def _read_window(array: ZarrArray, window: Window) -> Array:
 def _as_image(samples: Array, axes: str, facts: dict[str, Any]) -> Image:
     """Make an image of stored samples. The ``spacing`` among the facts may have a Z to spare."""
     spacing = facts.get("spacing")
-    image = Image(*arrange(samples, axes), **facts | {"spacing": None})
+    pixels, axes = arrange(samples, axes)
+    image = Image(pixels, axes, **{name: facts[name] for name in facts.keys() - {"spacing"}})
     if "Z" in image.axes and image.shape[image.axes.index("Z")] == 1:
         image = image.select(z=0)
     if not spacing:
