@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -34,7 +35,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            if sys.stdout:
+                sys.stdout.flush()  # a full disk shows only now, if the output is short
+            return result
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of our output has left
         except MISTAKES as error:
@@ -56,6 +60,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_COLLECT_GARBAGE_AFTER)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    _set_up_output()
     status = 1
 
     def run() -> None:
@@ -72,6 +77,16 @@ def main() -> NoReturn:
     while worker.is_alive():
         worker.join(0.2)  # a signal that lands on another thread does not end the wait
     _exit(status)
+
+
+def _set_up_output() -> None:
+    """Give a file or pipe the bytes that ``-o`` would write, and a terminal what it can show."""
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if sys.stdout.isatty():
+        sys.stdout.reconfigure(errors="backslashreplace")
+    else:  # an ASCII locale decodes file names to surrogates, which stand for their own bytes
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def _stop(number: int, _: object) -> None:
