@@ -1,5 +1,4 @@
 import hashlib
-import json
 import struct
 import zlib
 
@@ -10,10 +9,8 @@ import tifffile
 
 import regionkit as rk
 from regionkit.image.labels import as_labels
-from tests.conftest import DATA
+from tests.conftest import CORPUS
 
-EXPECTED = DATA / "images" / "expected.json"
-CORPUS = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else {}
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)
 
 

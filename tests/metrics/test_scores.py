@@ -29,6 +29,7 @@ def test_reproduces_the_official_figures_of_bsds500(data):
         annotators.append(len(truths))
         functions = metrics.covering, metrics.rand_index, metrics.variation_of_information
         rows.append([[f(cut, truths) for f in functions] for cut in io.loadmat(path)["segs"][0]])
+    assert len(rows) == 5
     rows = np.array(rows)
     covering = np.average(rows[..., 0], axis=0, weights=annotators)
     assert covering == pytest.approx(np.loadtxt(check / "eval_cover_th.txt")[:, 1], abs=1e-5)

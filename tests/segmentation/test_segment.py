@@ -33,9 +33,9 @@ def quadrants(side, noise):
     return np.array([40, 90, 150, 210])[truth] + rng.integers(0, noise, truth.shape), truth
 
 
-def test_quality_on_the_val_photographs(data):
+def test_quality_on_the_val_photographs(data, val_photographs):
     rows = []
-    for path in sorted((data / "bsds500/images/val").glob("*.jpg")):
+    for path in val_photographs:
         labels = rk.segment(rk.read(path))
         truths = read_truths(data / "bsds500/groundTruth/val" / f"{path.stem}.mat")
         scores = rk.metrics.covering, rk.metrics.rand_index, rk.metrics.variation_of_information

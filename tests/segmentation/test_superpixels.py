@@ -183,11 +183,11 @@ def test_the_learned_correction_is_for_photographs_and_can_be_left_out():
     assert (rk.superpixels(bands, 99) == rk.superpixels(bands, 99, learned=False)).all()
 
 
-def test_photographs_score_well(data):
+def test_photographs_score_well(data, val_photographs):
     from regionkit.io.truth import read_truths
 
     scores = []
-    for path in sorted((data / "bsds500/images/val").glob("*.jpg"))[:40]:
+    for path in val_photographs[:40]:
         truths = read_truths(data / f"bsds500/groundTruth/val/{path.stem}.mat")
         scores.append(rk.metrics.asa(rk.superpixels(rk.read(path), 400), truths))
     assert np.mean(scores) > 0.969
