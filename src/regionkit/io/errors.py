@@ -1,7 +1,10 @@
 """Why a file cannot be read."""
 
 import contextlib
+import errno
+import json
 import struct
+import traceback
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,8 +23,17 @@ class DamagedError(ValueError):
 
 
 # What decoders raise to blame the file. Any other error may as well be our own fault.
-_DAMAGE = (DamagedError, EOFError, OSError, SyntaxError, struct.error, zlib.error)
+_DAMAGE = (
+    DamagedError,
+    EOFError,
+    OSError,
+    SyntaxError,
+    json.JSONDecodeError,
+    struct.error,
+    zlib.error,
+)
 _DECODERS = {"PIL", "imagecodecs", "numcodecs", "rasterio", "tifffile", "zarr"}
+_NO_SUCH_OFFSET = (errno.EINVAL, errno.EOVERFLOW)
 
 
 @contextlib.contextmanager
@@ -34,9 +46,9 @@ def reading(path: Path) -> Iterator[None]:
     except (MemoryError, ImportError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.filename:  # from the system, which names the cause
+        if _is_from_system(error):  # which names the cause
             raise
-        if isinstance(error, _DAMAGE) or type(error).__module__.partition(".")[0] in _DECODERS:
+        if isinstance(error, _DAMAGE) or _package(type(error).__module__) in _DECODERS:
             cause = f"it is truncated, damaged or of an unsupported kind ({error})"
         else:
             cause = (
@@ -44,3 +56,29 @@ def reading(path: Path) -> Iterator[None]:
                 "that is a bug in regionkit"
             )
         raise ValueError(f"cannot read {path}: {cause}") from error
+
+
+@contextlib.contextmanager
+def parsed_by(*packages: str) -> Iterator[None]:
+    """Blame the file if a parser, which we give nothing but the file, trips in its own code.
+
+    Parsers meet a nonsensical header with whatever error comes first. An error that arises in our
+    code, as that of a wrong call does, is left as it is.
+    """
+    try:
+        yield
+    except (ArithmeticError, AssertionError, LookupError, RuntimeError, TypeError, ValueError) as e:
+        *_, (frame, _) = traceback.walk_tb(e.__traceback__)
+        if _package(frame.f_globals.get("__name__", "")) not in packages:
+            raise
+        raise DamagedError(str(e) or "its header makes no sense") from e
+
+
+def _is_from_system(error: Exception) -> bool:
+    if not isinstance(error, OSError):
+        return False
+    return bool(error.filename) or error.errno not in (None, *_NO_SUCH_OFFSET)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]

@@ -7,17 +7,10 @@ import numpy as np
 import zarr
 
 from regionkit.image.pyramid import Level, Pyramid
-from regionkit.io.tiff_metadata import conversion, unit_name
+from regionkit.io.errors import DamagedError
+from regionkit.io.units import conversion, length, spacing_facts
 
 _AXIS_OF_TYPE = {"time": "T", "channel": "C"}
-OME_UNITS = {
-    "A": "angstrom",
-    "nm": "nanometer",
-    "um": "micrometer",
-    "mm": "millimeter",
-    "cm": "centimeter",
-    "m": "meter",
-}
 _RED_GREEN_BLUE = ["FF0000", "00FF00", "0000FF"]
 
 
@@ -38,7 +31,7 @@ def open_ome_image(group: zarr.Group) -> OmeImage:
     """Interpret a group's first multiscale image."""
     attributes = ome_attributes(group)
     multiscale = attributes["multiscales"][0]
-    arrays: list[Any] = [group[dataset["path"]] for dataset in multiscale["datasets"]]
+    arrays: list[Any] = [group.get(dataset["path"]) for dataset in multiscale["datasets"]]
     # Before 0.4 an axis was a bare name, and before 0.3 there were always these five.
     described = [
         {"name": axis} if isinstance(axis, str) else axis
@@ -48,8 +41,15 @@ def open_ome_image(group: zarr.Group) -> OmeImage:
     space = sorted((at for at, axis in enumerate(axes) if axis in "ZYX"), key=axes.__getitem__)[
         ::-1
     ]
-    units = [_unit(described[at].get("unit", "")) for at in space]
-    factors = np.array([conversion(unit, units[-1]) for unit in units])
+    if (
+        not arrays
+        or any(getattr(array, "ndim", None) != len(axes) for array in arrays)
+        or len(space) < 2
+    ):
+        raise DamagedError("its levels are missing, or do not have the axes that it lists")
+    x_unit = described[space[-1]].get("unit") or ""
+    units = [described[at].get("unit") or x_unit for at in space]
+    factors = np.array([conversion(unit, x_unit) or 1.0 for unit in units])
     levels = []
     for array, dataset in zip(arrays, multiscale["datasets"], strict=True):
         scale, translation = _placement(dataset, multiscale, len(axes))[:, space] * factors
@@ -57,8 +57,11 @@ def open_ome_image(group: zarr.Group) -> OmeImage:
         levels.append(Level(shape, tuple(scale.tolist()), tuple(translation.tolist())))
     facts = _channel_facts(attributes.get("omero", {}).get("channels", []), arrays[0], axes)
     facts["pyramid"] = Pyramid(tuple(levels), group.metadata.zarr_format)
-    if units[-1] or set(levels[0].scale) != {1.0}:
-        facts |= {"spacing": levels[0].scale, "unit": units[-1] or None}
+    sizes = _placement(multiscale["datasets"][0], multiscale, len(axes))[0, space]
+    sides = list(map(length, sizes, units))
+    if levels[0].shape[:-2] == (1,):  # the depth of a single slice is never used
+        sides[0] = sides[-1]
+    facts |= spacing_facts(sides, multiscale.get("name") or "the image")
     return OmeImage(arrays[0], axes, facts)
 
 
@@ -74,10 +77,6 @@ def _axis_letters(axes: list[dict[str, str]]) -> str:
         else _AXIS_OF_TYPE.get(axis.get("type", ""), "C")
         for axis in axes
     )
-
-
-def _unit(name: str) -> str:
-    return next((short for short, full in OME_UNITS.items() if full == name), unit_name(name))
 
 
 def _placement(dataset: Mapping[str, Any], multiscale: Mapping[str, Any], ndim: int) -> Any:

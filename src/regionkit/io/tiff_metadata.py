@@ -1,83 +1,102 @@
-"""What a TIFF's tags say about pixel size, position, band names and missing data."""
+"""What the makers of microscopes, scanners and their programs note of pixel size and channels."""
 
-import math
 import re
 from typing import Any
-from xml.etree import ElementTree
 
+import numpy as np
 import tifffile
+from tifffile import RESUNIT
 
-_METRES = {"A": 1e-10, "nm": 1e-9, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0}
-_UNIT_SPELLINGS = {
-    **dict.fromkeys(["µm", "μm", "micron", "microns", "micrometer", "micrometre"], "um"),
-    **{"Å": "A", "nanometer": "nm", "millimeter": "mm", "meter": "m", "pixel": "", "pixels": ""},
-}
+from regionkit.io import imagej, ome_xml
+from regionkit.io.tiff_series import Series
+from regionkit.io.units import Length, length
+
 # A plain resolution tag is a print size, unless it is finer than any printer.
-_LEAST_MICROSCOPE_PIXELS_PER_CM = 1000
+_LARGEST_MICROSCOPE_PIXEL_UM = 10
+_MICROMETRES = {RESUNIT.CENTIMETER: 1e4, RESUNIT.MILLIMETER: 1e3, RESUNIT.MICROMETER: 1.0}
 
 
-def calibration(file: tifffile.TiffFile, page: Any, is_volume: bool) -> dict[str, Any]:
-    """Return the ``spacing``, ``unit``, ``transform`` and ``geotags`` that a file gives."""
-    sizes = _ome_sizes(file) or _imagej_sizes(file, page) or _resolution_sizes(page)
-    facts: dict[str, Any] = {}
-    sizes = [(size, unit_name(unit)) for size, unit in sizes[0 if is_volume else 1 :]]
-    if sizes and all(0 < size < math.inf for size, _ in sizes):
-        unit = sizes[-1][1]
-        spacing = tuple(size * conversion(own_unit, unit) for size, own_unit in sizes)
-        if unit or set(spacing) != {1.0}:
-            facts |= {"spacing": spacing, "unit": unit or None}
-    return facts
+def pixel_sizes(file: tifffile.TiffFile, series: Series) -> list[Length | None]:
+    """Return a pixel's depth, height and width, from the first source that gives its width."""
+    page = series.stored.keyframe
+    if series.ome is not None and (sizes := ome_xml.pixel_sizes(series.ome))[-1]:
+        return sizes
+    if (sizes := imagej.pixel_sizes(file.imagej_metadata or {}, page)) and sizes[-1]:
+        return sizes
+    # A maker's notes are about the scan, and not about the pictures that come with it.
+    for source in _MAKERS if page.shape == file.pages.first.shape else ():
+        if (sizes := source(file)) and sizes[-1]:
+            return sizes
+    return _resolution(page)
 
 
-def band_names(file: tifffile.TiffFile, page: Any) -> tuple[str, ...] | None:
+def band_names(file: tifffile.TiffFile, series: Series, count: int) -> tuple[str, ...] | None:
     """Return the channels' names, if the file names each one."""
-    if (pixels := _ome_pixels(file)) is not None:
-        names = [channel.get("Name", "") for channel in pixels.iterfind("{*}Channel")]
+    if series.ome is not None:
+        names = ome_xml.channel_names(series.ome)
+    elif file.is_lsm:
+        names = (file.lsm_metadata or {}).get("ChannelColors", {}).get("ColorNames", [])
     else:
-        return None
-    return tuple(names) if all(names) else None
+        names = imagej.channel_names(file.imagej_metadata or {})
+    return tuple(names[:count]) if len(names) >= count and all(names[:count]) else None
 
 
-def _ome_pixels(file: tifffile.TiffFile) -> ElementTree.Element | None:
-    text = file.ome_metadata
-    return ElementTree.fromstring(text).find("{*}Image/{*}Pixels") if text else None
+def _aperio(file: tifffile.TiffFile) -> list[Length | None]:
+    found = re.search(r"\|\s*MPP\s*=([^|]+)", file.pages.first.description)
+    side = length(found[1].replace(",", "."), "um") if found else None
+    return [None, side, side]
 
 
-def _ome_sizes(file: tifffile.TiffFile) -> list[tuple[float, str]]:
-    pixels = _ome_pixels(file)
-    if pixels is None or "PhysicalSizeX" not in pixels.attrib:
+def _fei(file: tifffile.TiffFile) -> list[Length | None]:
+    scan = (file.fei_metadata or {}).get("Scan", {})
+    return _from_metres(None, scan.get("PixelHeight"), scan.get("PixelWidth"))
+
+
+def _zeiss_sem(file: tifffile.TiffFile) -> list[Length | None]:
+    """Each entry is a title, a number and a unit."""
+    entries = {key: it[1:] for key, it in (file.sem_metadata or {}).items() if len(it) == 3}
+    # The plain "Pixel Size" may be that of the screen, so it comes last.
+    across = {"ap_image_pixel_size": 1, "ap_width": file.pages.first.imagewidth, "ap_pixel_size": 1}
+    for key, n_pixels in across.items():
+        if key in entries and (side := length(*entries[key])):
+            return [None, None, Length(side.size / n_pixels, side.unit)]
+    return []
+
+
+def _zeiss_lsm(file: tifffile.TiffFile) -> list[Length | None]:
+    return _from_metres(*((file.lsm_metadata or {}).get(f"VoxelSize{axis}") for axis in "ZYX"))
+
+
+def _olympus_sis(file: tifffile.TiffFile) -> list[Length | None]:
+    metadata = file.sis_metadata or {}
+    return _from_metres(None, metadata.get("pixelsizey"), metadata.get("pixelsizex"))
+
+
+def _metamorph(file: tifffile.TiffFile) -> list[Length | None]:
+    if (stack := file.stk_metadata) and stack.get("SpatialCalibration"):
+        depth = np.ravel(stack.get("ZDistance", 0))[0]
+        sizes = depth, stack.get("YCalibration"), stack.get("XCalibration")
+        return [length(size, stack.get("CalibrationUnits", "")) for size in sizes]
+    plane = (file.metaseries_metadata or {}).get("PlaneInfo", {})
+    if plane.get("spatial-calibration-state") not in (True, "on"):
         return []
-    return [
-        (float(pixels.get(f"PhysicalSize{axis}", 1)), pixels.get(f"PhysicalSize{axis}Unit", "um"))
-        for axis in "ZYX"
-    ]
+    unit = plane.get("spatial-calibration-units", "")
+    return [None, *(length(plane.get(f"spatial-calibration-{axis}"), unit) for axis in "yx")]
 
 
-def _imagej_sizes(file: tifffile.TiffFile, page: Any) -> list[tuple[float, str]]:
-    metadata = file.imagej_metadata or {}
-    if not {"unit", "spacing"} & metadata.keys() or not all(page.resolution):
+def _resolution(page: Any) -> list[Length | None]:
+    """Hamamatsu's and Akoya's slides, among others, have only this."""
+    if page.resolutionunit not in _MICROMETRES or not all(page.resolution):
         return []
-    unit = str(metadata.get("unit", ""))
-    return [
-        (abs(float(metadata.get("spacing", 1))), metadata.get("zunit", unit)),
-        (1 / page.resolution[1], metadata.get("yunit", unit)),
-        (1 / page.resolution[0], unit),
-    ]
-
-
-def _resolution_sizes(page: Any) -> list[tuple[float, str]]:
-    in_cm = page.resolutionunit == tifffile.RESUNIT.CENTIMETER
-    if not in_cm or min(page.resolution) < _LEAST_MICROSCOPE_PIXELS_PER_CM:
+    x, y = (_MICROMETRES[page.resolutionunit] / resolution for resolution in page.resolution)
+    if max(x, y) > _LARGEST_MICROSCOPE_PIXEL_UM:
         return []
-    x, y = (1e4 / per_cm for per_cm in page.resolution)
-    return [(x, "um"), (y, "um"), (x, "um")]
+    return [length(size, "um") for size in (x, y, x)]
 
 
-def unit_name(written: str) -> str:
-    # ImageJ escapes what is not ASCII, as Java does.
-    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), written).strip()
-    return _UNIT_SPELLINGS.get(text, text)
+def _from_metres(*sizes: Any) -> list[Length | None]:
+    sides = (length(size, "m") for size in sizes)
+    return [side and Length(side.size * 1e6, "um") for side in sides]
 
 
-def conversion(unit: str, wanted: str) -> float:
-    return _METRES[unit] / _METRES[wanted] if {unit, wanted} <= _METRES.keys() else 1.0
+_MAKERS = (_aperio, _fei, _zeiss_sem, _zeiss_lsm, _olympus_sis, _metamorph)

@@ -16,11 +16,11 @@ from regionkit.image import cf
 from regionkit.image.calibration import calibrated
 from regionkit.image.image import Image
 from regionkit.image.stacking import stack_bands
+from regionkit.io.axes import arrange
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.npy import bare_axes
 from regionkit.io.ome_zarr import ome_attributes, open_ome_image
 from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrated, Window
-from regionkit.io.tiff import arrange
 from regionkit.io.zarr_place import place_facts
 
 ZarrArray: TypeAlias = zarr.Array[Any]
