@@ -83,3 +83,15 @@ def test_no_writable_folder_means_no_cache(project):
     (project / "__pycache__").touch()
     blocked = str(project / "__pycache__")
     assert outcome(start(project, HOME=blocked, XDG_CACHE_HOME=blocked))[0] == "12 13"
+
+
+@pytest.mark.parametrize("part", [slice(4096, 8192), slice(None)], ids=["one block", "all"])
+def test_a_damaged_entry_is_compiled_again(project, part):
+    outcome(start(project))
+    for entry in project.rglob("*.nbc"):
+        stored = bytearray(entry.read_bytes())
+        assert any(stored[part])
+        stored[part] = bytes(len(stored[part]))
+        entry.write_bytes(stored)
+    assert outcome(start(project)) == ("12 13", 1)
+    assert outcome(start(project)) == ("12 13", 0)

@@ -13,6 +13,7 @@ import logging
 import pickle
 import re
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from numba.core import caching, serialize
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _PACKAGE_IMPORT = re.compile(rb"\nfrom (regionkit[\w.]*) import (\([^)]*\)|.*)")
+_CHECKSUM_BYTES = 4
 
 
 def attach_cache(dispatcher: Any) -> None:
@@ -41,11 +43,14 @@ class _KernelCache(caching.NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Kernels use no runtime, so Numba's slow refresh of the context is not needed to load one.
         try:
-            payload = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            entry = self._path(sig, target_context.codegen()).read_bytes()
+        except OSError:
+            entry = b""
+        payload = entry[_CHECKSUM_BYTES:]
+        if entry[:_CHECKSUM_BYTES] != _checksum(payload):  # damaged machine code would crash
             _announce_compiling()
             return None
-        return self._codec.rebuild(target_context, payload)
+        return self._codec.rebuild(target_context, pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if not self._codec.check_cachable(cres):
@@ -53,7 +58,8 @@ class _KernelCache(caching.NullCache):
         path = self._path(sig, cres.codegen)
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # a full disk only costs the next run its cache
-            draft.write_bytes(serialize.dumps(self._codec.reduce(cres)))
+            payload = serialize.dumps(self._codec.reduce(cres))
+            draft.write_bytes(_checksum(payload) + payload)
             draft.replace(path)
             for entry in self._folder.glob(f"{self._name}-*"):
                 if self._version not in entry.name:
@@ -69,6 +75,11 @@ class _KernelCache(caching.NullCache):
             self._codec.filename_base,
         )
         return self._folder / f"{self._name}-{self._version}-{variant}.nbc"
+
+
+def _checksum(payload: bytes) -> bytes:
+    """Return a CRC, started from the length so that an entry of nothing but zeros fails it."""
+    return zlib.crc32(payload, len(payload) + 1).to_bytes(_CHECKSUM_BYTES)
 
 
 def _digest(*parts: object) -> str:
