@@ -130,9 +130,9 @@ def check_coco(path, labels, **options):
     rk.write(path, labels, **options)
     coco = COCO(path)
     annotations = list(coco.anns.values())
-    assert [a["label"] for a in annotations] == np.unique(labels[labels > 0]).tolist()
+    assert [a["mask_value"] for a in annotations] == np.unique(labels[labels > 0]).tolist()
     for annotation in annotations:
-        mask = labels == annotation["label"]
+        mask = labels == annotation["mask_value"]
         assert np.array_equal(coco.annToMask(annotation), mask)
         encoded = coco_mask.encode(np.asfortranarray(mask))
         assert annotation["bbox"] == coco_mask.toBbox(encoded).tolist()

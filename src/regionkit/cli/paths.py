@@ -2,19 +2,17 @@
 
 import collections
 import functools
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
+from regionkit.io import replacing
+from regionkit.io.formats import IMAGE_SUFFIXES
 from regionkit.io.zarr_folder import is_zarr
 
 STEM = "{stem}"
 LABELS_SUFFIX, OVERLAY_SUFFIX = ".labels.tif", ".overlay.png"
-_IMAGE_SUFFIXES = frozenset(
-    ".bmp .gif .jpeg .jpg .npy .pam .pbm .pgm .png .pnm .ppm .tif .tiff .webp .zarr".split()  # noqa: SIM905
-)
 
 # In a region command, options of these two types may hold {stem}, and are checked with the rest.
 INPUT_PATH = click.Path(path_type=Path)
@@ -62,36 +60,19 @@ def companion(template: Path, source: Path) -> Path:
 
 
 def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
-    """Refuse outputs that would overwrite an input or one another."""
-    sources = {_identity(path): path for path in inputs}
-    taken = set()
-    for output in filter(None, outputs):
-        identity = _identity(output)
-        within = [_identity(folder) for folder in output.resolve().parents if is_zarr(folder)]
-        for place in (identity, *within):
-            if place in sources:
-                raise ValueError(f"the output {output} would overwrite the input {sources[place]}")
-        if identity in taken:
-            raise ValueError(
-                f"{output} would be written twice; give each output its own name, with {STEM} "
-                "in it for several inputs"
-            )
-        taken.add(identity)
-
-
-def _identity(path: Path) -> object:
-    """Return a key that is equal for two names of one file, links and letter case included."""
-    if path.exists():
-        status = path.stat()
-        return status.st_dev, status.st_ino
-    return os.path.normcase(path.resolve())
+    """Refuse outputs that would harm an input. A folder or {stem} stands for each companion."""
+    inputs = list(inputs)
+    templates = [it for it in inputs if STEM in str(it) or (it.is_dir() and not is_zarr(it))]
+    sources = [path for path in inputs if path not in templates]
+    companions = [companion(template, source) for template in templates for source in sources]
+    replacing.check_outputs([*inputs, *companions], filter(None, outputs))
 
 
 def _images_in(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.iterdir()
-        if file.suffix.lower() in _IMAGE_SUFFIXES and not file.name.startswith(".")
+        if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
     )
 
 

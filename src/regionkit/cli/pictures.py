@@ -15,30 +15,37 @@ from regionkit.io.picture_files import TIFF_SUFFIXES, write_picture
 _MOST_PREVIEW_PIXELS = 1 << 24
 
 
-def write_drawing(option: str, labels: Labels, image: Image | None, path: Path) -> None:
-    """Draw labels. Of a volume, a TIFF shows every slice, and other formats the fullest."""
+def write_drawing(
+    option: str, labels: Labels, image: Image | None, path: Path, like: Image | None = None
+) -> None:
+    """Draw labels. Of a volume, a TIFF shows every slice, and other formats the fullest.
+
+    A TIFF gets the spacing and georeferencing of ``like``.
+    """
     if labels.ndim == 3 and path.suffix.lower() not in TIFF_SUFFIXES:
         filled = np.asarray(np.count_nonzero(labels, axis=(1, 2)))
         fullest = np.flatnonzero(filled == filled.max())
         z = int(fullest[len(fullest) // 2])
         labels, image = labels[z], image and image.select(z=z)
     if is_lazy(labels):
-        labels, image = _preview(labels, image, path)
+        from regionkit.distributed.write import computed
+
+        kept = _preview_lines(labels, path)
+        labels = np.asarray(labels[..., kept, kept])
+        image = computed(image.crop(kept, kept)) if image and option != "colorize" else None
+        like = like and like.crop(kept, kept)
     if option == "colorize":
-        write_picture(path, colorize(labels))
+        write_picture(path, colorize(labels), like)
     else:
         draw = overlay if option == "overlay" else mean_colors
-        write_picture(path, draw(image or colorize(labels), labels))
+        write_picture(path, draw(image or colorize(labels), labels), like)
 
 
-def _preview(labels: Labels, image: Image | None, path: Path) -> tuple[Labels, Image | None]:
-    """Bring lazy labels and their image into memory, leaving out rows and columns if need be."""
+def _preview_lines(labels: Labels, path: Path) -> slice:
+    """Return the rows and columns of lazy labels that a picture in memory has room for."""
     from tqdm import tqdm
-
-    from regionkit.distributed.write import computed
 
     step = math.ceil(math.sqrt(labels.size / _MOST_PREVIEW_PIXELS))
     if step > 1:
         tqdm.write(f"{path.name} shows the image at 1/{step} of its size", sys.stderr)
-    kept = np.s_[:, ::step, ::step][-labels.ndim :]
-    return np.asarray(labels[kept]), image and computed(image, kept)
+    return slice(None, None, step)

@@ -8,7 +8,9 @@ from regionkit.cli import paths
 from regionkit.cli.paths import LABELS_SUFFIX, OVERLAY_SUFFIX, STEM
 from regionkit.io.files import check_writable
 from regionkit.io.picture_files import check_picture_path
-from regionkit.io.write import check_output
+from regionkit.io.regions import DEFAULT_LAYER
+from regionkit.io.replacing import check_outputs, check_replaceable
+from regionkit.io.write import check_output, is_written
 
 PICTURES = ("overlay", "colorize", "mean_colors")
 
@@ -28,9 +30,10 @@ class Files(NamedTuple):
     def written(self) -> list[Path]:
         return [*self.outputs, *self.named.values()]
 
-    @property
-    def is_done(self) -> bool:
-        return all(path.exists() for path in self.written)
+    def is_done(self, layer: str) -> bool:
+        return all(is_written(path, layer) for path in self.outputs) and all(
+            map(is_written, self.named.values())
+        )
 
 
 class Plan(NamedTuple):
@@ -47,6 +50,7 @@ def make_plan(
     named: Mapping[str, Path],
     *,
     skip_existing: bool,
+    layer: str = DEFAULT_LAYER,
 ) -> Plan:
     """Fill in the templates for each source, and refuse what could not or must not be written."""
     if not outputs and not named:
@@ -66,34 +70,35 @@ def make_plan(
         for source, stem in zip(sources, paths.stems_of(sources), strict=True)
     ]
     if skip_existing and not collections:
-        jobs = _without_earlier_outputs(jobs)
+        jobs = _without_earlier_outputs(jobs, layer)
     inputs = [path for job in jobs for path in (job.source, *job.companions.values())]
-    paths.check_outputs(inputs, [*collections, *(path for job in jobs for path in job.written)])
+    check_outputs(inputs, [*collections, *(path for job in jobs for path in job.written)])
 
     own_outputs = [template for template in outputs if template not in collections]
     for at, template in enumerate([*own_outputs, *named.values()]):
         if STEM in str(template):
             for folder in {job.written[at].parent for job in jobs}:
                 folder.mkdir(parents=True, exist_ok=True)
-    for path in (*collections, *jobs[0].outputs):
-        check_output(path)
-    for option, path in jobs[0].named.items():
+    # A collection is written whole, from every input.
+    due = [job for job in jobs if collections or not (skip_existing and job.is_done(layer))]
+    for path in (*collections, *(path for job in due[:1] for path in job.outputs)):
+        check_output(path, layer)
+    for option, path in due[0].named.items() if due else ():
         check_writable(path)
         if option in PICTURES:
             check_picture_path(path)
+    for job in due[1:]:
+        for path in job.written:
+            check_replaceable(path)
+    return Plan(due, collections, len(jobs) - len(due))
 
-    if not skip_existing or collections:  # a collection is written whole, from every input
-        return Plan(jobs, collections, 0)
-    due = [job for job in jobs if not job.is_done]
-    return Plan(due, [], len(jobs) - len(due))
 
-
-def _without_earlier_outputs(jobs: list[Files]) -> list[Files]:
+def _without_earlier_outputs(jobs: list[Files], layer: str) -> list[Files]:
     """Drop sources that are a finished job's outputs, as when a run wrote into its own folder."""
     made = {
         path.resolve()
         for job in jobs
-        if job.is_done
+        if job.is_done(layer)
         for path in job.written
         if path.resolve() != job.source.resolve()
     }

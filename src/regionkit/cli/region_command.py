@@ -64,6 +64,13 @@ _output_options = with_options(
         callback=lambda _, __, text: text and text.replace(",", " ").split(),
         help="What tables hold, from area,bbox,centroid,perimeter,moments,intensity,convex,feret.",
     ),
+    click.option(
+        "--layer",
+        default="regions",
+        show_default=True,
+        metavar="NAME",
+        help="GeoPackage: the layer to add or replace. The file's other layers stay.",
+    ),
     click.option("--skip-existing", is_flag=True, help="Pass over inputs whose outputs all exist."),
     click.option(
         "--lazy/--in-memory",

@@ -1,6 +1,7 @@
 """Carry out a region command: read each input, find its regions, and write its files."""
 
 import contextlib
+import contextvars
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -13,13 +14,14 @@ import regionkit as rk
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit._dispatch import is_lazy
 from regionkit.cli import paths
+from regionkit.cli.gathering import may_gather
 from regionkit.cli.inputs import Reader
 from regionkit.cli.large import run_jobs, share_of_cores
 from regionkit.cli.messages import count, list_files, say
 from regionkit.cli.pictures import write_drawing
 from regionkit.cli.plan import PICTURES, Files, Plan, make_plan
 from regionkit.cli.region_command import Outcome, Request
-from regionkit.io.files import atomic_path
+from regionkit.io.files import atomic_path, atomic_paths
 from regionkit.io.regions import ExportOptions, Regions
 from regionkit.io.write import as_regions, check_fits, write_regions
 
@@ -52,13 +54,15 @@ def run(
         outputs,
         {name: path for name, path in named.items() if path},
         skip_existing=skip_existing,
+        layer=export.layer,
     )
     reader = dataclasses.replace(request.reader, lazy=lazy)
     process = functools.partial(
         _process, request, options, export, bool(plan.collections), len(plan.jobs)
     )
     batch = run_jobs(process, reader, plan.jobs, scheduler)
-    if plan.collections and batch.results:
+    plan = plan._replace(collections=[it for it in plan.collections if may_gather(batch, it)])
+    if plan.collections:
         from regionkit.io.coco import write_collection
 
         for path in plan.collections:
@@ -119,13 +123,16 @@ def _write_all(job: Files, regions: Regions, outcome: Outcome) -> None:
         path: functools.partial(write_regions, regions=regions) for path in job.outputs
     }
     for option, path in job.named.items():
-        draw = functools.partial(write_drawing, option, regions.labels, regions.image)
+        draw = functools.partial(
+            write_drawing, option, regions.labels, regions.picture, like=regions.reference
+        )
         writers[path] = draw if option in PICTURES else outcome.extras[option]
-    with contextlib.ExitStack() as stack:
-        drafts = {path: stack.enter_context(atomic_path(path)) for path in writers}
-        if is_lazy(regions.labels):  # Dask fills the cores
-            stack.enter_context(one_thread())
-        parallel_map(lambda path: writers[path](drafts[path]), writers)
+    # With lazy labels Dask fills the cores.
+    cores = one_thread() if is_lazy(regions.labels) else contextlib.nullcontext()
+    with atomic_paths(writers) as drafts, cores:
+        # In the caller's context, a writer's notices are gathered with the rest.
+        contexts = {path: contextvars.copy_context() for path in writers}
+        parallel_map(lambda path: contexts[path].run(writers[path], drafts[path]), writers)
 
 
 def _units(regions: Regions, job: Files) -> str:

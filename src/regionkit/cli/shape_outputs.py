@@ -55,15 +55,16 @@ class Report:
         draw: Callable[["Figure"], object],
         size: tuple[float, float] = (7, 6),
     ) -> None:
-        from regionkit.io.files import atomic_path
+        from regionkit.io.files import atomic_paths
 
         rows = [{name: _rounded(cell) for name, cell in row.items()} for row in rows]
-        for path in self.outputs:
-            if path in self.figures:
-                write_figure(path, draw, size)
-                continue
-            with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-                _write_rows(file, rows, as_json=path.suffix.lower() == ".json")
+        with atomic_paths(self.outputs) as drafts:
+            for path, draft in drafts.items():
+                if path in self.figures:
+                    write_figure(draft, draw, size)
+                    continue
+                with draft.open("w", encoding="utf-8", newline="") as file:
+                    _write_rows(file, rows, as_json=path.suffix.lower() == ".json")
         if len(self.figures) == len(self.outputs):
             _write_rows(sys.stdout, rows, self.as_json)
         if self.outputs:

@@ -17,13 +17,15 @@ from regionkit.distributed import label_files
 from regionkit.distributed.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.labels import as_lazy_labels
 from regionkit.distributed.pieces import Runs
+from regionkit.distributed.source_files import files_read_by
 from regionkit.distributed.streaming import hold
 from regionkit.distributed.tree import gather, reduce_tree
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.io.files import PathLike, atomic_path
-from regionkit.io.regions import ExportOptions, Regions
-from regionkit.io.write import check_fits, check_output, reference_of, write_regions
+from regionkit.io.regions import DEFAULT_LAYER, ExportOptions, Regions
+from regionkit.io.replacing import check_outputs, output_suffix
+from regionkit.io.write import check_fits, check_output, name_of, reference_of, write_regions
 
 if TYPE_CHECKING:
     from regionkit.distributed.settling import Batch
@@ -50,10 +52,12 @@ def write(
     rle: bool = False,
     categories: bool = False,
     properties: Sequence[str] | None = None,
+    layer: str = DEFAULT_LAYER,
 ) -> None:
     """The twin of :func:`regionkit.write`."""
-    check_output(path)
-    options = ExportOptions(tolerance, smooth, rle, categories, properties)
+    check_outputs([*files_read_by(labels), *files_read_by(image)], [Path(path)])
+    check_output(path, layer)
+    options = ExportOptions(tolerance, smooth, rle, categories, properties, layer)
     regions = as_lazy_regions(labels, image, options, [Path(path)])
     with atomic_path(path) as draft:
         write_regions(draft, regions)
@@ -94,6 +98,7 @@ class LazyRegions(Regions):
             raise MemoryError(f"This output needs all {self.labels.size:,} pixels at once.")
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Regions)}
         fields |= {"labels": np.asarray(self.labels), "image": self.image and computed(self.image)}
+        fields["shown"] = self.shown and computed(self.shown)
         return Regions(**fields)
 
     def _batches(self, tolerance: float | None) -> Iterator["Batch"]:
@@ -117,12 +122,12 @@ def as_lazy_regions(
         check_streams(path, checked.grid.size)
     runs = hold(map_chunks(Runs.of, checked.blocks))
     array: Any = to_array(map_chunks(_decode, runs, runs.grid, checked.dtype), checked.dtype)
-    return LazyRegions(array, picture, reference, options=options, runs=runs)
+    return LazyRegions(array, picture, reference, name_of(picture), options, runs=runs)
 
 
 def check_streams(path: Path, n_pixels: int) -> None:
     """Refuse a format that needs the whole image in memory, if that is too large."""
-    if path.suffix.lower() not in _BY_CHUNKS and not fits(n_pixels * _BYTES_A_PIXEL):
+    if output_suffix(path) not in _BY_CHUNKS and not fits(n_pixels * _BYTES_A_PIXEL):
         raise ValueError(
             f"cannot write {path}: {path.suffix} needs all {n_pixels:,} pixels in memory; "
             f"write one of {' '.join(_BY_CHUNKS)}"

@@ -75,7 +75,7 @@ def write_collection(path: Path, images: Sequence[Annotated]) -> None:
                     "id": (number := next(annotation_ids)),
                     "image_id": image_id,
                     "category_id": label if image.has_categories else _OBJECT,
-                    "label": label,
+                    "mask_value": label,  # FiftyOne has a `label` of its own
                     "iscrowd": 0,  # loaders skip crowds
                     "area": area,
                     "bbox": box,

@@ -52,7 +52,8 @@ def _page_data(regions: Regions) -> dict[str, Any]:
     slots, ids = to_slots(regions.labels if tree is None else tree.leaves)
     flat = slots.ravel()
     starts = run_starts(flat)
-    colours = slot_colours(image, slots, len(ids)) if image else false_colours(ids)
+    picture = regions.picture
+    colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
     arrays = {
         "runSlots": flat[starts].astype("<i4"),
         "runLengths": np.diff(starts, append=flat.size).astype("<i4"),
@@ -67,7 +68,7 @@ def _page_data(regions: Regions) -> dict[str, Any]:
         "unit": (reference.unit or "unit") if reference and reference.spacing else "px",
         "command": regions.command if tree is None else shlex.join(words),
         "colourStep": COLOUR_STEP,
-        "picture": _picture(display_rgb(image) if image else colours[slots]),
+        "picture": _picture(display_rgb(picture) if picture else colours[slots]),
         "bands": [],
     }
     if image:

@@ -1,5 +1,6 @@
 """Polygons with their measurements as GeoJSON."""
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,20 @@ import msgspec
 import shapely
 
 from regionkit._core.arrays import Array, Table
+from regionkit._core.notices import notice
 from regionkit._core.threads import spans
+from regionkit.image.crs import definition_of
 from regionkit.io.regions import Regions
 
 
 def write_geojson(path: Path, regions: Regions) -> None:
     """Write RFC 7946 for a georeferenced image, and otherwise pixel coordinates for QuPath."""
+    transform, crs = regions.georeference
+    if transform and not crs:
+        notice(
+            f"{path.name} is in the map's own coordinates, not in longitude and latitude, since "
+            "the image names no reference system"
+        )
     with path.open("wb") as file:
         file.write(b'{"type":"FeatureCollection","features":[')
         separator = b"\n"
@@ -31,12 +40,15 @@ def _feature_batches(regions: Regions) -> Iterator[list[dict[str, Any]]]:
         if transform and crs:
             from regionkit.io.wgs84 import to_wgs84
 
-            shapes = to_wgs84(polygons, transform, crs)
+            shapes = to_wgs84(polygons, transform, definition_of(crs))
+        elif transform:
+            shapes = dataclasses.replace(polygons, transform=transform).on_map().to_shapely()
+            shapes = shapely.orient_polygons(shapes)
         else:
             shapes = polygons.to_shapely()
         for rows in spans(len(shapes), len(table)):
             batch = {name: column[rows] for name, column in table.items()}
-            yield _features(batch, shapes[rows], for_qupath=not crs)
+            yield _features(batch, shapes[rows], for_qupath=not transform)
 
 
 def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str, Any]]:

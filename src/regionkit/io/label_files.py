@@ -9,15 +9,16 @@ from regionkit._core.arrays import Array
 from regionkit._core.threads import get_threads
 from regionkit.image.image import Image
 from regionkit.io.regions import Regions
-
-_CLASSIC_TIFF_BYTES = 2**32 - 2**25
+from regionkit.io.tiff_options import tiff_options
 
 
 def write_tiff(path: Path, regions: Regions) -> None:
     import tifffile
 
     labels = regions.labels.astype(tiff_dtype(int(regions.labels.max())))
-    options = tiff_options(labels.shape, labels.dtype, regions.reference)
+    options = tiff_options(
+        path, labels.shape, "ZYX"[-labels.ndim :], labels.dtype, regions.reference
+    )
     tifffile.imwrite(path, labels, maxworkers=get_threads(), **options)
     place_tiff(path, regions.reference, nodata=0)
 
@@ -32,29 +33,6 @@ def place_tiff(path: Path, like: Image | None, nodata: float | None = None) -> N
 
 def tiff_dtype(largest: int) -> np.dtype[Any]:
     return np.promote_types(np.min_scalar_type(largest), np.uint16)
-
-
-def tiff_options(
-    shape: tuple[int, ...], dtype: np.dtype[Any], image: Image | None
-) -> dict[str, Any]:
-    """Return the arguments with which tifffile stores labels that lie where ``image`` does."""
-    options: dict[str, Any] = {
-        "photometric": "minisblack",
-        "compression": "zlib",
-        "compressionargs": {"level": 1},
-        "bigtiff": np.prod(shape) * dtype.itemsize > _CLASSIC_TIFF_BYTES,
-        "metadata": {"axes": "ZYX"[-len(shape) :]},
-    }
-    if image is None:
-        return options
-    if image.spacing and not image.transform:
-        options |= {
-            "resolution": (1 / image.spacing[-1], 1 / image.spacing[-2]),
-            "resolutionunit": "none",
-            "description": _imagej_description(shape, image.spacing, image.unit),
-            "metadata": None,
-        }
-    return options
 
 
 def write_png(path: Path, regions: Regions) -> None:
@@ -82,14 +60,3 @@ def _as_grey(regions: Regions, format_name: str) -> Array:
             "write .tif or .npy"
         )
     return regions.labels.astype(np.min_scalar_type(largest))
-
-
-def _imagej_description(
-    shape: tuple[int, ...], spacing: tuple[float, ...], unit: str | None
-) -> str:
-    """Describe the calibration as ImageJ does. tifffile's ImageJ mode has no 32-bit integers."""
-    escaped = "".join(c if " " <= c <= "~" else f"\\u{ord(c):04X}" for c in unit or "pixel")
-    lines = ["ImageJ=1.11a", f"unit={escaped}"]
-    if len(shape) == 3:
-        lines += [f"images={shape[0]}", f"slices={shape[0]}", f"spacing={spacing[0]!r}"]
-    return "\n".join(lines) + "\n"

@@ -10,6 +10,7 @@ import PIL.Image
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_choice
+from regionkit.image.image import Image
 from regionkit.io.files import PathLike, atomic_path
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -17,18 +18,17 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".ppm", *TIFF_SUFF
 _LOSSY_QUALITY = 92
 
 
-def write_picture(path: PathLike, rgb: Array) -> None:
-    """Write a uint8 picture in the format that the extension names. A TIFF may be a stack."""
+def write_picture(path: PathLike, rgb: Array, like: Image | None = None) -> None:
+    """Write a uint8 picture in the format that the extension names.
+
+    A TIFF may be a stack, and gets the spacing and georeferencing of ``like``.
+    """
     suffix = check_picture_path(path)
     with atomic_path(path) as draft:
         if suffix == ".png":
             draft.write_bytes(encode_png(rgb))
         elif suffix in TIFF_SUFFIXES:
-            import tifffile
-
-            tifffile.imwrite(
-                draft, rgb, photometric="rgb" if rgb.ndim > 2 else None, compression="zlib"
-            )
+            _write_tiff(draft, rgb, like)
         else:
             PIL.Image.fromarray(rgb).save(draft, **_quality(suffix))
 
@@ -51,6 +51,17 @@ def encode_jpeg(rgb: Array) -> bytes:
     encoded = io.BytesIO()
     PIL.Image.fromarray(rgb).save(encoded, "JPEG", **_quality(".jpg"))
     return encoded.getvalue()
+
+
+def _write_tiff(path: Path, rgb: Array, like: Image | None) -> None:
+    import tifffile
+
+    from regionkit.io.label_files import place_tiff
+    from regionkit.io.tiff_options import tiff_options
+
+    axes = "ZYXS"[-rgb.ndim :] if rgb.ndim > 2 else "YX"
+    tifffile.imwrite(path, rgb, **tiff_options(path, rgb.shape, axes, rgb.dtype, like))
+    place_tiff(path, like)
 
 
 def _quality(suffix: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from regionkit.cluster._hierarchy import Hierarchy
     from regionkit.regions.polygon_arrays import Polygons
 
+DEFAULT_LAYER = "regions"
+
 
 @dataclasses.dataclass(frozen=True)
 class ExportOptions:
@@ -26,6 +28,7 @@ class ExportOptions:
     rle: bool = False
     categories: bool = False
     properties: Sequence[str] | None = None
+    layer: str = DEFAULT_LAYER
 
 
 @dataclasses.dataclass(eq=False)
@@ -34,7 +37,7 @@ class Regions:
 
     labels: Labels
     image: Image | None = None
-    """The picture that the labels divide: the source of intensities and colours."""
+    """The picture that the labels divide: the source of intensities."""
     reference: Image | None = None
     """The source of spacing and georeferencing: the image, or else the label file itself."""
     name: str = ""
@@ -43,6 +46,13 @@ class Regions:
     hierarchy: "Hierarchy | None" = None
     command: str = ""
     """The command line that gives these labels."""
+    shown: Image | None = None
+    """What to display in place of the image, such as three of its bands."""
+
+    @property
+    def picture(self) -> Image | None:
+        """The source of all displayed colours."""
+        return self.shown or self.image
 
     @property
     def largest(self) -> int:

@@ -33,7 +33,8 @@ def write_svg(path: Path, regions: Regions) -> None:
     smooth = regions.options.smooth
     slots, ids = to_slots(regions.labels)
     shapes = polygons(slots, tolerance=regions.options.tolerance or _SMOOTH_TOLERANCE * smooth)
-    colours = slot_colours(regions.image, slots, len(ids)) if regions.image else false_colours(ids)
+    picture = regions.picture
+    colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
     fills = (colours[shapes.ids].astype(np.int32) @ [1 << 16, 1 << 8, 1]).tolist()
     rings = _curved_rings(shapes) if smooth else _straight_rings(shapes)
     ring_spans = itertools.pairwise(shapes.polygon_offsets[shapes.region_offsets].tolist())

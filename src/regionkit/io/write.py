@@ -1,6 +1,7 @@
 """Write labels in the format that an extension names."""
 
 import importlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from regionkit._core.checks import check_number, require_extra
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.io.files import PathLike, atomic_path, check_writable
-from regionkit.io.regions import ExportOptions, Regions
+from regionkit.io.regions import DEFAULT_LAYER, ExportOptions, Regions
+from regionkit.io.replacing import output_suffix
 
 
 class _Format(NamedTuple):
@@ -46,6 +48,7 @@ def write(
     rle: bool = False,
     categories: bool = False,
     properties: Sequence[str] | None = None,
+    layer: str = DEFAULT_LAYER,
 ) -> None:
     """Write labels in the format that the extension names. The file appears whole or not at all.
 
@@ -54,6 +57,7 @@ def write(
     path : str or path-like
         Labels (``.tif .png .pgm .npy .zarr``), a table (``.csv``), polygons (``.geojson .gpkg
         .svg``), COCO annotations (``.json``), a graph (``.npz``) or a web page (``.html``).
+        ``.ome.tif`` and ``.ome.zarr`` get OME metadata.
     labels : array_like of int, or Image
     image : array_like or Image, optional
         The picture that the labels divide. It gives intensities, colours, spacing and
@@ -68,9 +72,11 @@ def write(
         COCO: each label is a category, and each of its connected pieces an instance.
     properties : sequence of str, optional
         The groups of :func:`measure` that tables and attributes hold.
+    layer : str, optional
+        GeoPackage: the layer to add or replace. The file's other layers stay.
     """
-    check_output(path)
-    options = ExportOptions(tolerance, smooth, rle, categories, properties)
+    check_output(path, layer)
+    options = ExportOptions(tolerance, smooth, rle, categories, properties, layer)
     regions = as_regions(labels, image, options)
     check_fits(path, regions.labels.ndim, regions.reference)
     with atomic_path(path) as draft:
@@ -82,7 +88,7 @@ def as_regions(labels: ImageLike, image: ImageLike | None, options: ExportOption
     check_number("tolerance", options.tolerance, least=0)
     ids = as_labels(labels)
     picture = None if image is None else as_image_of(image, ids.shape)
-    return Regions(ids, picture, reference_of(labels, picture), options=options)
+    return Regions(ids, picture, reference_of(labels, picture), name_of(picture), options)
 
 
 def reference_of(labels: ImageLike, picture: Image | None) -> Image | None:
@@ -91,11 +97,29 @@ def reference_of(labels: ImageLike, picture: Image | None) -> Image | None:
     return labels if isinstance(labels, Image) and not is_placed else picture
 
 
-def check_output(path: PathLike) -> None:
+def name_of(picture: Image | None) -> str:
+    """Return the name of the picture's file, as text that any format can hold."""
+    return os.fsencode(picture.name).decode(errors="replace") if picture else ""
+
+
+def check_output(path: PathLike, layer: str = DEFAULT_LAYER) -> None:
     """Raise now if the extension is unknown, an extra is missing or the place is unwritable."""
     if extra := _format_of(path).extra:
-        require_extra(extra, f"Writing {Path(path).suffix}")
+        require_extra(extra, f"Writing {output_suffix(Path(path))}")
     check_writable(path)
+    if output_suffix(Path(path)) == ".gpkg":
+        from regionkit.io.geopackage_layers import check_layer
+
+        check_layer(Path(path), layer)
+
+
+def is_written(path: Path, layer: str = DEFAULT_LAYER) -> bool:
+    """Tell whether an output exists. A GeoPackage must have the layer."""
+    if output_suffix(path) != ".gpkg":
+        return path.exists()
+    from regionkit.io.geopackage_layers import has_layer
+
+    return has_layer(path, layer)
 
 
 def check_fits(path: PathLike, ndim: int, reference: Image | None) -> None:
@@ -122,6 +146,6 @@ def write_regions(path: Path, regions: Regions) -> None:
 
 
 def _format_of(path: PathLike) -> _Format:
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
+    if (suffix := output_suffix(Path(path))) not in _FORMATS:
         raise ValueError(f"cannot write {path}: its extension must be one of {' '.join(_FORMATS)}")
     return _FORMATS[suffix]

@@ -1,5 +1,8 @@
 """Labels as a plain Zarr array or an OME-Zarr label image."""
 
+import dataclasses
+import threading
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,37 +12,65 @@ import zarr
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
-from regionkit.image.pyramid import Level
-from regionkit.io.ome_zarr import OME_UNITS
+from regionkit.image.pyramid import Level, Pyramid
+from regionkit.io.files import destination
 from regionkit.io.regions import Regions
+from regionkit.io.units import OME_UNITS
+from regionkit.io.zarr_nodes import MADE_BY_US, enclosing_group
 from regionkit.io.zarr_place import place_attributes
 
 ZarrArray: TypeAlias = zarr.Array[Any]
 
 _LABEL_CHUNKS = {2: (1024, 1024), 3: (16, 256, 256)}
+_consolidating = threading.Lock()  # a batch may put many arrays into one group
 
 
 def write_zarr(
     path: Path, regions: Regions, store: Callable[[Any, ZarrArray], object] | None = None
 ) -> None:
-    """Write a plain array, or an OME-Zarr label image if the reference is OME-Zarr.
+    """Write a plain array, or an OME-Zarr label image if the name or the reference is OME.
 
     ``store(labels, array)`` fills an array, where plain assignment will not do.
     """
     labels, reference = regions.labels, regions.reference
     store = store or (lambda values, array: array.set_basic_selection(..., values))
     folder = zarr.storage.LocalStore(path.resolve())
-    if reference is None or reference.pyramid is None:
-        attributes = place_attributes(reference)
-        store(labels, zarr.create_array(folder, attributes=attributes, **_layout(labels, 3)))
-        return
+    around = enclosing_group(destination(path))  # which lists only members of its own format
+    version: Any = around.zarr_format if around else 3
+    if not (reference and reference.pyramid):
+        if not path.name.lower().endswith(".ome.zarr"):
+            attributes = place_attributes(reference) | (MADE_BY_US if around else {})
+            if version == 2:
+                attributes["_ARRAY_DIMENSIONS"] = list("zyx"[-labels.ndim :])  # for xarray
+            layout = _layout(labels, version)
+            store(
+                labels,
+                zarr.create_array(folder, attributes=attributes, zarr_format=version, **layout),
+            )
+            return
+        level = Level(labels.shape, (1.0,) * labels.ndim, (0.0,) * labels.ndim)
+        reference = dataclasses.replace(regions.placed_labels, pyramid=Pyramid((level,), version))
+    assert reference.pyramid
+    version = version if around else reference.pyramid.zarr_format
     levels = label_levels(labels.shape, reference)
-    version: Any = reference.pyramid.zarr_format
-    attributes = label_attributes(levels, reference)
+    attributes = label_attributes(levels, reference, version) | place_attributes(
+        reference if reference.transform else None
+    )
     group = zarr.create_group(folder, zarr_format=version, attributes=attributes)
     for name, level in enumerate(levels):
         reduced = _nearest(labels, level.shape)
         store(reduced, group.create_array(str(name), **_layout(reduced, version)))
+
+
+def update_consolidated(member: Path) -> None:
+    """Renew the groups' summaries of their members, which would hide or misstate a new one."""
+    while enclosing_group(member):
+        member = member.parent
+        store = zarr.storage.LocalStore(member)
+        if zarr.open_group(store, mode="r").metadata.consolidated_metadata is not None:
+            # Zarr warns of the draft's folder, and that format 3 has yet to specify summaries.
+            with _consolidating, warnings.catch_warnings(action="ignore"):
+                zarr.consolidate_metadata(store)
 
 
 def label_levels(shape: tuple[int, ...], image: Image) -> list[Level]:
@@ -63,9 +94,8 @@ def label_levels(shape: tuple[int, ...], image: Image) -> list[Level]:
     ]
 
 
-def label_attributes(levels: list[Level], image: Image) -> dict[str, Any]:
+def label_attributes(levels: list[Level], image: Image, zarr_format: int) -> dict[str, Any]:
     """Return the attributes of a label image whose arrays are named 0, 1 and so on."""
-    assert image.pyramid
     unit = {"unit": OME_UNITS.get(image.unit, image.unit)} if image.unit else {}
     names = "zyx"[-len(levels[0].shape) :]
     multiscale = {
@@ -77,7 +107,7 @@ def label_attributes(levels: list[Level], image: Image) -> dict[str, Any]:
             for at, level in enumerate(levels)
         ],
     }
-    if image.pyramid.zarr_format == 2:
+    if zarr_format == 2:
         version = {"version": "0.4"}
         return {"multiscales": [multiscale | version], "image-label": version}
     version = {"version": "0.5"}

@@ -32,7 +32,8 @@ def command(inputs: tuple[Path, ...], output: Path, skip_existing: bool, reader:
     from regionkit.image.labels import as_labels
 
     def draw(job: Files) -> Path:
-        write_drawing("colorize", as_labels(reader.read(job.source)), None, job.named["colorize"])
+        labels = reader.read(job.source)
+        write_drawing("colorize", as_labels(labels), None, job.named["colorize"], like=labels)
         return job.named["colorize"]
 
     sources = find_images(inputs, skip=(OVERLAY_SUFFIX, _SUFFIX))

@@ -36,8 +36,11 @@ def command(
     """
     tree = rk.hierarchy(image, leaves=chosen_leaves(leaves, start_from), **options)
     labels = tree.leaves if n_regions is level is None else tree.cut(n_regions, level=level)
-    extras = {"tree": _write_tree, "boundary_map": _write_boundary_map}
-    return Outcome(labels, tree, {name: functools.partial(f, tree) for name, f in extras.items()})
+    extras = {
+        "tree": functools.partial(_write_tree, tree),
+        "boundary_map": functools.partial(_write_boundary_map, tree, image),
+    }
+    return Outcome(labels, tree, extras)
 
 
 def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
@@ -53,7 +56,7 @@ def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
         write_csv(file, [{"label": label, "first": first, "second": second, "level": tree.levels}])
 
 
-def _write_boundary_map(tree: "rk.Hierarchy", path: Path) -> None:
+def _write_boundary_map(tree: "rk.Hierarchy", image: "rk.Image", path: Path) -> None:
     import numpy as np
 
     from regionkit.io.picture_files import write_picture
@@ -64,4 +67,4 @@ def _write_boundary_map(tree: "rk.Hierarchy", path: Path) -> None:
             np.save(file, levels)
     else:
         grey = (255.5 - 255 * levels / (levels.max() or 1)).astype(np.uint8)
-        write_picture(path, grey[..., None].repeat(3, axis=-1))
+        write_picture(path, grey[..., None].repeat(3, axis=-1), like=image)

@@ -53,24 +53,30 @@ def command(
     SOURCE is a mask, a tree's text form in a .txt file, or - for that on standard input.
     The operations apply in the order in which they are listed here.
     """
+    from regionkit.io.files import atomic_paths
+
     prints = not outputs and decode is None
     if prints and str(source) != "-":
         outputs = (Path(f"{source.stem}.quadtree.png"),)
     _check_files(
         [source, *sum(operands.values(), ()), *filter(None, [reader.mask])], outputs, decode
     )
-    tree = _read(source, threshold, reader)
+    tree, image = _read(source, threshold, reader)
     for name, combine in _OPERATORS.items():
         for path in operands[name]:
-            tree = combine(tree, _read(path, threshold, reader))
+            tree = combine(tree, _read(path, threshold, reader)[0])
     tree = ~tree if complement else tree
-    for output in outputs:
-        _write(output, tree)
-    if decode:
-        rk.write(decode, tree.to_mask().astype("uint8") * 255)
+    written = [*outputs, *filter(None, [decode])]
+    with atomic_paths(written) as drafts:
+        for output in outputs:
+            _write(drafts[output], tree)
+        if decode:
+            mask = tree.to_mask().astype("uint8") * 255
+            is_placed = image and (image.transform or image.spacing or image.control_points)
+            fits = is_placed and image and image.plane_shape == mask.shape
+            rk.write(drafts[decode], mask, image=image if fits else None)
     if prints:
         click.echo(tree.to_text())
-    written = [*outputs, *filter(None, [decode])]
     facts = f"{tree.n_nodes:,} nodes, depth {tree.depth}, area {tree.area:,}"
     say(f"{facts}; wrote {list_files(written)}" if written else facts)
 
@@ -87,7 +93,9 @@ def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | N
             check_picture_path(output)
 
 
-def _read(path: Path, threshold: float | None, reader: Reader) -> "rk.QuadTree":
+def _read(
+    path: Path, threshold: float | None, reader: Reader
+) -> tuple["rk.QuadTree", "rk.Image | None"]:
     from regionkit.io.limits import MAX_PIXELS
     from regionkit.io.read_options import ReadOptions
 
@@ -100,22 +108,21 @@ def _read(path: Path, threshold: float | None, reader: Reader) -> "rk.QuadTree":
             raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-        return tree
+        return tree, None
     image = dataclasses.replace(reader, lazy=False).read(path)
     if threshold is None:
-        return rk.QuadTree.from_mask(image)
-    return rk.QuadTree.from_mask(rk.objects(image, threshold=threshold, min_size=0))
+        return rk.QuadTree.from_mask(image), image
+    return rk.QuadTree.from_mask(rk.objects(image, threshold=threshold, min_size=0)), image
 
 
 def _write(path: Path, tree: "rk.QuadTree") -> None:
-    from regionkit.io.files import atomic_path
     from regionkit.io.picture_files import write_picture
     from regionkit.io.table import write_csv
 
     if path.suffix.lower() not in (_TEXT, _TABLE):
         write_picture(path, rk.draw_quadtree(tree))
         return
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         if path.suffix.lower() == _TEXT:
             print(tree.to_text(), file=file)
         else:

@@ -45,6 +45,7 @@ def command(
     covering weighted by each file's number of annotators, as in the BSDS500 benchmark.
     """
     from regionkit.cli.batch import run_batch
+    from regionkit.cli.gathering import may_gather
     from regionkit.io.files import atomic_path, check_writable
     from regionkit.io.table import write_csv
 
@@ -60,7 +61,7 @@ def command(
     if output:
         check_writable(output)
     batch = run_batch({files.labels: functools.partial(_score, files) for files in sources})
-    if batch.results:
+    if may_gather(batch, output) if output else batch.results:
         table = _tabulate(batch.results, with_means=not batch.failures)
         if output:
             with (
