@@ -5,6 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from regionkit._core.notices import gathered_notices
 from regionkit.io.points import parse_points, read_points
 
 POINTS = [[1.5, 2], [-3, 1250.25], [7, 0.5]]
@@ -23,6 +24,14 @@ SAVED = {
     "Excel's hint": "sep=;\nx;y\n1,5;2\n−3;1 250,25\n7;0,5\n",
     "row numbers": ",x,y\n0,1.5,2\n1,-3,1250.25\n2,7,0.5\n",
     "names, units and a total": "name,x,y\n,mm,mm\nA b,1.5,2\nC,-3,1250.25\nD,7,0.5\nTotal,5.5,9\n",
+    "footers": "name,x,y\nA,1.5,2\nMax,-3,1250.25\nD,7,0.5\n\nMean,1.8,417\nSD,5,721\nn,3,3\n",
+    "footers under ids": "id,x,y\n1,1.5,2\n2,-3,1250.25\n3,7,.5\nAverage:,2,4\nStd. dev.,5,7\n",
+    "ImageJ's summary": " ,Label,x,y\n1,,1.5,2\n2,,-3,1250.25\n3,,7,.5\n4,Min,-3,2\n5,Max,7,9\n",
+    "subtotals": "name,x,y\nA,1.5,2\nSubtotal,1.5,2\nB,-3,1250.25\nC,7,0.5\nTotal,5.5,9\n",
+    "sample_id": "sample_id,x,y\n101,1.5,2\n205,-3,1250.25\n317,7,0.5\n",
+    "ids last": "x,y,id,ObjectNumber,cluster\n1.5,2,7,1,1\n-3,1250.25,8,2,2\n7,0.5,9,3,1\n",
+    "dates and wells": "on,at,x,y\n1.2.2024,1A,1.5,2\n2.2.2024,1B,-3,1250.25\n3.2.2024,2A,7,.5",
+    "a code fence": "```csv\nx,y\n1.5,2\n-3,1250.25\n7,0.5\n```\n",
     "an empty column": "x, , y\n1.5, , 2\n-3, , 1250.25\n7, , 0.5\n",
 }
 
@@ -51,6 +60,16 @@ def test_every_way_of_saving_reads_the_same(text, tmp_path):
         ("x\ty\n1,250\t2\n", "line 2 has 1,250.*--decimal"),
         ("x;y\n1.250;2\n", "line 2 has 1.250.*--decimal"),
         ("height\n1,5\n2,25\n", "two numbers or one"),
+        ("x,y\n1,(2)\n3,(4)\n5,6", r"line 2 has '\(2\)' for y"),
+        ("x,y\n(1),(2)\n3,4\n5,6", r"line 2 has '\(1\)' for x"),
+        ("x,y\n1,<0.1\n3,<0.1\n5,<0.1", "line 2 has '<0.1' for y"),
+        ("x,y\n1,ND\n3,ND\n5,6", "line 2 has 'ND' for y"),
+        ("x,y\n1,12%\n3,40%", "line 2 has '12%' for y"),
+        ("x,y\n1,$12\n3,$40", "line 2 has '.12' for y"),
+        ("x,y\n1 mm,2 mm\n3 mm,4 mm", "line 2 has '1 mm' for x"),
+        ("400,500,600\n.1,.2,.3\n.3,.1,.2\n.2,.2,.1", "line 1 may be a point, or a header"),
+        ("Probe,400,550\na,1,2\nb,3,1\nc,2,2", "line 1 may be a point, or a header"),
+        ("Land,2019,2020,2021\na,9,7,4000\nb,3,1,7\nc,2,2,2", "line 1 may be a point"),
         ("x\n1e999\n", "too large"),
     ],
 )
@@ -115,3 +134,41 @@ def test_any_text_gives_points_or_a_message(text, planar):
 
 def test_a_pandas_frame_without_names():
     assert parse_points(",0,1\n0,1.5,2\n1,3,4\n").points.tolist() == [[1.5, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("corner", ["name", "Sample ID", "", "Wavelength"])
+def test_headings_may_be_numbers(corner):
+    table = parse_points(f"Spectra\n{corner},400,500,600\noak,0.1,0.2,0.3\nelm,0.4,0.5,0.6\n")
+    assert table.names == ("400", "500", "600")
+    assert table.points.tolist() == [[0.1, 0.2, 0.3], [0.4, 0.5, 0.6]]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "count"),
+    [
+        ("id,400,500\n1,7,8\n2,9,9\n", ("400", "500"), 2),
+        ("area,width,400\n1,7,8\n2,9,9\n", ("area", "width", "400"), 2),
+        ("400 nm,500 nm\n1,7\n2,9\n", ("400 nm", "500 nm"), 2),
+        ("# 400;500\n1;7\n2;9\n", ("column_1", "column_2"), 2),
+        ("Ada,400,500\nBo,380,510\nCy,390,470\nDi,420,505\n", ("column_2", "column_3"), 4),
+        ("Sample 1,1,2\nSample 2,3,4\n", ("column_2", "column_3"), 2),
+        ("lipid,OD,ID,refractive index\n1,2,1.5,1\n", ("lipid", "OD", "ID", "refractive index"), 1),
+    ],
+)
+def test_headings_are_told_from_points(text, names, count):
+    table = parse_points(text)
+    assert (table.names, len(table.points)) == (names, count)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("who,x\nAda,1\nBo,2\nMax,3\n", "line 4 is read as a point"),
+        ("grade,x\naverage,1\ngood,2\naverage,3\n", "line 2 is read as a point"),
+        ("x,y\n1,low\n2,high\n3,4\n", "column y is left out"),
+    ],
+)
+def test_a_doubtful_reading_is_said(text, said):
+    with gathered_notices() as lines:
+        assert len(parse_points(text).points) == 3
+    assert said in lines[0]

@@ -87,7 +87,7 @@ def test_text_may_be_typed_freely(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "ends early"),
+        ("", "no letters"),
         ("4 4 GBW", "ends early"),
         ("4 4 GBWWWB", "whole after 5 letters"),
         ("4 4\nGBWWQ", "line 2 has 'Q'"),

@@ -194,7 +194,9 @@ def _parse_nodes(text: str, start: int) -> Array:
         raise ValueError(
             f"the tree is whole after {length:,} letters, but there are {nodes.size:,}"
         )
-    if nodes.size == 0 or awaited[-1]:
+    if nodes.size == 0:
+        raise ValueError("there are no letters to read; a quadtree is such as: 4 4 GBWWGWWWB")
+    if awaited[-1]:
         raise ValueError(
             f"the tree ends early, after {nodes.size:,} letters; each G has 4 children"
         )
