@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from regionkit._core.arrays import Points
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xy")
-# In a label image nearly all pixels equal their neighbours, and nearly every value fills a block.
-_FLAT_SHARE, _SOLID_SHARE = 0.6, 0.9
 _FRAME_SHARE = 0.5
 """The background's outline has this share of its points on the border, on all four sides."""
 
@@ -114,17 +112,14 @@ def shape_options(callback: Callable[..., Any]) -> Callable[..., Any]:
 def _holds_labels(image: "rk.Image") -> bool:
     import numpy as np
 
+    from regionkit.regions.label_guess import looks_like_labels
+
     if image.is_lossy or (image.indices is None and image.bands.shape[-1] > 1):
         return False
     values = image.bands[..., 0] if image.indices is None else image.indices
-    if values.dtype.kind not in "iu" or min(values.shape) < 2 or values.min() < 0:
-        return False
-    same = values[:, 1:] == values[:, :-1]
-    if same.mean() < _FLAT_SHARE:
-        return False
-    is_solid = same[1:] & same[:-1] & (values[1:, 1:] == values[:-1, 1:])
-    n_values = len(np.unique(values))
-    return n_values > 2 and len(np.unique(values[1:, 1:][is_solid])) >= _SOLID_SHARE * n_values
+    valid = image.mask if image.indices is None else None
+    # Label files are often drawn in a few visible greys.
+    return looks_like_labels(np.asarray(values if valid is None else values * valid), any_ids=True)
 
 
 def _regions(image: "rk.Image", least_area: float) -> list[Shape]:
@@ -137,7 +132,7 @@ def _regions(image: "rk.Image", least_area: float) -> list[Shape]:
 
 
 def _outlines(image: "rk.Image", level: float | None, least_area: float) -> list[Shape]:
-    curves = [(curve, _area(curve)) for curve in rk.outlines(image, level=level)]
+    curves = [(curve, _area(curve)) for curve in rk.outlines(image, level=level, labels=False)]
     curves = [(curve, area) for curve, area in curves if abs(area) >= least_area]
     size = image.bands.shape[1::-1]
     inner = [(curve, area) for curve, area in curves if not _is_frame(curve, size)]

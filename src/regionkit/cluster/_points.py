@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regionkit._core.arrays import Array, frozen
+from regionkit.image.foreign import without_tensor
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int32]
@@ -42,7 +43,7 @@ def as_points(points: ArrayLike, name: str = "points") -> Floats:
     """Check (N, D) points. A flat sequence is N points on a line."""
     if np.ma.is_masked(points):
         raise ValueError(f"{name} must not have masked values; drop those rows first")
-    array = np.asarray(points)
+    array = np.asarray(without_tensor(points))
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be real numbers, not {array.dtype}")
     if array.ndim not in (1, 2) or array.size == 0:

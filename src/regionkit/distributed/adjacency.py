@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
-from regionkit.distributed.chunks import from_array, map_chunks
+from regionkit.distributed.chunks import map_chunks
 from regionkit.distributed.labels import as_lazy_labels
 from regionkit.distributed.raster import as_lazy_raster
 from regionkit.distributed.settling import narrowed
@@ -18,7 +18,7 @@ from regionkit.distributed.tree import reduce_tree
 from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
-from regionkit.image.raster import ChannelAxis, Raster, as_mask, as_spacing
+from regionkit.image.raster import ChannelAxis, Raster, as_spacing
 from regionkit.regions.adjacency import GraphSums, RegionGraph, spacing_of, sum_graph, to_graph
 from regionkit.regions.boundaries import Boundaries, sum_repeated
 from regionkit.regions.sums import BandSums
@@ -33,11 +33,9 @@ def adjacency(
     channel_axis: ChannelAxis = "auto",
 ) -> RegionGraph:
     """The twin of :func:`regionkit.adjacency`. It computes the graph at once."""
-    checked = as_lazy_labels(labels, "labels", image, mask)
+    checked = as_lazy_labels(labels, "labels", image, mask=mask)
     blocks, grid, shape = checked.blocks, checked.grid, checked.array.shape
     pixel_size = as_spacing(spacing_of(spacing, image, labels), grid.ndim)
-    if mask is not None:
-        blocks = map_chunks(np.multiply, blocks, from_array(as_mask(mask, shape), grid))
     rasters = None
     if image is not None:
         raster = as_lazy_raster(as_image_of(image, shape, channel_axis), grid=grid)

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from regionkit._core.arrays import Array, Labels, frozen
+from regionkit._core.arrays import Array, Labels, Mask, frozen
 from regionkit._core.box import Box
 from regionkit._core.ids import to_slots
 from regionkit.distributed.chunks import PerChunk, check_sized, from_array, grid_of, map_chunks
@@ -16,6 +16,7 @@ from regionkit.distributed.pieces import Pieces, pack
 from regionkit.distributed.raster import is_masked
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes, as_labels, class_values
+from regionkit.image.raster import as_mask
 from regionkit.regions.components import declared_valid
 
 
@@ -33,7 +34,9 @@ class LazyLabels(NamedTuple):
         return self.blocks.grid
 
 
-def as_lazy_labels(labels: ImageLike, name: str = "labels", *others: Any) -> LazyLabels:
+def as_lazy_labels(
+    labels: ImageLike, name: str = "labels", *others: Any, mask: ArrayLike | None = None
+) -> LazyLabels:
     """Check a label argument as ``as_labels`` does: its shape now, its values when they are read.
 
     The chunks are those of the labels, or else of the first Dask array among ``others``, which are
@@ -41,8 +44,10 @@ def as_lazy_labels(labels: ImageLike, name: str = "labels", *others: Any) -> Laz
     """
     array = as_lazy_classes(labels, name)[0]
     dtype = np.int32 if np.can_cast(array.dtype, np.int32) else np.int64
-    grid = grid_of(array.ndim, array, *(getattr(other, "pixels", other) for other in others))
-    return LazyLabels(array, map_chunks(_check, from_array(array, grid), name, dtype), dtype)
+    valid = None if mask is None else as_mask(mask, array.shape)
+    grid = grid_of(array.ndim, array, *(getattr(it, "pixels", it) for it in others), valid)
+    masks = None if valid is None else from_array(valid, grid)
+    return LazyLabels(array, map_chunks(_check, from_array(array, grid), masks, name, dtype), dtype)
 
 
 def as_lazy_classes(classes: ImageLike, name: str = "classes") -> tuple[Any, Any]:
@@ -73,5 +78,5 @@ def _pack_colours(codes: Array, box: Box) -> tuple[Pieces, Array]:
     return pack(slots, len(colours) - 1, box), colours
 
 
-def _check(block: Array, name: str, dtype: DTypeLike) -> Labels:
-    return frozen(as_labels(block, name), dtype)
+def _check(block: Array, mask: Mask | None, name: str, dtype: DTypeLike) -> Labels:
+    return frozen(as_labels(block, name, mask), dtype)

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Table
-from regionkit.distributed.chunks import from_array, map_chunks
 from regionkit.distributed.labels import as_lazy_labels
 from regionkit.distributed.raster import as_lazy_raster
 from regionkit.distributed.settling import Batch, Wanted, narrowed, settle
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
-from regionkit.image.raster import ChannelAxis, as_mask
+from regionkit.image.raster import ChannelAxis
 from regionkit.regions.measure import check_request
 from regionkit.regions.polygons import check_polygon_options
 
@@ -47,13 +46,11 @@ def measured_batches(
     channel_axis: ChannelAxis = "auto",
 ) -> Iterator[Batch]:
     """Yield the table in at least one batch. With a tolerance, each has its rows' polygons too."""
-    checked = as_lazy_labels(labels, "labels", image, mask)
+    checked = as_lazy_labels(labels, "labels", image, mask=mask)
     blocks, grid, shape = checked.blocks, checked.grid, checked.array.shape
     request = check_request(labels, image, grid.ndim, properties, spacing)
     if tolerance is not None:
         tolerance = check_polygon_options(shape, tolerance)
-    if mask is not None:
-        blocks = map_chunks(np.multiply, blocks, from_array(as_mask(mask, shape), grid))
     lazy_image = None
     if image is not None:
         lazy_image = as_lazy_raster(as_image_of(image, shape, channel_axis), grid=grid)

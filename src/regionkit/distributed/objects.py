@@ -15,7 +15,7 @@ from regionkit.distributed.stitching import overlapping, stitch
 from regionkit.distributed.tree import gather
 from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, silhouette
+from regionkit.image.raster import ChannelAxis, Raster, notice_averaging, silhouette
 from regionkit.image.smoothing import axis_sigmas, halo
 from regionkit.regions.components import label_classes
 from regionkit.segmentation.blobs.finding import Options, find_by_levels, find_by_threshold
@@ -48,6 +48,7 @@ def objects(
     raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     options = Options(threshold, dark, split_touching, fill_holes, min_size, sigma)
     options = check_options(options, raster.image.pixels.dtype)
+    notice_averaging("objects averages", raster.n_channels, raster.is_photo)
     look, levels = _AS_IS._replace(sigma=options.sigma or 0.0), None
     if options.threshold is None:
         look = choose_look(_sample(raster, _AS_IS), raster.grid.shape, options.dark, options.sigma)

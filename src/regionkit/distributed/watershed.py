@@ -12,7 +12,7 @@ from regionkit._core.box import Box
 from regionkit.distributed.chunks import Layer, PerChunk, from_values, map_chunks, to_array
 from regionkit.distributed.components import components
 from regionkit.distributed.forest import Grown, name_trees, pack_forest, scene_of, weight_tiles
-from regionkit.distributed.labels import as_lazy_labels
+from regionkit.distributed.labels import as_lazy_classes, as_lazy_labels
 from regionkit.distributed.pieces import paint
 from regionkit.distributed.raster import as_lazy_raster
 from regionkit.distributed.tally import parted
@@ -23,14 +23,23 @@ from regionkit.image.raster import ChannelAxis, Raster
 from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
 from regionkit.segmentation.forest.edges import edge_ends
 from regionkit.segmentation.forest.plateaus import UNREACHED, Terrain, measure_plateaus
-from regionkit.segmentation.forest.relief import SLOPE_REACH, is_relief, survey_markers
+from regionkit.segmentation.forest.relief import (
+    SLOPE_REACH,
+    Slopes,
+    is_relief,
+    survey_markers,
+    survey_slopes,
+)
 from regionkit.segmentation.forest.weights import Scene
 from regionkit.segmentation.watershed import (
     Weighing,
     check_weighing,
+    checked_part,
     flood,
     is_boolean,
+    list_markers,
     marked_image,
+    notice_ignored,
     survey_box,
     valid_seeds,
 )
@@ -45,7 +54,7 @@ class _Site(NamedTuple):
     scene: Scene
     box: Box
     seeds: Labels
-    """Over the scene."""
+    """Over the scene, on missing pixels too."""
     weighing: str | Array
     """Given weights cover the box with its margin."""
 
@@ -69,18 +78,20 @@ def watershed(
     channel_axis: ChannelAxis = "auto",
 ) -> da.Array:
     """The twin of :func:`regionkit.watershed`. It reads the image at once to measure plateaus."""
-    labels = as_lazy_labels(markers, "markers", image, mask)
+    given = as_lazy_classes(markers, "markers")[0]
+    picture = marked_image(image, given.shape, channel_axis)
+    labels = as_lazy_labels(given, "markers", picture, mask, mask=checked_part(given, mask))
     if is_boolean(markers):
         labels = as_lazy_labels(components(to_array(labels.blocks, np.bool_)), "markers")
     grid, sigma = labels.grid, check_sigma(sigma)
-    picture = marked_image(image, labels.array.shape, channel_axis)
     raster = as_lazy_raster(picture, mask=mask, spacing=spacing, grid=grid)
     weighing = check_weighing(weights, raster.shape, raster.n_channels)
     if isinstance(weighing, str) and weighing == "auto":
         rasters = raster.tiles(SLOPE_REACH, ranged=True, after=labels.blocks)
-        parts = gather(map_chunks(_survey_markers, rasters, tiles(labels.blocks, SLOPE_REACH)))
-        ids, sums = map(np.hstack, zip(*parts, strict=True))
-        weighing = "relief" if is_relief(ids, sums, raster.value_range) else "contrast"
+        parts = gather(map_chunks(_survey, rasters, tiles(labels.blocks, SLOPE_REACH)))
+        ids, sums, slopes = zip(*parts, strict=True)
+        is_basins = is_relief(np.hstack(ids), np.hstack(sums), lambda: slopes, raster.value_range)
+        weighing = "relief" if is_basins else "contrast"
     margins = np.add(halo(axis_sigmas(sigma, raster.spacing, raster.ndim)), _MARGIN).tolist()
     sites = map_chunks(
         _site,
@@ -89,13 +100,16 @@ def watershed(
         weighing if isinstance(weighing, str) else weight_tiles(weighing, grid, _MARGIN),
         sigma,
     )
-    pieces, names = name_trees(map_chunks(_flood, sites, _settle_plateaus(sites)))
+    rims, listed = zip(*gather(map_chunks(_visit, sites)), strict=True)
+    notice_ignored(listed)
+    pieces, names = name_trees(map_chunks(_flood, sites, _settle_plateaus(sites, rims)))
     return paint(pieces, map_chunks(np.maximum, names, 0), labels.dtype)
 
 
-def _survey_markers(tile: Tile[Raster], seeds: Tile[Labels]) -> tuple[Labels, Array]:
+def _survey(tile: Tile[Raster], seeds: Tile[Labels]) -> tuple[Labels, Array, Slopes]:
     scene = scene_of(tile, 0)
-    return survey_markers(scene, valid_seeds(scene, seeds.data), tile.box)
+    ids, sums = survey_markers(scene, valid_seeds(scene, seeds.data), tile.box)
+    return ids, sums, survey_slopes(scene, tile.box)
 
 
 def _site(
@@ -103,13 +117,17 @@ def _site(
 ) -> _Site:
     scene = scene_of(tile, sigma)
     rule = weighing if isinstance(weighing, str) else weighing.data
-    return _Site(scene, tile.box, valid_seeds(scene, seeds.data), rule)
+    return _Site(scene, tile.box, seeds.data, rule)
 
 
-def _settle_plateaus(sites: PerChunk[_Site]) -> PerChunk[_Rim]:
+def _visit(site: _Site) -> tuple[_Rim, tuple[Labels, Labels]]:
+    return _measure_rim(site, None), list_markers(site.seeds, site.scene.raster.valid)
+
+
+def _settle_plateaus(sites: PerChunk[_Site], first_rims: Sequence[_Rim]) -> PerChunk[_Rim]:
     """Let chunks trade distances until all agree. Only one that has learned of a way runs again."""
     grid = sites.grid
-    rims = dict(zip(grid.boxes, gather(map_chunks(_measure_rim, sites, None)), strict=True))
+    rims = dict(zip(grid.boxes, first_rims, strict=True))
     pixels, rows = np.unique(
         np.concatenate([rim.pixels for rim in rims.values()]), return_inverse=True
     )
@@ -137,7 +155,7 @@ def _listed(*rims: _Rim) -> list[_Rim]:
 
 def _measure(site: _Site, known: _Rim | None) -> tuple[Terrain, Box, Labels]:
     around = site.box.grown(_MARGIN)
-    seeds = site.seeds[around.within(site.scene.box)]
+    seeds = valid_seeds(site.scene, site.seeds)[around.within(site.scene.box)]
     terrain = survey_box(site.scene, around, seeds, site.weighing)
     if known is not None:
         places = np.unravel_index(known.pixels, around.image_shape)

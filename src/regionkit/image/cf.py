@@ -26,13 +26,17 @@ _CRS_KEYS = ("crs_wkt", "spatial_ref", "crs")
 _LARGEST_MISFIT = 0.01  # of a pixel, between a coordinate and its place on an even grid
 
 
+def axis_letter(dimension_name: Hashable) -> str | None:
+    """Return the one of T, Z, Y, X and C that a dimension's name stands for, if any."""
+    return _LETTERS.get(str(dimension_name).lower())
+
+
 def axis_letters(dimension_names: Sequence[Hashable]) -> str | None:
     """Return one of T, Z, Y, X and C for each dimension, or None if the names do not tell.
 
     Beside rows and columns, one dimension of an unknown name holds the channels.
     """
-    known = [_LETTERS.get(str(name).lower()) for name in dimension_names]
-    letters = "".join(letter or "C" for letter in known)
+    letters = "".join(axis_letter(name) or "C" for name in dimension_names)
     is_clear = {"Y", "X"} <= set(letters) and len(set(letters)) == len(letters)
     return letters if is_clear else None
 
@@ -47,6 +51,12 @@ def place(
     """
     crs = next(filter(None, map(grid_mapping_attributes.get, _CRS_KEYS)), None)
     return _transform(x, y, _stored_transform(grid_mapping_attributes)), crs and str(crs)
+
+
+def even_step(centres: ArrayLike) -> float | None:
+    """Return the step between coordinates, if it is even."""
+    grid = _even_grid(np.ravel(centres), math.nan, math.nan)
+    return grid[1] if grid else None
 
 
 def nodata_of(attributes: Mapping[str, Any]) -> float | None:

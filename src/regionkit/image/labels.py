@@ -1,16 +1,30 @@
 """The one form in which methods see a label image, whatever the caller passed."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.ids import renumber, to_slots
+from regionkit.image.foreign import native, native_labels
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.raster import ChannelAxis, as_image, silhouette
+from regionkit.image.raster import (
+    ChannelAxis,
+    as_image,
+    as_mask,
+    check_loadable,
+    check_not_a_batch,
+    silhouette,
+)
 
 
-def as_labels(labels: ImageLike, name: str = "labels") -> Labels:
-    """Check a label argument, and return it read-only and C-ordered, as int32 or int64."""
+def as_labels(labels: ImageLike, name: str = "labels", mask: ArrayLike | None = None) -> Labels:
+    """Check a label argument, and return it read-only and C-ordered, as int32 or int64.
+
+    Where ``mask`` is False the labels may hold anything, and become 0.
+    """
     array = as_classes(labels, name)
+    if mask is not None:
+        array = np.where(np.asarray(as_mask(mask, array.shape)), array, array.dtype.type(0))
     if array.dtype.kind == "f":
         array = np.where(np.isnan(array), 0, array)
         if (fractional := array[(array != np.floor(array)) | np.isinf(array)]).size:
@@ -33,6 +47,9 @@ def as_classes(classes: ImageLike, name: str = "classes") -> Array:
     A palette image gives its indices. In any other colour image black is 0, and each other colour
     gets one id, in raster order.
     """
+    classes = native_labels(classes)
+    check_not_a_batch(name, classes)
+    check_loadable(name, classes.pixels if isinstance(classes, Image) else classes)
     array = _classes_of(classes, name) if isinstance(classes, Image) else np.ma.filled(classes, 0)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be an array of numbers, not of {array.dtype}")
@@ -47,15 +64,25 @@ def as_image_of(
     image: ImageLike, shape: tuple[int, ...], channel_axis: ChannelAxis = "auto"
 ) -> Image:
     """Check the image that goes with labels of this shape, which settles its channel axis."""
-    if channel_axis == "auto" and not isinstance(image, Image):
-        channel_axis = -1 if np.ndim(image) > len(shape) else None
-    checked = as_image(image, channel_axis=channel_axis)
+    checked = image_beside(image, shape, channel_axis)
     if checked.bands.shape[:-1] != shape:
         raise ValueError(
             f"image must have the labels' shape {shape}, with or without channels, "
             f"not {checked.shape}"
         )
     return checked
+
+
+def image_beside(image: ImageLike, shape: tuple[int, ...], channel_axis: ChannelAxis) -> Image:
+    """Check an image. If it is a bare array, its channels lie on the axis that ``shape`` lacks."""
+    image = native(image, channel_axis)
+    if channel_axis == "auto" and not isinstance(image, Image):
+        check_not_a_batch("image", image, may_be_planes=True)
+        own = np.shape(image)
+        channel_axis = None
+        if len(own) > len(shape):
+            channel_axis = 0 if own[1:] == shape != own[:-1] else -1
+    return as_image(image, channel_axis=channel_axis)
 
 
 def class_values(image: Image, name: str) -> tuple[Array, Mask | None, bool]:
@@ -82,13 +109,19 @@ def class_values(image: Image, name: str) -> tuple[Array, Mask | None, bool]:
         bands = np.where(valid[..., None], bands, bands.dtype.type(0))
     if all((bands[..., 0] == bands[..., band]).all() for band in range(1, bands.shape[-1])):
         return bands[..., 0], valid, False
-    if bands.shape[-1] != 3 or not np.can_cast(bands.dtype, np.uint16):
+    if bands.shape[-1] != 3 or not _fit_16_bits(bands):
         raise ValueError(
             f"{name} must have one channel or be RGB, not {bands.shape[-1]} of {bands.dtype}; "
             "pick one with select(channel=0), or --channel 0 on the command line"
         )
     colours = bands[..., 0].astype(np.int64) << 32 | bands[..., 1].astype(np.int64) << 16
     return colours | bands[..., 2], valid, True
+
+
+def _fit_16_bits(values: Array) -> bool:
+    if np.can_cast(values.dtype, np.uint16):
+        return True
+    return values.dtype.kind in "iu" and bool(((values >= 0) & (values < 1 << 16)).all())
 
 
 def _classes_of(image: Image, name: str) -> Array:

@@ -4,22 +4,29 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.checks import check_number
+from regionkit._core.memory import check_fits
+from regionkit._core.notices import notice
+from regionkit.image.foreign import ChannelAxis as ChannelAxis
+from regionkit.image.foreign import as_array as as_array
+from regionkit.image.foreign import is_dask, native, native_labels
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.missing import fill_gaps, missing_samples, valid_pixels
-
-ChannelAxis: TypeAlias = int | Literal["auto"] | None
 
 _MOST_BARE_CHANNELS = 16
 _RANGE_SAMPLE_SIZE = 1 << 14
 _OUTLIER_SHARE = 0.005
 _FEWEST_TO_TRIM = 100
+_MOST_PIXELS_APART = 0.5
+# Generous for most methods that work in memory.
+_WORKING_BYTES_A_PIXEL = 64
+_WORKING_BYTES_A_SAMPLE = 16
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -83,6 +90,7 @@ def as_raster(
 ) -> Raster:
     """Check an image argument with its usual options, and bring it into one form."""
     image = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    check_loadable("image", image.bands, image.bands.shape[-1])
     bands = np.asarray(image.bands)
     declared = image.declared_mask
     valid = valid_pixels(bands, image.nodata, None if declared is None else np.asarray(declared))
@@ -106,6 +114,7 @@ def as_image(
     channel_axis: ChannelAxis = "auto",
 ) -> Image:
     """Check an image argument and fold its options into one ``Image``. Dask arrays stay lazy."""
+    image = native(image, channel_axis)
     if not isinstance(image, Image):
         image = _wrap(image, channel_axis)
     if image.pixels.dtype.kind not in "biuf":
@@ -118,6 +127,8 @@ def as_image(
             "or --time 0 on the command line"
         )
     if mask is not None:
+        mask = native_labels(mask)
+        check_same_place("mask", mask, image)
         valid = as_mask(mask, image.bands.shape[:-1])
         stored = image.stored_mask
         image = dataclasses.replace(image, stored_mask=valid if stored is None else valid & stored)
@@ -129,6 +140,7 @@ def as_image(
 
 def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
     """Check a mask against its image's shape. Any value but 0, black or missing is valid."""
+    mask = native_labels(mask)
     array = _lit_pixels(mask) if isinstance(mask, Image) else as_array(mask)
     if array.shape != shape:
         raise ValueError(f"mask must have the image's shape {shape}, not {array.shape}")
@@ -162,10 +174,56 @@ def as_spacing(spacing: Sequence[float] | None, ndim: int) -> tuple[float, float
     return z, y, x
 
 
-def as_array(values: Any) -> Array:
-    """Return a NumPy array, or the same Dask array."""
-    array: Array = values if hasattr(values, "__dask_graph__") else np.asarray(values)
-    return array
+def check_same_place(name: str, other: object, image: object) -> None:
+    """Refuse an argument whose own georeferencing puts its pixels elsewhere than the image's."""
+    if not (isinstance(other, Image) and isinstance(image, Image)):
+        return
+    if other.transform is None or image.transform is None:
+        return
+    height, width = image.plane_shape
+    own, wanted = np.reshape(other.transform, (2, 3)), np.reshape(image.transform, (2, 3))
+    corners = [[0, width, 0], [0, 0, height], [1, 1, 1]]
+    pixels_apart = np.linalg.pinv(wanted[:, :2]) @ (own - wanted) @ corners
+    if np.abs(pixels_apart).max() > _MOST_PIXELS_APART:
+        raise ValueError(
+            f"the georeferencing of {name} puts it on another grid than the image's; "
+            "regionkit.read_labels(path, image) places it, or pass a bare array to use it as it is"
+        )
+
+
+def check_loadable(name: str, values: Any, n_channels: int = 1) -> None:
+    """Refuse a Dask array that is too large for a function which must hold all of it."""
+    if is_dask(values) and not math.isnan(values.size):
+        n_bytes = values.size * (_WORKING_BYTES_A_PIXEL // n_channels + _WORKING_BYTES_A_SAMPLE)
+        check_fits(
+            n_bytes,
+            f"this function cannot work chunk by chunk, so crop {name} or compute() it yourself: "
+            f"loading its {' × '.join(map(str, values.shape))} values",
+        )
+
+
+def check_not_a_batch(name: str, values: object, *, may_be_planes: bool = False) -> None:
+    """Refuse a list of images, which NumPy would stack into one volume."""
+    if not isinstance(values, list | tuple) or not values:
+        return
+    first = native(values[0])
+    if len(getattr(first, "shape", ())) < 2:
+        return
+    if isinstance(first, Image) or first.ndim > 2 or not may_be_planes:
+        raise ValueError(
+            f"{name} must be one image, not a list of {len(values)}; pass each in turn, "
+            "or np.stack them if they are the slices or bands of one"
+        )
+
+
+def notice_averaging(action: str, n_channels: int, is_photo: bool) -> None:
+    """Say that a method takes several bands as one. For a photograph that goes without saying."""
+    if n_channels > 1 and not is_photo:
+        notice(
+            f"{action} the {n_channels} channels; pick one with select(channel=0), "
+            "or --channel 0 on the command line",
+            routine=True,
+        )
 
 
 def kernel_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -218,7 +276,29 @@ def _lit_pixels(mask: Image) -> Array:
     return as_array(lit if valid is None else lit & valid)
 
 
+def _advice(shape: tuple[int, ...]) -> str:
+    """Say what a shape whose last axis is long may mean, the likeliest first."""
+    if len(shape) == 3:
+        if shape[0] <= _MOST_BARE_CHANNELS:
+            return (
+                "pass channel_axis=0 if its channels come first, or channel_axis=None for a volume"
+            )
+        axis = 0 if shape[0] < shape[-1] else -1
+        return (
+            "pass channel_axis=None for a volume, or the axis that holds its bands, "
+            f"such as channel_axis={axis}"
+        )
+    if shape[1] <= _MOST_BARE_CHANNELS:
+        return (
+            "if it is a batch (N, C, H, W), pass each image in turn with channel_axis=0; "
+            "for one volume, pass the axis that holds its channels, such as channel_axis=1"
+        )
+    axis = 0 if shape[0] <= _MOST_BARE_CHANNELS else -1
+    return f"for a volume, pass the axis that holds its channels, such as channel_axis={axis}"
+
+
 def _wrap(values: ArrayLike, channel_axis: ChannelAxis) -> Image:
+    check_not_a_batch("image", values, may_be_planes=channel_axis != "auto")
     pixels = as_array(values)
     if pixels.dtype.kind in "OSU":
         raise TypeError(
@@ -226,16 +306,17 @@ def _wrap(values: ArrayLike, channel_axis: ChannelAxis) -> Image:
             "regionkit.read opens a file"
         )
     if channel_axis == "auto":
-        if pixels.ndim == 3 and pixels.shape[-1] > _MOST_BARE_CHANNELS:
+        if pixels.ndim in (3, 4) and pixels.shape[-1] > _MOST_BARE_CHANNELS:
             raise ValueError(
-                f"an image of shape {pixels.shape} is ambiguous: pass channel_axis=None for a "
-                "volume, or the axis that holds its bands, such as channel_axis=-1"
+                f"an image of shape {pixels.shape} is ambiguous: {_advice(pixels.shape)}"
             )
         channel_axis = -1 if pixels.ndim > 2 else None
     if pixels.ndim - (channel_axis is not None) not in (2, 3):
         raise ValueError(
             "image must have shape (H, W), (H, W, C), (Z, H, W) or (Z, H, W, C), "
             f"not {pixels.shape} with channel_axis={channel_axis}"
+            + "; pass the images of a batch in turn"
+            * (pixels.ndim > 3)
         )
     hidden = np.ma.getmaskarray(values) if isinstance(values, np.ma.MaskedArray) else None
     if channel_axis is None:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.ids import to_slots
-from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_labels
+from regionkit.image.foreign import native_labels
+from regionkit.image.image import ImageLike
+from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import as_mask
 
 Truth: TypeAlias = ImageLike | Sequence[ImageLike]
@@ -30,33 +31,37 @@ class Overlaps(NamedTuple):
 
 def overlaps(labels: ImageLike, truth: Truth, mask: ArrayLike | None) -> list[Overlaps]:
     """Check the arguments of a score, and tabulate the labels against each truth."""
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     valid = as_scored(mask, ids.shape)
     scored = np.s_[...] if valid is None else valid
-    return [_tabulate(ids[scored].ravel(), one[scored].ravel()) for one in as_truths(truth, ids)]
+    truths = as_truths(truth, ids, valid)
+    return [_tabulate(ids[scored].ravel(), one[scored].ravel()) for one in truths]
 
 
-def as_truths(truth: Truth, labels: Labels) -> list[Labels]:
+def as_truths(truth: Truth, labels: Labels, valid: Mask | None) -> list[Labels]:
     """Check one true label image, or several, against the labels' shape."""
     several: Sequence[ImageLike]
-    if isinstance(truth, list | tuple) and (not truth or np.ndim(truth[0]) >= labels.ndim):
-        several = truth
+    truth = native_labels(truth)
+    if isinstance(truth, list | tuple):
+        several = [native_labels(one) for one in truth]
+        if several and len(np.shape(several[0])) < labels.ndim:  # the rows or slices of one
+            several = [np.asanyarray(several)]
     elif isinstance(truth, np.ndarray) and truth.shape[1:] == labels.shape:
         several = list(truth)
     else:
-        several = [truth if isinstance(truth, Image) else np.asanyarray(truth)]
-    truths = [as_labels(one, "truth") for one in several]
+        several = [truth]
+    truths = [as_classes(one, "truth") for one in several]
     if not truths:
         raise ValueError("truth must hold at least one label image, but it is empty")
     for one in truths:
         if one.shape != labels.shape:
             raise ValueError(f"truth must have the labels' shape {labels.shape}, not {one.shape}")
-    return truths
+    return [as_labels(one, "truth", valid) for one in truths]
 
 
 def as_scored(mask: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
     """Check the mask of the pixels to score."""
-    valid = None if mask is None else as_mask(mask, shape)
+    valid = None if mask is None else np.asarray(as_mask(mask, shape))
     if valid is not None and not valid.any():
         raise ValueError("mask must leave at least one pixel to score, but it is all False")
     return valid

@@ -28,7 +28,7 @@ def scores(
     >>> scores([[1, 1, 1, 2]], [[1, 1, 2, 2]])["asa"]
     0.75
     """
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     valid = as_scored(mask, ids.shape)
     found: dict[str, float] = {"regions": len(np.unique(ids if valid is None else ids[valid]))}
     if truth is not None:

@@ -62,14 +62,14 @@ def boundary_recall(
     >>> boundary_recall([[1, 2, 2, 2, 2, 2]], [[1, 1, 2, 2, 2, 3]])
     0.5
     """
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     valid = as_scored(mask, ids.shape)
     near = _boundaries(ids, valid)
     for _ in range(min(check_count("tolerance", tolerance, least=0), max(ids.shape))):
         for before, after in _sides(ids.ndim):
             near[before] |= near[after]
             near[after] |= near[before]
-    found = [near[_boundaries(one, valid)] for one in as_truths(truth, ids)]
+    found = [near[_boundaries(one, valid)] for one in as_truths(truth, ids, valid)]
     return fmean(float(hits.mean()) if hits.size else 1.0 for hits in found)
 
 
@@ -87,7 +87,7 @@ def explained_variation(
     >>> explained_variation([[1, 1, 2, 2]], [[0, 2, 4, 6]])
     0.8
     """
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     raster = as_raster(as_image_of(image, ids.shape, channel_axis), mask=mask)
     if raster.n_valid == 0:
         raise ValueError("image must have at least one valid pixel to score, but all are missing")
@@ -127,7 +127,7 @@ def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
 
 def pieces(labels: ImageLike, mask: ArrayLike | None) -> Labels:
     """Number the face-connected pieces of all labels, 0 included. Pixels not scored get 0."""
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     valid = as_scored(mask, ids.shape)
     classes = ids if valid is None else np.where(valid, ids, -1)
     return components(classes, connectivity=2 * ids.ndim, background=None if valid is None else -1)

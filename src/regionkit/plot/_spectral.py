@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from regionkit.cluster._graph import Affinity, as_graph
 from regionkit.cluster._spectrum import Spectrum
+from regionkit.image.foreign import native_labels
 from regionkit.image.labels import as_labels
 from regionkit.plot._axes import axes_or_new, new_figure
 from regionkit.plot._clusters import as_vertex_labels
@@ -107,7 +108,7 @@ def eigenvectors(
     """
     _check_spectrum(spectrum)
     n_vertices, count = spectrum.vectors.shape
-    if np.ndim(leaves) == 1:
+    if np.ndim(leaves := native_labels(leaves)) == 1:
         shape = np.asarray(leaves)
         leaves = np.arange(1, shape.prod() + 1).reshape(shape)
     ids = as_labels(leaves, "leaves")

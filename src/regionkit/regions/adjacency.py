@@ -12,7 +12,7 @@ from regionkit._core.checks import check_choice
 from regionkit._core.ids import to_slots
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, Raster, as_mask, as_raster, as_spacing
+from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
 from regionkit.regions.boundaries import Boundaries, find_boundaries
 from regionkit.regions.sums import BandSums, band_sums, known_samples
 
@@ -146,9 +146,7 @@ def adjacency(
     >>> graph.edges.tolist(), graph.lengths.tolist()
     ([[1, 2], [1, 5], [2, 5]], [1.0, 2.0, 1.0])
     """
-    ids = as_labels(labels)
-    if mask is not None:
-        ids = ids * as_mask(mask, ids.shape)
+    ids = as_labels(labels, mask=mask)
     raster = None if image is None else as_raster(as_image_of(image, ids.shape, channel_axis))
     pixel_size = as_spacing(spacing_of(spacing, image, labels), ids.ndim)
     return to_graph(sum_graph(ids, raster, pixel_size), pixel_size)

@@ -11,7 +11,7 @@ from regionkit.image.crs import map_unit
 from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, as_mask, as_raster, as_spacing
+from regionkit.image.raster import ChannelAxis, as_raster, as_spacing
 from regionkit.regions.adjacency import spacing_of
 from regionkit.regions.columns import Request, to_table
 from regionkit.regions.totals import total_regions
@@ -71,10 +71,8 @@ def measure(
     >>> table["label"].tolist(), table["area"].tolist(), table["mean_0"].tolist()
     ([1, 5], [2.0, 1.0], [15.0, 70.0])
     """
-    ids = as_labels(labels)
+    ids = as_labels(labels, mask=mask)
     request = check_request(labels, image, ids.ndim, properties, spacing)
-    if mask is not None:
-        ids = ids * as_mask(mask, ids.shape)
     checked = None if image is None else as_image_of(image, ids.shape, channel_axis)
     raster = as_raster(checked) if checked is not None and "intensity" in request.groups else None
     return to_table(total_regions(ids, raster, request.groups), request)

@@ -11,9 +11,10 @@ from regionkit._core.checks import check_count
 from regionkit._core.ids import look_up, to_slots
 from regionkit._core.jit import inline
 from regionkit.cluster._merging import groups_after, merger
+from regionkit.image.foreign import native, native_labels
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, Raster, as_mask, as_raster, as_spacing
+from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
 from regionkit.regions.adjacency import spacing_of
 from regionkit.regions.boundaries import find_boundaries
 from regionkit.regions.sums import BandSums, band_sums
@@ -67,8 +68,8 @@ def merge_small(
     array([[5, 5, 9, 9, 9]], dtype=int32)
     """
     min_size = check_count("min_size", min_size, least=0)
-    checked = as_labels(labels)
-    slots, ids = to_slots(checked if mask is None else checked * as_mask(mask, checked.shape))
+    labels, image = native_labels(labels), native(image, channel_axis)
+    slots, ids = to_slots(as_labels(labels, mask=mask))
     raster = None if image is None else as_raster(as_image_of(image, slots.shape, channel_axis))
     pixel_size = np.array(as_spacing(spacing_of(spacing, image, labels), slots.ndim))
     sums, boundaries = band_sums(slots, len(ids), raster), find_boundaries(slots, len(ids))

@@ -7,12 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, Points, frozen
-from regionkit._core.checks import check_connectivity, check_number
+from regionkit._core.checks import check_choice, check_connectivity, check_number
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, as_raster, sample_lattice, silhouette
+from regionkit.image.foreign import native
+from regionkit.image.image import Image, ImageLike
+from regionkit.image.labels import as_labels
+from regionkit.image.raster import (
+    ChannelAxis,
+    Raster,
+    as_raster,
+    notice_averaging,
+    sample_lattice,
+    silhouette,
+)
 from regionkit.regions.corners import JOINING_TURNS, PARTING_TURNS, find_corners, link_corners
+from regionkit.regions.label_guess import looks_like_labels
 from regionkit.regions.polygon_arrays import offsets_of
 from regionkit.regions.rings import Rings, trace_rings
 
@@ -25,6 +35,7 @@ def outlines(
     image_or_mask: ImageLike,
     *,
     level: float | None = None,
+    labels: bool | None = None,
     connectivity: int | None = None,
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
@@ -37,11 +48,14 @@ def outlines(
     Parameters
     ----------
     image_or_mask : (H, W) or (H, W, C) array_like, or Image
-        RGB counts as its luma, and other bands as their mean. Labels as regionkit returns them
-        (int32, with ids in raster order) give the curves of each region in turn.
+        RGB counts as its luma, and other bands as their mean. Labels give the curves of each
+        region in turn.
     level : float, optional
         In the image's own units. The default is halfway between the typical dark and the typical
         bright value, which is where a blurred edge truly lies.
+    labels : bool, optional
+        Whether each value is a region. By default it is so for integers of any type that form flat
+        patches, with ids that count from 1 or ascend in raster order.
     connectivity : {4, 8}, optional
         With 8, the default, bright pixels that touch at a corner share one outline.
     mask : array_like of bool, optional
@@ -60,22 +74,32 @@ def outlines(
     >>> outlines([[0, 0, 0], [0, 8, 0], [0, 0, 0]], level=6)[0].tolist()
     [[1.5, 1.25], [1.75, 1.5], [1.5, 1.75], [1.25, 1.5]]
     """
-    image = silhouette(image_or_mask) or image_or_mask
-    raster = _as_grey(as_raster(image, mask=mask, channel_axis=channel_axis))
+    image = native(image_or_mask, channel_axis)
     turns = PARTING_TURNS if check_connectivity(connectivity, 2) == 1 else JOINING_TURNS
+    if check_choice("labels", labels, (None, True, False)):
+        if level is not None:
+            raise ValueError(f"level must be None with labels=True, not {level!r}")
+        ids = as_labels(image, "image_or_mask", mask)
+        _check_flat(ids.shape)
+        return _trace_regions(ids, turns)
+    raster = as_raster(silhouette(image) or image, mask=mask, channel_axis=channel_axis)
+    _check_flat(raster.shape)
+    raster = _as_grey(raster)
     valid, values = _ALL_VALID if raster.valid is None else raster.valid[0], raster.bands[0, ..., 0]
-    if level is None and _are_labels(values):
-        return _trace_regions(values * valid if valid.size else values, turns)
+    if level is None and labels is None and values.dtype.kind in "iu":
+        ids = values * valid if valid.size else values
+        if not (isinstance(image, Image) and image.is_lossy) and looks_like_labels(ids):
+            return _trace_regions(ids, turns)
     level = _middle_level(raster) if level is None else check_number("level", level)
     return _trace(raster.samples[0, :, :, 0], valid, level, turns)
 
 
-def _are_labels(values: Array) -> bool:
-    """Tell whether there are several ids, each of which first appears after all smaller ones."""
-    if values.dtype != np.int32 or values.min() < 0:
-        return False
-    records, ids = np.unique(np.maximum.accumulate(values.ravel())), np.unique(values)
-    return len(ids) > 2 and np.array_equal(records[records > 0], ids[ids > 0])
+def _check_flat(shape: tuple[int, ...]) -> None:
+    if len(shape) == 3:
+        raise ValueError(
+            f"image_or_mask must be 2-D to have outlines, but is a volume of shape {shape}; "
+            "pass one slice"
+        )
 
 
 def _trace_regions(labels: Array, turns: Array) -> list[Points]:
@@ -107,13 +131,9 @@ def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Point
 
 
 def _as_grey(raster: Raster) -> Raster:
-    if raster.ndim == 3:
-        raise ValueError(
-            f"image_or_mask must be 2-D to have outlines, but is a volume of shape {raster.shape}; "
-            "pass one slice"
-        )
     if raster.n_channels == 1:
         return raster
+    notice_averaging("outlines averages", raster.n_channels, raster.is_photo)
     weights = _LUMA if raster.is_photo else np.full(raster.n_channels, 1 / raster.n_channels, "f4")
     samples = raster.samples
     with np.errstate(invalid="ignore", over="ignore"):  # missing pixels may hold anything

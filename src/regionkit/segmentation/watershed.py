@@ -6,20 +6,21 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regionkit._core.arrays import Array, Labels
+from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box
 from regionkit._core.checks import check_choice
+from regionkit._core.notices import notice
 from regionkit._core.threads import parallel_map
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_labels
-from regionkit.image.raster import ChannelAxis, as_array, as_image, as_raster
+from regionkit.image.labels import as_classes, as_labels, image_beside
+from regionkit.image.raster import ChannelAxis, as_array, as_mask, as_raster
 from regionkit.image.smoothing import check_sigma
 from regionkit.regions.components import components
 from regionkit.segmentation.forest.edges import cut_edges
 from regionkit.segmentation.forest.growth import Forest, grow_forest, tiles_of
 from regionkit.segmentation.forest.links import Links
 from regionkit.segmentation.forest.plateaus import Terrain, drain_plateaus, measure_plateaus, survey
-from regionkit.segmentation.forest.relief import is_relief, survey_markers
+from regionkit.segmentation.forest.relief import is_relief, survey_markers, survey_slopes
 from regionkit.segmentation.forest.tile import Trees, grow_tile
 from regionkit.segmentation.forest.weights import (
     Scene,
@@ -53,8 +54,8 @@ def watershed(
     weights : {"auto", "contrast", "relief"} or list of array_like
         What it costs to join two pixels that share a side. ``"contrast"`` is the distance between
         their colours, so that regions meet at edges. ``"relief"`` is the greater of their values,
-        so that regions meet on ridges. ``"auto"`` takes a single band for a relief if it has no
-        positive values, or if the markers lie in its lowest quarter or at the bottom of basins.
+        so that regions meet on ridges. ``"auto"`` takes a single band for a relief if the markers
+        lie in its lowest quarter or at the bottom of basins, or if it is a negated distance map.
         A list gives one array an axis, shaped as ``np.diff`` along it.
     sigma : float
         A blur to apply first, in pixels.
@@ -69,21 +70,26 @@ def watershed(
     -------
     ndarray of int
         Each pixel's marker id. It is 0 for missing pixels, and for those that no marker can reach.
+        If some markers lie wholly on missing pixels, their number is logged.
 
     Examples
     --------
     >>> watershed([[0, 2, 3, 9, 8, 1]], [[7, 0, 0, 0, 0, 4]])
     array([[7, 7, 7, 7, 4, 4]], dtype=int32)
     """
-    seeds = as_labels(components(markers) if is_boolean(markers) else markers, "markers")
-    picture = marked_image(image, seeds.shape, channel_axis)
+    given = as_classes(components(markers) if is_boolean(markers) else markers, "markers")
+    picture = marked_image(image, given.shape, channel_axis)
+    marked = as_labels(given, "markers", checked_part(given, mask))
     raster = as_raster(picture, mask=mask, spacing=spacing)
     box = Box.of(raster.bands.shape[:3])
     scene = Scene(raster, box, raster.value_range, check_sigma(sigma))
-    seeds = valid_seeds(scene, seeds.reshape(box.shape))
+    seeds = valid_seeds(scene, marked.reshape(box.shape))
+    if raster.valid is not None:
+        notice_ignored([list_markers(marked.reshape(box.shape), raster.valid)])
     weighing = check_weighing(weights, raster.shape, raster.n_channels)
     if isinstance(weighing, str) and weighing == "auto":
-        is_basins = is_relief(*survey_markers(scene, seeds, box), raster.value_range)
+        ids, sums = survey_markers(scene, seeds, box)
+        is_basins = is_relief(ids, sums, lambda: [survey_slopes(scene, box)], raster.value_range)
         weighing = "relief" if is_basins else "contrast"
     terrain = survey_box(scene, box, seeds, weighing)
     measure_plateaus(terrain)
@@ -99,14 +105,35 @@ def is_boolean(markers: ImageLike) -> bool:
 
 def marked_image(image: ImageLike, shape: tuple[int, ...], channel_axis: ChannelAxis) -> Image:
     """Check an image against the shape of its markers, which settles its channel axis."""
-    if channel_axis == "auto" and np.shape(image) == shape:
-        channel_axis = None
-    elif channel_axis == "auto" and np.ndim(image) > len(shape):
-        channel_axis = -1
-    picture = as_image(image, channel_axis=channel_axis)
+    picture = image_beside(image, shape, channel_axis)
     if (wanted := picture.bands.shape[:-1]) != shape:
         raise ValueError(f"markers must have the image's shape {wanted}, not {shape}")
     return picture
+
+
+def checked_part(markers: Array, mask: ArrayLike | None) -> Mask | None:
+    """Return where markers must be valid ids. Those outside the mask are kept, to be counted."""
+    if mask is None or markers.dtype.kind in "bu":
+        return None
+    return as_mask(mask, markers.shape) | (markers > 0)
+
+
+def list_markers(seeds: Labels, valid: Mask | None) -> tuple[Labels, Labels]:
+    """Return the ids that occur on valid pixels, and those that occur on the others."""
+    is_marked = seeds != 0
+    ids = seeds[is_marked]
+    is_valid = np.ones(len(ids), np.bool_) if valid is None else valid[is_marked]
+    return np.unique(ids[is_valid]), np.unique(ids[~is_valid])
+
+
+def notice_ignored(parts: Sequence[tuple[Labels, Labels]]) -> None:
+    """Say how many markers get no region, given `list_markers` of each part of the image."""
+    inside, outside = (np.unique(np.concatenate(ids)) for ids in zip(*parts, strict=True))
+    if n_ignored := len(np.setdiff1d(outside, inside)):
+        notice(
+            f"watershed ignores {n_ignored:,} of {len(inside) + n_ignored:,} markers, for lying "
+            "wholly outside the mask or on missing pixels"
+        )
 
 
 def check_weighing(

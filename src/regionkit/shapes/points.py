@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points, frozen
+from regionkit.image.foreign import without_tensor
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -46,7 +47,7 @@ def list_curves(curves: Any) -> tuple[Sequence[Any], bool]:
     if _is_geometry(curves):
         return _main_rings([curves]), False
     if not isinstance(curves, Sequence):
-        curves = np.asarray(curves)
+        curves = np.asarray(without_tensor(curves))
         if curves.ndim == 0:
             return [curves], False
     if len(curves) == 0:
@@ -67,7 +68,7 @@ def list_curves(curves: Any) -> tuple[Sequence[Any], bool]:
 def to_rows(curve: Any, name: str, *, any_width: bool = False) -> Array:
     """Return one curve as a 2-D array of real numbers."""
     try:
-        rows = np.asarray(curve)
+        rows = np.asarray(without_tensor(curve))
     except ValueError:
         raise ValueError(f"{name} must have shape (N, 2), but its rows differ in length") from None
     if rows.dtype.kind not in "iuf":

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from regionkit._core.arrays import Labels
 from regionkit.cluster._clustering import Clustering, as_clustering
 from regionkit.cluster._lloyd import Solution
+from regionkit.image.foreign import native
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.segmentation.classes.features import Block, Features
@@ -44,10 +45,12 @@ class PixelClustering(Clustering):
     ) -> Labels:
         """Label another image with the same channels, or (N, C) colours in the image's units."""
         features = self._features
-        is_list = not isinstance(points, Image) and np.ndim(points) == 1 + (features.n_channels > 1)
+        given = native(points, channel_axis)
+        list_ndim = 1 + (features.n_channels > 1)
+        is_list = not isinstance(points, Image) and len(np.shape(given)) == list_ndim
         if is_list and features.position_weights:
             raise ValueError("position counted in this clustering, so it labels only whole images")
-        image = np.asanyarray(points)[None] if is_list else points
+        image = np.asanyarray(given)[None] if is_list else given
         if is_list and features.n_channels > 1:
             channel_axis = -1
         raster = as_raster(image, mask=mask, channel_axis=channel_axis)

@@ -11,7 +11,7 @@ from regionkit._core.ids import renumber, to_slots
 from regionkit.cluster._hierarchy import Hierarchy
 from regionkit.cluster._linkage import link_neighbours
 from regionkit.image.image import ImageLike
-from regionkit.image.labels import as_labels
+from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster
 from regionkit.regions.components import label_classes
 from regionkit.segmentation.learned.linkage import gather_tables, link_learned
@@ -159,14 +159,18 @@ def _plan_leaves(raster: Raster, recipe: Recipe) -> tuple[int, Callable[[], Labe
         learned = recipe.linkage == "learned"  # the other linkages promise no training
         return leaves, functools.partial(superpixels_of, raster, leaves, learned=learned)
     assert leaves is not None
+    valid = None if raster.valid is None else raster.valid.reshape(raster.shape)
     if isinstance(leaves, str):
         largest = raster.bands[..., 0].size
         labels = np.arange(1, largest + 1, dtype=np.int32).reshape(raster.shape)
     else:
-        slots, ids = to_slots(as_labels(leaves, "leaves"))
+        given = as_classes(leaves, "leaves")
+        if given.shape != raster.shape:
+            raise ValueError(
+                f"leaves must have the image's shape {raster.shape}, not {given.shape}"
+            )
+        slots, ids = to_slots(as_labels(given, "leaves", valid))
         labels, largest = slots.astype(np.int32), len(ids)
-    if labels.shape != raster.shape:
-        raise ValueError(f"leaves must have the image's shape {raster.shape}, not {labels.shape}")
-    if raster.valid is not None:
-        labels *= raster.valid.reshape(raster.shape)
+    if valid is not None:
+        labels *= valid
     return renumber(labels, largest), lambda: labels

@@ -1,0 +1,70 @@
+"""Tell labels from a picture by their values alone. The width of the integers plays no part."""
+
+import numpy as np
+
+from regionkit._core.arrays import Array
+from regionkit.regions.components import components
+
+# In a label image nearly all pixels equal their neighbours, and nearly every value fills a block.
+_FLAT_SHARE = 0.6
+_SOLID_SHARE = 0.9
+_ROWS_SAMPLED = 64
+# Ids that count regions leave few gaps, unlike the grey levels of a drawing.
+_LARGEST_ID_A_REGION = 4
+# Fewer grey levels than this often appear in ascending order by chance.
+_FEWEST_ORDERED_IDS = 4
+_MOST_PIECES_A_REGION = 2
+# A smooth picture has many levels, and nearly every change is to the next one.
+_FEWEST_SLOPE_LEVELS = 8
+_NEXT_LEVEL_SHARE = 0.9
+
+
+def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
+    """Tell whether a 2-D array of integers holds several regions, rather than grey levels.
+
+    Labels are flat patches whose ids count from 1, or ascend in raster order as ours do. With
+    ``any_ids``, flat patches of three or more values are enough.
+    """
+    if values.dtype.kind not in "iu":
+        return False
+    rows = values[:: max(1, len(values) // _ROWS_SAMPLED)]
+    is_flat = np.count_nonzero(rows[:, 1:] == rows[:, :-1]) >= _FLAT_SHARE * rows[:, 1:].size
+    if not (is_flat or _is_ordered(values[0])):
+        return False
+    pixels = values.ravel()
+    runs = pixels[np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]]
+    if (least := runs.min()) < 0 or ((runs == 0) | (runs == runs.max())).all():
+        return False
+    levels = np.unique(runs)
+    n_ids = len(levels) - int(least == 0)
+    is_counted = int(levels[-1]) <= _LARGEST_ID_A_REGION * n_ids
+    is_ours = (is_counted or least == 0 or n_ids >= _FEWEST_ORDERED_IDS) and _is_ordered(runs)
+    may_be_labels = is_ours or is_counted or (any_ids and len(levels) > 2)
+    if not may_be_labels or _is_slope(values, levels):
+        return False
+    if is_flat and _count_solid(values) >= _SOLID_SHARE * len(levels):
+        return True
+    return bool(is_ours and components(values).max() <= _MOST_PIECES_A_REGION * n_ids)
+
+
+def _is_ordered(values: Array) -> bool:
+    """Tell whether each positive value first appears after all smaller ones."""
+    records = np.unique(np.maximum.accumulate(values))
+    return bool(np.isin(values[values > 0], records).all())
+
+
+def _is_slope(values: Array, levels: Array) -> bool:
+    if len(levels) < _FEWEST_SLOPE_LEVELS:
+        return False
+    jumps = []
+    for before, after in ((values[:-1], values[1:]), (values[:, :-1], values[:, 1:])):
+        differs = before != after
+        jumps.append(levels.searchsorted(before[differs]) - levels.searchsorted(after[differs]))
+    return bool((np.abs(np.concatenate(jumps)) == 1).mean() > _NEXT_LEVEL_SHARE)
+
+
+def _count_solid(values: Array) -> int:
+    """Return how many values fill a block of 2 × 2 pixels somewhere."""
+    same = values[:, 1:] == values[:, :-1]
+    is_solid = same[1:] & same[:-1] & (values[1:, 1:] == values[:-1, 1:])
+    return len(np.unique(values[1:, 1:][is_solid]))
