@@ -118,6 +118,13 @@ def test_a_scene_is_read_as_from_its_file(scene, options):
     assert_same_image(as_image(rioxarray.open_rasterio(scene, **options)), rk.read(scene))
 
 
+@pytest.mark.parametrize("fourth", [255 * VALID, 60 * LABELS * VALID], ids=["alpha", "infrared"])
+def test_only_a_true_alpha_masks(fourth, tmp_path):
+    path = save_geotiff(tmp_path / "a.tif", np.dstack([RGB, fourth]).astype("u1"))
+    assert_same_image(as_image(rioxarray.open_rasterio(path)), rk.read(path))
+    assert as_image(rioxarray.open_rasterio(path, chunks={})).has_alpha == (fourth.max() == 255)
+
+
 def test_a_dataset_of_bands_is_one_image(scene):
     found = as_image(rioxarray.open_rasterio(scene, band_as_variable=True))
     np.testing.assert_allclose(found.pixels, rk.read(scene).pixels, rtol=1e-6)

@@ -197,8 +197,8 @@ def check_loadable(name: str, values: Any, n_channels: int = 1) -> None:
         n_bytes = values.size * (_WORKING_BYTES_A_PIXEL // n_channels + _WORKING_BYTES_A_SAMPLE)
         check_fits(
             n_bytes,
-            f"this function cannot work chunk by chunk, so crop {name} or compute() it yourself: "
-            f"loading its {' × '.join(map(str, values.shape))} values",
+            f"this function cannot work chunk by chunk, and holding all of {name} "
+            f"({' × '.join(map(str, values.shape))})",
         )
 
 

@@ -12,6 +12,8 @@ from regionkit.image import cf
 from regionkit.image.calibration import as_floats, calibrated
 from regionkit.image.foreign import ChannelAxis, as_array
 from regionkit.image.image import Image
+from regionkit.image.opacity import is_opacity
+from regionkit.image.stacking import stack_bands
 
 _ORDER = "TZYXC"
 _NO_PLACE = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # what rioxarray records for a plain picture
@@ -31,12 +33,15 @@ def from_data_array(array: Any, channel_axis: ChannelAxis, calibrate: bool) -> I
     count = array.shape[-1] if "C" in dimensions else 1
     names = _band_names(bands, attributes, count)
     place = _place(array, dimensions)
+    pixels, stored = as_array(array), np.dtype(array.encoding.get("rasterio_dtype", array.dtype))
     has_alpha = count in (2, 4) and names is not None and names[-1].lower() in _ALPHA_NAMES
+    if not has_alpha and bands == [1, 2, 3, 4] and stored == np.uint8 and pixels.ndim == 3:
+        has_alpha = is_opacity(pixels, 3)  # rioxarray drops the file's own word on it
     names = names and names[: count - has_alpha]
     image = Image(
-        as_array(array),
+        pixels,
         "".join(dimensions),
-        channels=_kind_of_channels(count - has_alpha, names, array.dtype, "transform" in place),
+        channels=_kind_of_channels(count - has_alpha, names, stored, "transform" in place),
         has_alpha=has_alpha,
         nodata=cf.nodata_of(attributes),
         band_names=names,
@@ -69,19 +74,9 @@ def from_dataset(dataset: Any, calibrate: bool) -> Image:
             "a Dataset must hold one image, or its bands on one grid, but its variables are "
             f"{', '.join(map(str, dataset.data_vars)) or 'none'}; pass one, as dataset[name]"
         )
-    nodata, bands = images[0].nodata, [image.pixels for image in images]
-    if len({(image.nodata, image.pixels.dtype) for image in images}) > 1:
-        dtype = np.result_type(np.float32, *(band.dtype for band in bands))
-        nodata, bands = None, [as_floats(image.pixels, image.nodata, dtype) for image in images]
-    pixels, names = np.stack(bands, axis=-1), tuple(found)
-    return dataclasses.replace(
-        images[0],
-        pixels=pixels,
-        axes=images[0].axes + "C",
-        channels=_kind_of_channels(len(names), names, pixels.dtype, bool(images[0].transform)),
-        nodata=nodata,
-        band_names=names,
-    )
+    stack, names = stack_bands(images), tuple(found)
+    channels = _kind_of_channels(len(names), names, stack.pixels.dtype, bool(stack.transform))
+    return dataclasses.replace(stack, channels=channels, band_names=names)
 
 
 def _placed(variable: Any, dataset: Any) -> Any:
