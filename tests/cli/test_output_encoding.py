@@ -56,7 +56,7 @@ def test_help_and_messages_survive(encoding):
 @on_linux
 def test_a_terminal_gets_escapes_for_what_it_cannot_show():
     screen, terminal = os.openpty()
-    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stdout:
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stdout:
         assert launch("score", NAME, "--truth", NAME, stdout=stdout).returncode == 0
         assert rb"\u7d30\u80de.tif" in shown.read(4096)
 
