@@ -4,11 +4,12 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from regionkit._core.checks import check_choice, check_count, require_extra
+from regionkit._core.notices import notice
 from regionkit._dispatch import is_lazy
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.regridding import MapGrid, Resample, regrid, resample
@@ -98,7 +99,7 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
     from regionkit.regions.components import declared_valid
 
     grid = like if isinstance(like, Image) else as_image(like)
-    found = read_beside(Path(path), grid, read_options(is_lazy(grid), max_pixels))
+    found = read_bands([Path(path)], read_options(is_lazy(grid), max_pixels), grid, are_labels=True)
     if found.plane_shape != grid.plane_shape:
         raise ValueError(
             f"{path} has {found.plane_shape} pixels and the image has {grid.plane_shape}; "
@@ -155,33 +156,49 @@ def read_options(
     )
 
 
-def read_bands(paths: Sequence[Path], options: ReadOptions) -> Image:
-    """Read one file, or several as the bands of one image."""
-    if len(paths) == 1:
-        return _read_one(paths[0], options)
+def read_bands(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    like: Image | None = None,
+    *,
+    are_labels: bool = False,
+) -> Image:
+    """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
+    grid = like and MapGrid.of(like)
+    images = [_read_one(path, dataclasses.replace(options, needed=grid)) for path in paths]
+    image = images[0] if len(images) == 1 else _stacked(images, paths[0], options)
+    if not (grid and image.transform):
+        return image
+    placed = regrid(image, grid, _resampler(image))
+    if are_labels and placed is not image and not is_lazy(image):
+        _report_lost_pieces(image, grid)
+    return placed
+
+
+def _stacked(images: list[Image], first: Path, options: ReadOptions) -> Image:
     from regionkit.image.stacking import finest, stack_bands
 
-    images = [_read_one(path, options) for path in paths]
     base = finest(images)
     if options.in_chunks is None:
         shape = (*base.bands.shape[:-1], sum(image.bands.shape[-1] for image in images))
         dtype = np.result_type(*(image.pixels.dtype for image in images))
-        with reading(paths[0]):
+        with reading(first):
             options.check_size(shape, base.axes.removesuffix("C") + "C", dtype)
     return stack_bands(images, _resampler(base))
 
 
-def read_beside(path: Path, like: Image, options: ReadOptions) -> Image:
-    """Read a file that goes with an image, onto that one's grid if both are georeferenced."""
-    grid = MapGrid.of(like)
-    return on_grid_of(like, _read_one(path, dataclasses.replace(options, needed=grid)))
+def _report_lost_pieces(labels: Image, target: MapGrid) -> None:
+    """Say how many labelled pieces fall between the centres of a coarser grid's pixels."""
+    from regionkit.regions.components import components
 
-
-def on_grid_of(like: Image, image: Image) -> Image:
-    """Move an image onto another's grid, if both are georeferenced."""
-    if not image.transform or not (grid := MapGrid.of(like)):
-        return image
-    return regrid(image, grid, _resampler(like if is_lazy(like) else image))
+    near = labels.crop(*cast(MapGrid, MapGrid.of(labels)).under(target))
+    source = cast(MapGrid, MapGrid.of(near))
+    pieces = components(near.select(time=0))
+    # Pieces outside the image are not lost, so keep to those that lie on it.
+    is_inside = resample(np.ones(target.shape, np.bool_), target, source)
+    on_image, kept = np.unique(pieces * is_inside), np.unique(resample(pieces, source, target))
+    if n_lost := np.count_nonzero(np.setdiff1d(on_image, kept)):
+        notice(f"{n_lost:,} piece(s) of {labels.name} hold no centre of a pixel, and are left out")
 
 
 def _read_one(path: Path, options: ReadOptions) -> Image:

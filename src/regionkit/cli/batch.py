@@ -1,5 +1,6 @@
 """Work through many files on all cores, going on past those that fail."""
 
+import collections
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -7,7 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 import click
 
 import regionkit as rk
-from regionkit.cli.messages import MISTAKES, count, describe
+from regionkit._core.notices import gathered_notices
+from regionkit.cli.messages import MISTAKES, count, describe, said_notices, say
 
 Result = TypeVar("Result")
 
@@ -33,24 +35,31 @@ def run_batch(
 ) -> Batch[Result]:
     """Run each file's task, with a progress bar. A lone task's error is raised as it is."""
     if len(tasks) <= 1:
-        return Batch({source: task() for source, task in tasks.items()}, {})
+        with said_notices():
+            return Batch({source: task() for source, task in tasks.items()}, {})
     from concurrent.futures import ThreadPoolExecutor
 
     from tqdm import tqdm
 
     batch: Batch[Result] = Batch({}, {})
+    noticed_in = collections.defaultdict(list)
     pool = ThreadPoolExecutor(at_once or rk.get_threads())
     try:
         attempts = pool.map(_attempt, tasks.values())
-        for source, attempt in zip(
+        for source, (attempt, lines) in zip(
             tasks, tqdm(attempts, total=len(tasks), unit="file"), strict=True
         ):
+            for line in lines:
+                noticed_in[line].append(source)
             if isinstance(attempt, _Failure):
                 batch.failures[source] = attempt.cause
             else:
                 batch.results[source] = attempt
     finally:
         pool.shutdown(cancel_futures=True)
+    for line, (first, *others) in noticed_in.items():
+        where = f"{first} and {count(len(others), 'other file')}" if others else str(first)
+        say(line if where in line else f"{where}: {line}")
     return batch
 
 
@@ -58,9 +67,10 @@ class _Failure(NamedTuple):
     cause: str
 
 
-def _attempt(task: Callable[[], Result]) -> Result | _Failure:
+def _attempt(task: Callable[[], Result]) -> tuple[Result | _Failure, list[str]]:
     """Keep only an error's message, since its traceback would keep the image in memory."""
-    try:
-        return task()
-    except MISTAKES as error:
-        return _Failure(describe(error))
+    with gathered_notices() as lines:
+        try:
+            return task(), lines
+        except MISTAKES as error:
+            return _Failure(describe(error)), lines

@@ -77,12 +77,13 @@ _class_outputs = with_options(
         type=click.IntRange(min=0),
         default=0,
         metavar="PIXELS",
-        help="In --components, give smaller pieces label 0.",
+        help="Join smaller pieces to a neighbour, or in --components give them label 0.",
     ),
     click.option("--centers", type=OUTPUT_PATH, help="Write the classes' centres as CSV."),
     figure_option("--cube", help="Draw the colour cube with the centres."),
 )
 _MOST_CUBE_PIXELS = 1 << 22
+_SHAPE_SUFFIXES = (".svg", ".geojson", ".gpkg", ".json")
 _PICTURE_ONLY_SUFFIXES = (".ppm", ".jpg", ".jpeg", ".bmp", ".webp")
 
 
@@ -95,7 +96,7 @@ def class_command(method: Callable[..., "rk.PixelClustering"]) -> Callable[..., 
     """Turn ``method(image, **options) -> PixelClustering`` into a command's callback."""
 
     @functools.wraps(method)
-    def find(image: "rk.Image", min_size: int, **options: Any) -> Outcome:
+    def find(image: "rk.Image", min_size: int, despeckle: bool, **options: Any) -> Outcome:
         result = method(image, **given(**options))
         extras = {
             "components": functools.partial(_write_components, image, result.labels, min_size),
@@ -103,9 +104,32 @@ def class_command(method: Callable[..., "rk.PixelClustering"]) -> Callable[..., 
             "cube": functools.partial(write_cube, image, result),
         }
         report = f"k={result.k} sse={result.sse:.6g} mse={result.mse:.6g} rounds={result.rounds}"
-        return Outcome(result.labels, extras=extras, report=report)
+        labels = _without_specks(result.labels, min_size, image) if despeckle else result.labels
+        return Outcome(labels, extras=extras, report=report)
 
-    return feature_options(_class_outputs(region_command(find)))
+    run = region_command(find)
+
+    @functools.wraps(run)
+    def callback(**options: Any) -> None:
+        # Beside --components a class image stays the one that those are the pieces of.
+        has_shapes = any(path.suffix.lower() in _SHAPE_SUFFIXES for path in options["outputs"])
+        despeckle = options["min_size"] > 1 and (has_shapes or not options["components"])
+        run(despeckle=despeckle, **options)
+
+    return feature_options(_class_outputs(callback))
+
+
+def _without_specks(classes: Any, min_size: int, image: "rk.Image") -> Any:
+    """Give each piece of fewer pixels the class of the neighbour that looks most like it."""
+    import numpy as np
+
+    from regionkit.image.labels import as_labels
+
+    classes = as_labels(classes)
+    pieces = rk.components(classes, connectivity=2 * classes.ndim)
+    class_of = np.zeros(pieces.max() + 1, classes.dtype)
+    class_of[pieces] = classes
+    return class_of[rk.merge_small(pieces, min_size, image)]
 
 
 def write_cube(

@@ -1,73 +1,87 @@
 """The options that say how to read an image, shared by every command that takes one."""
 
-import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import regionkit as rk
 from regionkit._dispatch import is_lazy
 from regionkit.cli.paths import INPUT_PATH, companion
-from regionkit.io.errors import TooLargeError
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
-from regionkit.io.zarr_folder import is_zarr
+
+if TYPE_CHECKING:
+    from regionkit.io.read_options import Header
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
-
-
-class NeedsChunksError(Exception):
-    """An image was given to one worker of a cluster, but has to be spread over all of them."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Reader:
     """Reads images as the command line asks."""
 
-    channel: int | None = None
+    channel: tuple[str, ...] = ()
     time: int | None = None
+    series: int | str | None = None
+    nodata: float | None = None
+    raw: bool = False
     mask: Path | None = None
     spacing: tuple[float, ...] | None = None
     max_pixels: int | None = None
     _: dataclasses.KW_ONLY
-    lazy: bool | None = False
-    """Whether to read chunk by chunk. ``None`` does so for Zarr, and beyond the memory."""
-    on_worker: bool = False
-    reads_stack: bool = True
-    """False for a mask or labels that go with the file that --channel and --time pick from."""
+    lazy: bool = False
+    fits: "Callable[[Header], bool] | None" = None
+    """Tells from a file's header whether to go on, rather than raise ``TooLargeError``."""
 
     def read(self, path: Path) -> "rk.Image":
+        return self.prepare(self.open([path]), self.mask and companion(self.mask, path))
+
+    def open(self, paths: Sequence[Path], like: "rk.Image | None" = None) -> "rk.Image":
+        """Return all channels of a file, or of one file a band, on the grid of ``like`` if any."""
+        from regionkit._reading import read_bands, read_options
+
+        choices: dict[str, Any] = {"series": self.series, "nodata": self.nodata, "raw": self.raw}
+        options = read_options(
+            self.lazy if like is None else is_lazy(like), self.max_pixels, **choices
+        )
+        image = read_bands(paths, dataclasses.replace(options, fits=self.fits), like)
+        return image.select(time=self.time)
+
+    def prepare(self, image: "rk.Image", mask_file: Path | None) -> "rk.Image":
+        """Apply ``--channel``, ``--spacing`` and its own mask to an image."""
         from regionkit.image.raster import as_image
 
-        image, mask = self._open(path), None
-        if self.mask:
-            mask_reader = dataclasses.replace(self.beside(image), spacing=None, reads_stack=False)
-            mask = mask_reader.read(companion(self.mask, path))
-        if self.reads_stack:
-            image = image.select(channel=self.channel, time=self.time)
-        elif "T" in image.axes:
-            image = image.select(time=self.time)
-        return as_image(image, mask=mask, spacing=self.spacing)
+        mask = mask_file and self.read_beside(mask_file, image)
+        spacing = self.spacing
+        if spacing and len(spacing) == 1:
+            spacing *= image.bands.ndim - 1
+        return as_image(pick_channels(image, self.channel), mask=mask, spacing=spacing)
 
-    def beside(self, image: "rk.Image") -> "Reader":
-        """Return the reader of a file that goes with an image."""
-        return dataclasses.replace(self, mask=None, lazy=is_lazy(image))
+    def read_beside(
+        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False
+    ) -> "rk.Image":
+        """Read a mask or labels that go with an image, to which the other options refer."""
+        from regionkit._reading import read_bands, read_options
 
-    def _open(self, path: Path) -> "rk.Image":
-        if self.lazy is not None:
-            return rk.read(path, max_pixels=self.max_pixels, lazy=self.lazy)
-        if not is_zarr(path):
-            fitting = 300_000_000
-            if self.max_pixels is not None and self.max_pixels <= fitting:
-                return rk.read(path, max_pixels=self.max_pixels)
-            with contextlib.suppress(TooLargeError):
-                return rk.read(path, max_pixels=fitting)
-        if self.on_worker:
-            raise NeedsChunksError
-        return rk.read(path, max_pixels=self.max_pixels, lazy=True)
+        options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
+        options = dataclasses.replace(options, fits=self.fits)
+        image = read_bands([path], options, like, are_labels=are_labels)
+        return image.select(time=self.time) if "T" in image.axes else image
+
+
+def pick_channels(image: "rk.Image", words: Sequence[str]) -> "rk.Image":
+    """Select the channels that an option's values name, each of which may list several."""
+    names, count = image.band_names or (), image.bands.shape[-1]
+    parts = [it.strip() for word in words for it in ([word] if word in names else word.split(","))]
+
+    def is_position(part: str) -> bool:  # a channel may be named after its wavelength
+        is_number = part.removeprefix("-").isdecimal()
+        return is_number and (int(part) < count or not any(part in it.split() for it in names))
+
+    return image.select(channel=[int(it) if is_position(it) else it for it in parts] or None)
 
 
 def with_options(*options: Callable[[Any], Any]) -> Callable[[Callback], Callback]:
@@ -76,19 +90,37 @@ def with_options(*options: Callable[[Any], Any]) -> Callable[[Callback], Callbac
 
 
 def _parse_spacing(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
     try:
-        return text and tuple(map(float, text.split(",")))
+        sizes = tuple(map(float, text.split(",")))
     except ValueError:
-        raise click.BadParameter(f"{text!r} is not like 0.5,0.5 or 2,0.5,0.5") from None
+        sizes = ()
+    if not sizes or 0 in sizes:  # as "0,5" has, which means a half
+        raise click.BadParameter(f"{text!r} is not like 0.5 or 2,0.5,0.5, with decimal points")
+    return sizes
 
 
 _reader_options = with_options(
-    click.option("--channel", type=int, help="Use only this channel, counted from 0."),
+    click.option(
+        "--channel",
+        multiple=True,
+        metavar="N|NAME",
+        help="Use only this channel, counted from 0. May repeat, or be a list like 0,3.",
+    ),
     click.option("--time", type=int, help="Use this time point of a series, counted from 0."),
+    click.option(
+        "--series",
+        metavar="N|NAME",
+        callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
+        help="Use this one of a file's several images, counted from 0.",
+    ),
+    click.option("--nodata", type=float, help="The stored value that means 'not measured'."),
+    click.option("--raw", is_flag=True, help="Do not apply the file's scale and offset."),
     click.option("--mask", type=INPUT_PATH, help="An image that is 0 where pixels are missing."),
     click.option(
         "--spacing",
-        metavar="[Z,]Y,X",
+        metavar="SIZE|[Z,]Y,X",
         callback=_parse_spacing,
         help="Pixel size, in place of the file's.",
     ),

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from regionkit.cli import commands
-from regionkit.cli.messages import MISTAKES, describe
+from regionkit.cli.messages import MISTAKES, describe, said_notices
 
 _COLLECT_GARBAGE_AFTER = 100_000  # new objects; importing Numba makes about that many
 
@@ -35,7 +35,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            result = super().invoke(ctx)
+            with said_notices():
+                result = super().invoke(ctx)
             if sys.stdout:
                 sys.stdout.flush()  # a full disk shows only now, if the output is short
             return result

@@ -1,6 +1,5 @@
 """The options that the ``segment`` and ``hierarchy`` commands share."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -49,8 +48,8 @@ merging_options = with_options(
 )
 
 
-def chosen_leaves(leaves: Any, start_from: Path | None) -> Any:
+def chosen_leaves(leaves: Any, start_from: "rk.Image | None") -> Any:
     """Return the ``leaves`` argument that the two options stand for."""
     if start_from and leaves is not None:
         raise ValueError("give --leaves or --start-from, not both")
-    return rk.read(start_from) if start_from else leaves
+    return start_from or leaves

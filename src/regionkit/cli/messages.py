@@ -1,9 +1,12 @@
 """What the command says on standard error."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
+
+from regionkit._core.notices import gathered_notices
 
 # What a user's mistake can raise. Anything else is our fault, and keeps its traceback.
 MISTAKES = (ValueError, TypeError, OSError, ImportError, MemoryError)
@@ -20,6 +23,17 @@ def describe(error: BaseException) -> str:
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+@contextlib.contextmanager
+def said_notices() -> Iterator[None]:
+    """Say the library's notices at the end, whether or not the work succeeds."""
+    with gathered_notices() as lines:
+        try:
+            yield
+        finally:
+            for line in lines:
+                say(line)
 
 
 def count(number: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """Which files a command reads and writes, and that it never confuses the two."""
 
 import collections
+import contextlib
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import click
 
 from regionkit.io import replacing
-from regionkit.io.formats import IMAGE_SUFFIXES
+from regionkit.io.formats import IMAGE_SUFFIXES, samples_file
 from regionkit.io.zarr_folder import is_zarr
 
 STEM = "{stem}"
@@ -30,6 +31,15 @@ def find_images(paths: Iterable[Path], *, skip: tuple[str, ...] = (OVERLAY_SUFFI
         else:
             raise ValueError(f"the folder {path} holds no images")
     return list({path.resolve(): path for path in found}.values())
+
+
+def name_of_bands(given: Sequence[Path], bands: Sequence[Path]) -> Path:
+    """Return a path whose stem names one file a band: as their folder, or as their names begin."""
+    from regionkit.image.stacking import shared_stem
+
+    is_folder = len(given) == 1 and given[0].is_dir() and not is_zarr(given[0])
+    stem = given[0].resolve().name if is_folder else shared_stem([it.name for it in bands])
+    return Path(f"{stem or bands[0].resolve().parent.name or 'image'}.bands")
 
 
 def stems_of(sources: Sequence[Path]) -> list[str]:
@@ -69,11 +79,14 @@ def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> Non
 
 
 def _images_in(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.iterdir()
-        if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
-    )
+    files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
+    # Bare samples have any extension or none, and are known by their header.
+    headers = [file for file in files if file.suffix.lower() == ".hdr"]
+    described = set()
+    for header in headers:
+        with contextlib.suppress(ValueError):
+            described.add(samples_file(header))
+    return [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file in described]
 
 
 @functools.cache

@@ -25,6 +25,8 @@ class Files(NamedTuple):
     """Those of -o."""
     named: dict[str, Path]
     """Further outputs, by option."""
+    bands: tuple[Path, ...] = ()
+    """The files that make up the image, if there are several. ``source`` then only names it."""
 
     @property
     def written(self) -> list[Path]:
@@ -51,6 +53,7 @@ def make_plan(
     *,
     skip_existing: bool,
     layer: str = DEFAULT_LAYER,
+    bands: tuple[Path, ...] = (),
 ) -> Plan:
     """Fill in the templates for each source, and refuse what could not or must not be written."""
     if not outputs and not named:
@@ -66,13 +69,16 @@ def make_plan(
             {option: paths.companion(template, source) for option, template in companions.items()},
             [paths.fill(template, stem) for template in outputs if template not in collections],
             {option: paths.fill(template, stem) for option, template in named.items()},
+            bands,
         )
         for source, stem in zip(sources, paths.stems_of(sources), strict=True)
     ]
     if skip_existing and not collections:
         jobs = _without_earlier_outputs(jobs, layer)
     inputs = [path for job in jobs for path in (job.source, *job.companions.values())]
-    check_outputs(inputs, [*collections, *(path for job in jobs for path in job.written)])
+    check_outputs(
+        [*inputs, *bands], [*collections, *(path for job in jobs for path in job.written)]
+    )
 
     own_outputs = [template for template in outputs if template not in collections]
     for at, template in enumerate([*own_outputs, *named.values()]):

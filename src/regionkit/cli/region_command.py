@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +43,11 @@ _output_options = with_options(
     click.option("--overlay", type=OUTPUT_PATH, help="Draw the boundaries on the picture."),
     click.option("--colorize", type=OUTPUT_PATH, help="Draw the labels in false colour."),
     click.option("--mean-colors", type=OUTPUT_PATH, help="Draw the regions in their mean colours."),
+    click.option(
+        "--rgb",
+        metavar="R,G,B",
+        help="The three channels that pictures show, or one, by number or name.",
+    ),
     click.option(
         "--simplify",
         "tolerance",
@@ -90,7 +95,7 @@ def region_command(
 ) -> Callable[..., None]:
     """Turn ``method(image, **own_options) -> labels | Outcome`` into a command's callback.
 
-    The method's own options of type ``INPUT_PATH`` reach it as the path for the image at hand.
+    The method's own options of type ``INPUT_PATH`` reach it as labels on the image's grid.
     Those of type ``OUTPUT_PATH`` do not reach it: they are written by ``Outcome.extras``.
     """
 
@@ -99,24 +104,30 @@ def region_command(
         from regionkit.cli.region_run import run
 
         context = click.get_current_context()
-        request = Request(method, reader, _command_words(context), reads_labels)
+        request = Request(
+            str(context.command.name), method, reader, _command_words(context), reads_labels
+        )
         run(request, inputs, options, {str(p.name): p.type for p in context.command.params})
 
     inputs = click.argument("inputs", nargs=-1, required=True, type=INPUT_PATH)
-    return inputs(_output_options(image_options(callback)))
+    as_bands = click.option(
+        "--as-bands", is_flag=True, help="Take all the input files as the bands of one image."
+    )
+    return inputs(_output_options(as_bands(image_options(callback))))
 
 
 class Request(NamedTuple):
     """What is to be done to every input."""
 
+    name: str
     method: Callable[..., Any]
     reader: Reader
-    command: Callable[[Path], str]
+    command: Callable[[Sequence[Path]], str]
     """Gives the command line that reproduces an input's labels."""
     reads_labels: bool
 
 
-def _command_words(context: click.Context) -> Callable[[Path], str]:
+def _command_words(context: click.Context) -> Callable[[Sequence[Path]], str]:
     """Return how to repeat this command on one input, less the options that only shape outputs."""
     shared = {p.name for p in _output_options(click.Command(None)).params}
     words = []
@@ -134,6 +145,8 @@ def _command_words(context: click.Context) -> Callable[[Path], str]:
             text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
             words.append(f"{max(parameter.opts, key=len)}={text}")
     start = ["regionkit", str(context.command.name)]
-    return lambda source: shlex.join(
-        [*start, "./" * source.name.startswith("-") + click.format_filename(source.name), *words]
-    )
+    return lambda sources: shlex.join([*start, *map(_argument, sources), *words])
+
+
+def _argument(source: Path) -> str:
+    return "./" * source.name.startswith("-") + click.format_filename(source.name)

@@ -15,12 +15,13 @@ from regionkit._core.threads import one_thread, parallel_map
 from regionkit._dispatch import is_lazy
 from regionkit.cli import paths
 from regionkit.cli.gathering import may_gather
-from regionkit.cli.inputs import Reader
+from regionkit.cli.inputs import pick_channels
 from regionkit.cli.large import run_jobs, share_of_cores
 from regionkit.cli.messages import count, list_files, say
 from regionkit.cli.pictures import write_drawing
 from regionkit.cli.plan import PICTURES, Files, Plan, make_plan
 from regionkit.cli.region_command import Outcome, Request
+from regionkit.cli.workload import Workload
 from regionkit.io.files import atomic_path, atomic_paths
 from regionkit.io.regions import ExportOptions, Regions
 from regionkit.io.write import as_regions, check_fits, write_regions
@@ -45,22 +46,36 @@ def run(
     )
     outputs, skip_existing = options.pop("outputs"), options.pop("skip_existing")
     lazy, scheduler = options.pop("lazy"), options.pop("scheduler")
-    named = {name: options.pop(name) for name in list(options) if types[name] is paths.OUTPUT_PATH}
+    rgb, as_bands = options.pop("rgb"), options.pop("as_bands")
+    named = {
+        name: options.pop(name) for name in list(options) if types.get(name) is paths.OUTPUT_PATH
+    }
     given = {**options, "mask": request.reader.mask}
-    skip = (paths.OVERLAY_SUFFIX, *[paths.LABELS_SUFFIX] * (not request.reads_labels))
+    companions = {
+        name: it for name, it in given.items() if it and types.get(name) is paths.INPUT_PATH
+    }
+    skip = (paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX)
+    sources = paths.find_images(inputs, skip=skip[:1] if request.reads_labels else skip)
+    bands: tuple[Path, ...] = ()
+    if as_bands and request.reads_labels:
+        if "picture" not in companions:
+            raise click.UsageError("--as-bands is for the folder of bands that --image names")
+        bands = tuple(paths.find_images([companions.pop("picture")], skip=skip))
+    elif as_bands:
+        bands, sources = tuple(sources), [paths.name_of_bands(inputs, sources)]
     plan = make_plan(
-        paths.find_images(inputs, skip=skip),
-        {name: path for name, path in given.items() if path and types[name] is paths.INPUT_PATH},
+        sources,
+        companions,
         outputs,
         {name: path for name, path in named.items() if path},
         skip_existing=skip_existing,
         layer=export.layer,
+        bands=bands,
     )
-    reader = dataclasses.replace(request.reader, lazy=lazy)
     process = functools.partial(
-        _process, request, options, export, bool(plan.collections), len(plan.jobs)
+        _process, request, export, rgb, bool(plan.collections), len(plan.jobs)
     )
-    batch = run_jobs(process, reader, plan.jobs, scheduler)
+    batch = run_jobs(process, Workload(request.name, options, lazy), plan.jobs, scheduler)
     plan = plan._replace(collections=[it for it in plan.collections if may_gather(batch, it)])
     if plan.collections:
         from regionkit.io.coco import write_collection
@@ -74,28 +89,28 @@ def run(
 
 def _process(
     request: Request,
-    options: dict[str, Any],
     export: ExportOptions,
+    rgb: str | None,
     collect: bool,
     n_jobs: int,
-    reader: Reader,
+    workload: Workload,
     job: Files,
 ) -> _Done:
-    picture = job.companions.get("picture")  # that of labels which are read from a file
-    image = dataclasses.replace(reader, reads_stack=not picture).read(job.source)
+    image, picture, shown = _read_images(request, workload, job, rgb)
     for path in job.outputs:
         check_fits(path, image.bands.ndim - 1, image)
-    own = {name: job.companions.get(name, value) for name, value in options.items()}
-    with share_of_cores(image, job.source.name, n_jobs):
+    own = dict(workload.options)
+    for name in own.keys() & job.companions.keys() - {"picture"}:
+        own[name] = request.reader.read_beside(job.companions[name], image, are_labels=True)
+    with share_of_cores(image, workload, n_jobs):
         found = request.method(image, **own)
         outcome = found if isinstance(found, Outcome) else Outcome(found)
-        shown = None if request.reads_labels else image
-        if picture:
-            shown = reader.beside(image).read(picture)
-        regions = _regions(outcome, shown, export, job)
-        regions.name = click.format_filename((picture or job.source).name)
+        regions = _regions(outcome, picture, export, job)
+        regions.shown = shown
+        regions.name = click.format_filename((picture or image).name)
         regions.hierarchy = outcome.hierarchy
-        regions.command = " ".join([request.command(job.source), *outcome.settings])
+        sources = [job.source] if request.reads_labels else job.bands or [job.source]
+        regions.command = " ".join([request.command(sources), *outcome.settings])
         annotations = None
         if collect:
             from regionkit.io.coco import annotate
@@ -105,6 +120,30 @@ def _process(
         # A method numbers its regions from 1, but a label file may hold any ids.
         n_regions = regions.count() if request.reads_labels else regions.largest
     return _Done(n_regions, outcome.report, _units(regions, job), annotations)
+
+
+def _read_images(
+    request: Request, workload: Workload, job: Files, rgb: str | None
+) -> tuple["rk.Image", "rk.Image | None", "rk.Image | None"]:
+    """Return the method's input, the image that its regions divide, and the channels to show."""
+    reader, mask = request.reader, job.companions.get("mask")
+    pictures = job.bands or [it for it in [job.companions.get("picture")] if it]
+    if request.reads_labels and pictures:  # to which --channel and the like then refer
+        labels = workload.open(reader, [job.source], are_labels=True)
+        image = dataclasses.replace(reader, channel=()).prepare(labels, mask)
+        stack = reader.open(pictures, labels)
+        picture = reader.prepare(stack, None)
+    else:
+        stack = workload.open(reader, job.bands or [job.source])
+        image = picture = reader.prepare(stack, mask)
+        if request.reads_labels:
+            return image, None, None
+    if rgb is None:
+        return image, picture, None
+    shown = pick_channels(stack, [rgb])
+    if shown.bands.shape[-1] not in (1, 3):
+        raise ValueError(f"--rgb must name three channels or one, not {rgb!r}")
+    return image, picture, dataclasses.replace(shown, stored_mask=picture.declared_mask)
 
 
 def _regions(

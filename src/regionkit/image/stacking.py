@@ -1,6 +1,8 @@
 """Several images of one scene as the bands of one."""
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -52,8 +54,15 @@ def stack_bands(images: Sequence[Image], resample: Resample = resample) -> Image
         band_names=tuple(name for image in images for name in _band_names(image)),
         indices=None,
         palette=None,
+        name=shared_stem([image.name for image in images]) or base.name,
         is_lossy=any(image.is_lossy for image in images),
     )
+
+
+def shared_stem(names: Sequence[str]) -> str:
+    """Return the whole words with which all of some file names begin."""
+    words = zip(*(re.split(r"(?=[\W_])", PurePath(name).stem) for name in names), strict=False)
+    return "".join(it[0] for it in itertools.takewhile(lambda it: len(set(it)) == 1, words))
 
 
 def _pixel_area(image: Image, in_map_units: bool) -> float:

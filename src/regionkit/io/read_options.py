@@ -112,7 +112,7 @@ class ReadOptions:
             header, min(self.max_pixels, MAX_PIXELS) if self.in_chunks else self.max_pixels
         )
         if self.fits and not self.fits(header):
-            raise TooLargeError("it does not fit in memory")
+            raise TooLargeError("the work on it may not fit in memory")
 
     def load(self, array: FileArray) -> Array:
         """Check the size of some samples, and return them in memory or as a Dask array."""

@@ -1,18 +1,14 @@
-"""True segmentations, from label files or from the MATLAB files of BSDS500."""
+"""True segmentations in the MATLAB files of BSDS500."""
 
 import os
 from pathlib import Path
 
 from regionkit._core.arrays import Labels
 from regionkit.image.labels import as_labels
-from regionkit.io.read import read_file
-from regionkit.io.read_options import ReadOptions
 
 
 def read_truths(path: str | os.PathLike[str]) -> list[Labels]:
-    """Read each annotator's labels from a BSDS500 ``.mat`` file, or the one of any other file."""
-    if Path(path).suffix.lower() != ".mat":
-        return [as_labels(read_file(Path(path), ReadOptions()), os.fspath(path))]
+    """Read each annotator's labels from a BSDS500 ``.mat`` file."""
     from scipy.io import loadmat
 
     with Path(path).open("rb") as file:

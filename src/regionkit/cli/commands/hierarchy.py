@@ -26,7 +26,7 @@ def command(
     n_regions: int | None,
     level: float | None,
     leaves: Any,
-    start_from: Path | None,
+    start_from: "rk.Image | None",
     **options: Any,
 ) -> Outcome:
     """Build the whole tree of merges, from leaves to one region.

@@ -1,6 +1,5 @@
 """``regionkit quadtree``."""
 
-import dataclasses
 import operator
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import click
 import regionkit as rk
 from regionkit.cli.inputs import Reader, image_options
 from regionkit.cli.messages import list_files, say
-from regionkit.cli.paths import INPUT_PATH, OUTPUT_PATH, check_outputs
+from regionkit.cli.paths import INPUT_PATH, OUTPUT_PATH, check_outputs, companion
 
 _OPERATORS = {
     "union": operator.or_,
@@ -64,7 +63,7 @@ def command(
     tree, image = _read(source, threshold, reader)
     for name, combine in _OPERATORS.items():
         for path in operands[name]:
-            tree = combine(tree, _read(path, threshold, reader)[0])
+            tree = combine(tree, _read(path, threshold, reader, image)[0])
     tree = ~tree if complement else tree
     written = [*outputs, *filter(None, [decode])]
     with atomic_paths(written) as drafts:
@@ -94,7 +93,7 @@ def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | N
 
 
 def _read(
-    path: Path, threshold: float | None, reader: Reader
+    path: Path, threshold: float | None, reader: Reader, like: "rk.Image | None" = None
 ) -> tuple["rk.QuadTree", "rk.Image | None"]:
     from regionkit.io.limits import MAX_PIXELS
     from regionkit.io.read_options import ReadOptions
@@ -109,7 +108,7 @@ def _read(
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         return tree, None
-    image = dataclasses.replace(reader, lazy=False).read(path)
+    image = reader.prepare(reader.open([path], like), reader.mask and companion(reader.mask, path))
     if threshold is None:
         return rk.QuadTree.from_mask(image), image
     return rk.QuadTree.from_mask(rk.objects(image, threshold=threshold, min_size=0)), image

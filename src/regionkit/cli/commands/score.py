@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 import regionkit as rk
+from regionkit.cli.inputs import Reader
 from regionkit.cli.paths import (
     INPUT_PATH,
     OUTPUT_PATH,
@@ -80,13 +81,17 @@ def _truth_for(template: Path, labels: Path) -> Path:
 
 
 def _score(files: _Sources) -> dict[str, float]:
-    from regionkit.image.labels import as_classes
     from regionkit.io.truth import read_truths
 
-    labels = rk.read(files.labels)
-    truths = read_truths(files.truth) if files.truth else None
-    image = rk.read(files.image) if files.image else None
-    mask = as_classes(rk.read(files.mask)) if files.mask else None
+    reader = Reader()
+    labels = reader.read_beside(files.labels, None)
+    truths: list[Any] | None = None
+    if files.truth and files.truth.suffix.lower() == ".mat":
+        truths = read_truths(files.truth)
+    elif files.truth:
+        truths = [reader.read_beside(files.truth, labels, are_labels=True)]
+    image = files.image and reader.open([files.image], labels)
+    mask = files.mask and reader.read_beside(files.mask, labels)
     annotators = {"annotators": len(truths)} if truths else {}
     return annotators | rk.metrics.scores(labels, truths, image=image, mask=mask)
 

@@ -1,6 +1,5 @@
 """``regionkit segment``."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +14,9 @@ from regionkit.cli.region_command import Outcome, region_command
 @click.option("--region-size", type=float, metavar="PIXELS", help="The mean area of a region.")
 @merging_options
 @region_command
-def command(image: "rk.Image", leaves: Any, start_from: Path | None, **options: Any) -> Outcome:
+def command(
+    image: "rk.Image", leaves: Any, start_from: "rk.Image | None", **options: Any
+) -> Outcome:
     """Divide images into the things they show. Start here.
 
     No option needs tuning. For more or fewer regions give one of -n, --level and, for scenes and

@@ -1,6 +1,5 @@
 """``regionkit watershed``."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -27,12 +26,10 @@ from regionkit.cli.region_command import region_command
 )
 @click.option("--sigma", default=0.0, show_default=True, help="Blur first, by this many pixels.")
 @region_command
-def command(image: "rk.Image", markers: Path, weights: Any, sigma: float) -> Any:
+def command(image: "rk.Image", markers: "rk.Image", weights: Any, sigma: float) -> Any:
     """Grow a region from each of your markers."""
-    from regionkit._dispatch import is_lazy
     from regionkit.image.labels import class_values
 
-    stored = rk.read(markers, lazy=is_lazy(image))
-    ids = class_values(stored, "--markers")[0]
+    ids = class_values(markers, "--markers")[0]
     is_mask = bool(((ids == 0) | (ids == ids.max())).all())
-    return rk.watershed(image, ids != 0 if is_mask else stored, weights=weights, sigma=sigma)
+    return rk.watershed(image, ids != 0 if is_mask else markers, weights=weights, sigma=sigma)
