@@ -164,7 +164,7 @@ def read_bands(
     are_labels: bool = False,
 ) -> Image:
     """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
-    grid = like and MapGrid.of(like)
+    grid = MapGrid.of(like) if like else None
     images = [_read_one(path, dataclasses.replace(options, needed=grid)) for path in paths]
     image = images[0] if len(images) == 1 else _stacked(images, paths[0], options)
     if not (grid and image.transform):

@@ -54,7 +54,7 @@ class Reader:
         """Apply ``--channel``, ``--spacing`` and its own mask to an image."""
         from regionkit.image.raster import as_image
 
-        mask = mask_file and self.read_beside(mask_file, image)
+        mask = self.read_beside(mask_file, image) if mask_file else None
         spacing = self.spacing
         if spacing and len(spacing) == 1:
             spacing *= image.bands.ndim - 1

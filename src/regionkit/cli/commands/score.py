@@ -90,8 +90,8 @@ def _score(files: _Sources) -> dict[str, float]:
         truths = read_truths(files.truth)
     elif files.truth:
         truths = [reader.read_beside(files.truth, labels, are_labels=True)]
-    image = files.image and reader.open([files.image], labels)
-    mask = files.mask and reader.read_beside(files.mask, labels)
+    image = reader.open([files.image], labels) if files.image else None
+    mask = reader.read_beside(files.mask, labels) if files.mask else None
     annotators = {"annotators": len(truths)} if truths else {}
     return annotators | rk.metrics.scores(labels, truths, image=image, mask=mask)
 
