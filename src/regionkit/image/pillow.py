@@ -17,8 +17,11 @@ def decode(picture: PIL.Image.Image) -> Image:
     """Return an upright image. The frames of an animation are its time points."""
     if getattr(picture, "n_frames", 1) == 1:
         return _decode_frame(picture)
-    mode = _plain_mode(picture)
-    frames = [np.asarray(frame.convert(mode)) for frame in ImageSequence.Iterator(picture)]
+    mode, size, frames = _plain_mode(picture), picture.size, []
+    for frame in ImageSequence.Iterator(picture):
+        if frame.size != size:  # Pillow lets a GIF grow, past any check of its header
+            raise OSError("one of its frames is larger than its first")
+        frames.append(np.asarray(frame.convert(mode)))
     return picture_image(np.stack(frames), "TYX")
 
 
