@@ -176,7 +176,7 @@ def test_georeferencing_passes_through_zarr_to_tiff(tmp_path, lazy):
     rk.write(tmp_path / "c.tif", rk.read(tmp_path / "b.zarr"))
     with rasterio.open(tmp_path / "c.tif") as file:
         assert (file.crs, file.transform) == (UTM["crs"], UTM["transform"])
-        assert file.block_shapes == [(256, 256)]
+        assert file.block_shapes == [(32, 90)]
         assert np.array_equal(file.read(1), PHOTO[..., 0])
 
 

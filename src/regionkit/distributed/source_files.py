@@ -21,5 +21,13 @@ def files_read_by(image: object) -> Iterator[Path]:
             source: Any = getattr(node, "value", node)
             if isinstance(source, FileArray):
                 yield source.path
-            elif isinstance(root := getattr(getattr(source, "store", None), "root", None), Path):
-                yield root / source.path
+            elif root := _local_folder(getattr(source, "store", None)):
+                yield Path(root, source.path)
+
+
+def _local_folder(store: Any) -> Path | str | None:
+    """Return where a Zarr store lies: one of Zarr's own, or of fsspec, which Dask makes."""
+    files = getattr(store, "fs", None)
+    if getattr(getattr(files, "sync_fs", files), "local_file", False):
+        return str(store.path)
+    return getattr(store, "root", None)

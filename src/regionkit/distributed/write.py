@@ -23,6 +23,7 @@ from regionkit.distributed.tree import gather, reduce_tree
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.io.files import PathLike, atomic_path
+from regionkit.io.picture_files import TIFF_SUFFIXES
 from regionkit.io.regions import DEFAULT_LAYER, ExportOptions, Regions
 from regionkit.io.replacing import check_outputs, output_suffix
 from regionkit.io.write import check_fits, check_output, name_of, reference_of, write_regions
@@ -33,13 +34,8 @@ if TYPE_CHECKING:
 
 _BYTES_A_PIXEL = 64  # for the formats that need the whole image
 _IN_BATCHES = (".csv", ".geojson", ".gpkg")
-_LABEL_WRITERS = {
-    ".zarr": label_files.write_zarr,
-    ".tif": label_files.write_tiff,
-    ".tiff": label_files.write_tiff,
-    ".npy": label_files.write_npy,
-}
-_BY_CHUNKS = (*_LABEL_WRITERS, *_IN_BATCHES)
+_LABEL_WRITERS = {".zarr": label_files.write_zarr, ".npy": label_files.write_npy}
+_BY_CHUNKS = (*_LABEL_WRITERS, *TIFF_SUFFIXES, *_IN_BATCHES)
 
 
 def write(
@@ -76,6 +72,8 @@ class LazyRegions(Regions):
     def own_writer(self, suffix: str) -> Callable[[Path], None] | None:
         if suffix in _IN_BATCHES:
             return None
+        if suffix in TIFF_SUFFIXES:
+            return functools.partial(label_files.write_tiff, regions=self, runs=self.runs)
         if suffix in _LABEL_WRITERS:
             return functools.partial(_LABEL_WRITERS[suffix], regions=self)
         return functools.partial(write_regions, regions=self.in_memory)

@@ -1,7 +1,6 @@
 """All the files that make up one raster: headers, sidecars and the files that it names."""
 
 import contextlib
-import html
 import os
 import re
 from collections.abc import Iterable
@@ -59,6 +58,8 @@ def _named_by(path: Path) -> Iterable[Path]:
 
 
 def _other_ome_files(path: Path) -> set[Path]:
+    import html
+
     import tifffile
 
     def named_in(file: Path) -> set[Path]:

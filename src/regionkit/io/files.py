@@ -64,12 +64,10 @@ def check_writable(path: PathLike) -> None:
 def _publish(draft: Path, path: Path) -> None:
     check_replaceable(path)  # once more, as the work may have taken hours
     target = path.resolve()
-    if output_suffix(path) == ".gpkg" and is_filled(target):
-        from regionkit.io.geopackage_layers import copy_layer
-
-        copy_layer(draft, path)
-        return
     stale, fresh = stale_files(path), sidecars(draft)
+    if output_suffix(path) == ".gpkg":
+        _publish_layer(draft, path, stale)
+        return
     if target.exists():
         _copy_permissions(target, draft)
     _replace(draft, target)
@@ -83,6 +81,24 @@ def _publish(draft: Path, path: Path) -> None:
         from regionkit.io.zarr_labels import update_consolidated
 
         update_consolidated(target)
+
+
+def _publish_layer(draft: Path, path: Path, stale_journals: list[Path]) -> None:
+    from regionkit.io.geopackage_layers import copy_layer
+
+    for journal in stale_journals:
+        journal.unlink(missing_ok=True)
+    target = path.resolve()
+    # Unlike a rename, a link never replaces a file that another run has just made.
+    with contextlib.suppress(OSError):
+        target.hardlink_to(draft)
+        return
+    if is_filled(target):
+        copy_layer(draft, path)
+        return
+    if target.exists():
+        _copy_permissions(target, draft)
+    draft.replace(target)
 
 
 def _replace(draft: Path, target: Path) -> None:

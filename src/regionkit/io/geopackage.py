@@ -11,7 +11,8 @@ import shapely
 from pyogrio import errors, raw
 
 from regionkit.image.crs import definition_of
-from regionkit.io.geopackage_layers import is_whole
+from regionkit.io.files import destination
+from regionkit.io.geopackage_layers import is_whole, version_for
 from regionkit.io.regions import Regions
 
 # pyogrio takes a path with these signs for an archive or an address, GDAL needs it in UTF-8, and
@@ -27,7 +28,7 @@ def write_geopackage(path: Path, regions: Regions) -> None:
     ) as folder:
         plain = Path(folder, "layer.gpkg")
         try:
-            n_features = _write_layer(plain, regions)
+            n_features = _write_layer(plain, regions, version_for(destination(path)))
         except (errors.DataSourceError, errors.DataLayerError) as error:
             raise OSError(f"cannot write {path.name}: {error}") from error
         if not is_whole(plain, n_features):  # GDAL builds the index as it closes, and hides errors
@@ -35,7 +36,7 @@ def write_geopackage(path: Path, regions: Regions) -> None:
         shutil.move(plain, path)
 
 
-def _write_layer(path: Path, regions: Regions) -> int:
+def _write_layer(path: Path, regions: Regions, version: str) -> int:
     transform, crs = regions.georeference
     warnings.filterwarnings("ignore", "'crs' was not provided")  # pixel coordinates have none
     n_features = 0
@@ -52,6 +53,7 @@ def _write_layer(path: Path, regions: Regions) -> int:
             promote_to_multi=True,
             crs=crs and definition_of(crs),
             append=index > 0,
+            dataset_options={"VERSION": version},
         )
         n_features += len(shapes)
     return n_features

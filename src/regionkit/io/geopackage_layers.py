@@ -20,6 +20,8 @@ _NOTES = ("gpkg_data_columns", "gpkg_metadata_reference")
 _SYSTEMS = "gpkg_spatial_ref_sys"
 _RESERVED_PREFIXES = ("gpkg", "rtree_", "sqlite_")
 _FIRST_CUSTOM_SYSTEM = 100_000  # as in GDAL
+_VERSION_1_4 = 10400
+_WGS84 = 4326
 
 
 def check_geopackage(path: Path) -> None:
@@ -50,6 +52,17 @@ def has_layer(path: Path, layer: str) -> bool:
     check_geopackage(path)
     with _opened(path) as database:
         return bool(_rows(database, "gpkg_contents", "table_name = ?", layer))
+
+
+def version_for(path: Path) -> str:
+    """Return the version of the standard for a layer that goes to a path.
+
+    Version 1.4 changed the index's triggers, and makes older GDAL warn.
+    """
+    if not is_filled(path):
+        return "1.3"
+    with _opened(path) as database:
+        return "1.4" if _value(database, "PRAGMA user_version") >= _VERSION_1_4 else "1.3"
 
 
 def is_whole(path: Path, n_features: int) -> bool:
@@ -162,6 +175,9 @@ def _copy_system(source: sqlite3.Connection, target: sqlite3.Connection, srs_id:
             target.execute(f"ALTER TABLE {_SYSTEMS} ADD COLUMN {column} {kind}")
             for row in _rows(source, "gpkg_extensions", "column_name = ?", column):
                 _insert(target, "gpkg_extensions", row)
+            for row in _rows(source, _SYSTEMS, "srs_id = ?", _WGS84):  # which must have a value
+                update = f"UPDATE {_SYSTEMS} SET {column} = ? WHERE srs_id = ?"
+                target.execute(update, [row[column], _WGS84])
     _insert(target, _SYSTEMS, {"definition_12_063": "undefined"} | system)
     return int(system["srs_id"])
 

@@ -96,10 +96,10 @@ def check_replaceable(path: Path) -> None:
 def stale_files(path: Path) -> list[Path]:
     """Return the files beside an output that would be taken for part of the new one."""
     names = [path, _real(path)] if path.is_symlink() else [path]
-    if path.suffix.lower() == ".gpkg" and not is_filled(path):
-        # SQLite would replay the journal of a file that has been deleted.
-        journals = (Path(f"{name}{end}") for name in names for end in _SQLITE_JOURNALS)
-        return list(filter(os.path.isfile, journals))
+    if path.suffix.lower() == ".gpkg":  # SQLite would replay the journal of a deleted file
+        possible = (Path(f"{name}{end}") for name in names for end in _SQLITE_JOURNALS)
+        journals = list(filter(os.path.isfile, possible))  # first, as the file may appear meanwhile
+        return [] if is_filled(path) else journals
     return [file for name in names for file in own_sidecars(name)]
 
 

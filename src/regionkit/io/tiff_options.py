@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from regionkit.image.image import Image
+from regionkit.io.units import OME_UNITS, unit_symbol
 
 _CLASSIC_TIFF_BYTES = 2**32 - 2**25
 _OME_SUFFIXES = (".ome.tif", ".ome.tiff")
-_OME_SPELLINGS = {"um": "µm", "A": "Å", "inch": "in"}
-# Of the schema's UnitsLength, those of microscopes and maps.
-_OME_LENGTHS = {"pm", "Å", "nm", "µm", "mm", "cm", "dm", "m", "km", "in", "ft", "yd", "mi"}
+_OME_XML_SPELLINGS = {"um": "µm", "A": "Å", "inch": "in"}
 
 
 def tiff_options(
@@ -56,5 +55,6 @@ def tiff_options(
 
 
 def _ome_unit(unit: str) -> str:
-    symbol = _OME_SPELLINGS.get(unit, unit)
-    return symbol if symbol in _OME_LENGTHS else "reference frame"  # none would mean micrometres
+    if (symbol := unit_symbol(unit)) not in OME_UNITS:
+        return "reference frame"  # no unit at all would mean micrometres
+    return _OME_XML_SPELLINGS.get(symbol, symbol)

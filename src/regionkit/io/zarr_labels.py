@@ -15,7 +15,7 @@ from regionkit.image.image import Image
 from regionkit.image.pyramid import Level, Pyramid
 from regionkit.io.files import destination
 from regionkit.io.regions import Regions
-from regionkit.io.units import OME_UNITS
+from regionkit.io.units import OME_UNITS, unit_symbol
 from regionkit.io.zarr_nodes import MADE_BY_US, enclosing_group
 from regionkit.io.zarr_place import place_attributes
 
@@ -37,25 +37,23 @@ def write_zarr(
     folder = zarr.storage.LocalStore(path.resolve())
     around = enclosing_group(destination(path))  # which lists only members of its own format
     version: Any = around.zarr_format if around else 3
-    if not (reference and reference.pyramid):
-        if not path.name.lower().endswith(".ome.zarr"):
-            attributes = place_attributes(reference) | (MADE_BY_US if around else {})
-            if version == 2:
-                attributes["_ARRAY_DIMENSIONS"] = list("zyx"[-labels.ndim :])  # for xarray
-            layout = _layout(labels, version)
-            store(
-                labels,
-                zarr.create_array(folder, attributes=attributes, zarr_format=version, **layout),
-            )
-            return
+    if reference and reference.pyramid:
+        version = version if around else reference.pyramid.zarr_format
+    elif path.name.lower().endswith(".ome.zarr"):
         level = Level(labels.shape, (1.0,) * labels.ndim, (0.0,) * labels.ndim)
         reference = dataclasses.replace(regions.placed_labels, pyramid=Pyramid((level,), version))
-    assert reference.pyramid
-    version = version if around else reference.pyramid.zarr_format
+    else:
+        attributes = place_attributes(reference) | (MADE_BY_US if around else {})
+        if version == 2:
+            attributes["_ARRAY_DIMENSIONS"] = list("zyx"[-labels.ndim :])  # for xarray
+        layout = _layout(labels, version)
+        layout |= {"zarr_format": version, "attributes": attributes}
+        store(labels, zarr.create_array(folder, **layout))
+        return
     levels = label_levels(labels.shape, reference)
-    attributes = label_attributes(levels, reference, version) | place_attributes(
-        reference if reference.transform else None
-    )
+    attributes = label_attributes(levels, reference, version)
+    if reference.transform:  # for which OME has no words
+        attributes |= place_attributes(reference)
     group = zarr.create_group(folder, zarr_format=version, attributes=attributes)
     for name, level in enumerate(levels):
         reduced = _nearest(labels, level.shape)
@@ -96,7 +94,7 @@ def label_levels(shape: tuple[int, ...], image: Image) -> list[Level]:
 
 def label_attributes(levels: list[Level], image: Image, zarr_format: int) -> dict[str, Any]:
     """Return the attributes of a label image whose arrays are named 0, 1 and so on."""
-    unit = {"unit": OME_UNITS.get(image.unit, image.unit)} if image.unit else {}
+    unit = {"unit": OME_UNITS.get(unit_symbol(image.unit), image.unit)} if image.unit else {}
     names = "zyx"[-len(levels[0].shape) :]
     multiscale = {
         "name": "labels",
