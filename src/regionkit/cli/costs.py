@@ -2,7 +2,8 @@
 
 The figures come from ``benchmarks/memory.py``. Each covers the worst content measured, since the
 choice of memory or chunks is made from a file's header: ``felzenszwalb`` takes ten times as much
-on a smooth slope as on a photograph.
+on a smooth slope as on a photograph. The costly rows also cover the process's resident size, which
+the allocator keeps up to a half above the traced peak.
 """
 
 import math
@@ -28,8 +29,8 @@ _COSTS = {
     "watershed": _Cost(24, 36, 5),
     "objects": _Cost(48, 48, 6),
     "objects, split": _Cost(78, 78, 6),
-    "felzenszwalb": _Cost(165, 320, 6),
-    "felzenszwalb, by faces": _Cost(165, 125, 6),
+    "felzenszwalb": _Cost(175, 320, 6),
+    "felzenszwalb, by faces": _Cost(175, 125, 6),
     "superpixels": _Cost(8, 12, 9),
     "classes": _Cost(12, 10, 4),
     "agglomerative, adjacent": _Cost(210, 290, 28),
@@ -39,7 +40,7 @@ _COSTS = {
     "distinct colour": _Cost(60, 60, 26),
     "seed": _Cost(200, 200, 0),
     "superpixel": _Cost(1400, 2000, 40),
-    "superpixel to merge": _Cost(2000, 2800, 20),
+    "superpixel to merge": _Cost(2800, 3400, 20),
     "superpixel to cut": _Cost(2000, 2000, 1400),
     "pixel to merge": _Cost(450, 550, 20),
     "pixel to merge, learned": _Cost(1700, 1700, 20),
