@@ -139,7 +139,7 @@ def test_a_unit_key_overrides_the_codes_own(tmp_path):
         ("+proj=utm +zone=33 +ellps=intl", "m"),  # which looks like ED50, but has no datum
     ],
 )
-@pytest.mark.parametrize("suffix", [".tif", ".zarr"])
+@pytest.mark.parametrize("suffix", [".tif", ".zarr", ".ome.tif", ".ome.zarr"])
 def test_a_reference_system_passes_through_labels_unchanged(tmp_path, crs, unit, suffix):
     image = rk.read(write_raster(tmp_path / "a.tif", ONES, place=placed(crs=crs)))
     assert (image.spacing, image.unit) == ((10, 10), unit)

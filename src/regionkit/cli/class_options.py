@@ -96,10 +96,14 @@ def class_command(method: Callable[..., "rk.PixelClustering"]) -> Callable[..., 
     """Turn ``method(image, **options) -> PixelClustering`` into a command's callback."""
 
     @functools.wraps(method)
-    def find(image: "rk.Image", min_size: int, despeckle: bool, **options: Any) -> Outcome:
+    def find(
+        image: "rk.Image", min_size: int, despeckle: bool, pieces_layer: str, **options: Any
+    ) -> Outcome:
         result = method(image, **given(**options))
         extras = {
-            "components": functools.partial(_write_components, image, result.labels, min_size),
+            "components": functools.partial(
+                _write_components, image, result.labels, min_size, pieces_layer
+            ),
             "centers": functools.partial(_write_centres, result),
             "cube": functools.partial(write_cube, image, result),
         }
@@ -114,7 +118,7 @@ def class_command(method: Callable[..., "rk.PixelClustering"]) -> Callable[..., 
         # Beside --components a class image stays the one that those are the pieces of.
         has_shapes = any(path.suffix.lower() in _SHAPE_SUFFIXES for path in options["outputs"])
         despeckle = options["min_size"] > 1 and (has_shapes or not options["components"])
-        run(despeckle=despeckle, **options)
+        run(despeckle=despeckle, pieces_layer=options["layer"], **options)
 
     return feature_options(_class_outputs(callback))
 
@@ -151,7 +155,9 @@ def write_cube(
     write_figure(path, draw, (7, 6.5))
 
 
-def _write_components(image: "rk.Image", classes: Any, min_size: int, path: Path) -> None:
+def _write_components(
+    image: "rk.Image", classes: Any, min_size: int, layer: str, path: Path
+) -> None:
     from regionkit.cli.pictures import write_drawing
 
     pieces = rk.components(classes)
@@ -160,7 +166,7 @@ def _write_components(image: "rk.Image", classes: Any, min_size: int, path: Path
     if path.suffix.lower() in _PICTURE_ONLY_SUFFIXES:
         write_drawing("colorize", pieces, None, path)
     else:
-        rk.write(path, pieces, image=image)
+        rk.write(path, pieces, image=image, layer=layer)
 
 
 def _write_centres(result: "rk.PixelClustering", path: Path) -> None:

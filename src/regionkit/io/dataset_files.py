@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from regionkit.io import formats
-from regionkit.io.sidecars import sidecars, world_files
+from regionkit.io.sidecars import files_beside, sidecars, world_files
 
 # Beside those that GDAL reads for us: overviews of overviews, their statistics, and Esri's tables.
 _DERIVED = (".aux", ".ovr.ovr", ".ovr.aux.xml", ".msk.aux.xml", ".vat.dbf", ".vat.cpg")
@@ -26,7 +26,7 @@ def files_of(path: Path) -> list[Path]:
     files = []
     for raster in dict.fromkeys(rasters):
         files += [raster, *sidecars(raster), *world_files(raster)]
-        files += _present(raster, raster.stem, (".prj", ".tab"))
+        files += files_beside(raster, raster.stem, (".prj", ".tab"))
         files += filter(None, [formats.raw_header(raster)])
     return files
 
@@ -35,14 +35,14 @@ def own_sidecars(path: Path) -> list[Path]:
     """Return the files that describe the raster at a path, and no other raster."""
     if path.suffix.lower() not in _GDAL_SUFFIXES:
         return []
-    files = [*sidecars(path), *_present(path, path.name, _DERIVED)]
+    files = [*sidecars(path), *files_beside(path, path.name, _DERIVED)]
     if not path.is_file():
         return files
-    for overviews in _present(path, path.stem, [".aux"]):  # Erdas's, which name their raster
+    for overviews in files_beside(path, path.stem, [".aux"]):  # Erdas's, which name their raster
         if formats.head_of(overviews).startswith(b"EHFA_HEADER_TAG"):
             files += [overviews] * (os.fsencode(path.name) + b"\0" in overviews.read_bytes())
     if worlds := world_files(path):
-        siblings = _present(path, path.stem, _GDAL_SUFFIXES)
+        siblings = files_beside(path, path.stem, _GDAL_SUFFIXES)
         shared = {file for it in siblings if not it.samefile(path) for file in world_files(it)}
         files += [file for file in worlds if file not in shared]
     return files
@@ -74,8 +74,3 @@ def _other_ome_files(path: Path) -> set[Path]:
     if len(files) == 1 and (master := min(files)).is_file():  # which alone may list the rest
         files |= named_in(master)
     return files
-
-
-def _present(path: Path, base: str, suffixes: Iterable[str]) -> list[Path]:
-    names = dict.fromkeys(base + case for suffix in suffixes for case in (suffix, suffix.upper()))
-    return list(filter(os.path.isfile, map(path.with_name, names)))

@@ -1,11 +1,11 @@
 """Tell an image file's format by its first bytes, since extensions are often wrong."""
 
-import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from regionkit.io.errors import RefusedError
+from regionkit.io.sidecars import files_beside
 from regionkit.io.zarr_folder import is_zarr
 
 HEAD_BYTES = 1024
@@ -80,8 +80,8 @@ def head_of(path: Path) -> bytes:
 
 def raw_header(path: Path) -> Path | None:
     """Return the text file that describes a file of bare samples, if it has one."""
-    names = (f"{base}.{suffix}" for base in (path.name, path.stem) for suffix in ("hdr", "HDR"))
-    return next(filter(os.path.isfile, map(path.with_name, names)), None)
+    headers = (it for base in (path.name, path.stem) for it in files_beside(path, base, [".hdr"]))
+    return next(headers, None)
 
 
 def samples_file(path: Path) -> Path:
@@ -89,7 +89,6 @@ def samples_file(path: Path) -> Path:
     if path.suffix.lower() != ".hdr" or not path.is_file():
         return path
     suffixes = ["", ".dat", ".img", ".raw", ".bin", *f"{ENVI.suffixes} {ESRI_RAW.suffixes}".split()]
-    names = (path.stem + case for suffix in suffixes for case in (suffix, suffix.upper()))
-    if found := next(filter(os.path.isfile, map(path.with_name, names)), None):
-        return found
+    if found := files_beside(path, path.stem, suffixes):
+        return found[0]
     raise RefusedError("it is a header, and the file of its samples is not beside it")

@@ -25,6 +25,7 @@ _SETTINGS = {
     "GDAL_VRT_ENABLE_PYTHON": "NO",
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # so that it finds no sidecars but those that we do
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",  # which overlooks a truncated file
+    "GTIFF_VIRTUAL_MEM_IO": "IF_ENOUGH_RAM",  # uncompressed files then skip the block cache
     "GDAL_NUM_THREADS": "1",  # ours decode windows side by side
     "GDAL_ENABLE_TIFF_SPLIT": "NO",  # else one long strip poses as rows that can be read apart
 }

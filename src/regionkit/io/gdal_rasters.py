@@ -22,7 +22,7 @@ from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrat
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 _PICTURE_DRIVERS = {"PNG", "JPEG", "WEBP", "GIF", "BMP"}  # decoded from the top, with true alpha
-_BYTES_A_TASK = 1 << 23  # opening the file again for so much costs little
+_BYTES_A_TASK = 1 << 21  # enough to pay for opening the file again, and little enough for the cache
 _ALPHA_WINDOWS, _ALPHA_WINDOW_SIDE = 4, 256  # along each axis
 # Shares of all pixels, and of the visible ones, that a true alpha may leave partly transparent.
 _MOST_PARTLY_TRANSPARENT = 0.1, 0.5

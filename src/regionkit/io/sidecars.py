@@ -15,28 +15,31 @@ def world_files(path: Path) -> list[Path]:
     """Return the files that place a raster, and are named after its stem."""
     suffix = path.suffix.lower()
     suffixes = [f"{suffix[:2]}{suffix[-1]}w", f"{suffix}w"] if len(suffix) > 2 else []
-    return _present(path, path.stem, [*suffixes, ".wld"])
+    return files_beside(path, path.stem, [*suffixes, ".wld"])
 
 
 def sidecars(path: Path) -> list[Path]:
     """Return the files that add to a raster's whole name: metadata, mask and overviews."""
-    return _present(path, path.name, [".aux.xml", ".msk", ".ovr", ".msk.ovr"])
+    return files_beside(path, path.name, [".aux.xml", ".msk", ".ovr", ".msk.ovr"])
 
 
 def has_gdal_sidecar(path: Path) -> bool:
     """Tell whether a file beside a raster changes how GDAL reads it."""
     return bool(
         world_files(path)
-        or _present(path, path.name, [".msk"])
-        or any(_SAYS_MORE.search(it.read_bytes()) for it in _present(path, path.name, [".aux.xml"]))
+        or files_beside(path, path.name, [".msk"])
+        or any(
+            _SAYS_MORE.search(it.read_bytes()) for it in files_beside(path, path.name, [".aux.xml"])
+        )
         or any(
             b"RASTER" in it.read_bytes().upper()  # MapInfo's, and no table that shares the suffix
-            for it in _present(path, path.stem, [".tab"])
+            for it in files_beside(path, path.stem, [".tab"])
         )
     )
 
 
-def _present(path: Path, base: str, suffixes: Iterable[str]) -> list[Path]:
+def files_beside(path: Path, base: str, suffixes: Iterable[str]) -> list[Path]:
+    """Return the files beside a path that are named ``base`` and a suffix, in either case."""
     names = dict.fromkeys(base + case for suffix in suffixes for case in (suffix, suffix.upper()))
     # Unlike Path's, this test gives no error for a name that the suffix has made too long.
     return list(filter(os.path.isfile, map(path.with_name, names)))

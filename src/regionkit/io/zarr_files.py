@@ -36,6 +36,8 @@ def read_zarr(path: Path, options: ReadOptions) -> Image | Uncalibrated:
     if "multiscales" in ome_attributes(node):
         options.pick_series(path, [""])
         array, axes, facts = open_ome_image(node)
+        if "spatial:transform" in node.attrs:  # for which OME has no words
+            facts |= place_facts(dict(node.attrs), {}, {})
         return _as_image(_load(path, array, axes, options), axes, facts)
     names = _image_names(node)
     one_of_them = dataclasses.replace(options, series=None)
