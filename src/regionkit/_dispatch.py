@@ -57,7 +57,7 @@ def is_lazy(value: object) -> bool:
 def _native_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """Convert other libraries' objects first, as only then is it known whether they hold Dask."""
     from regionkit.image.foreign import native, native_labels
-    from regionkit.image.raster import check_same_place
+    from regionkit.image.same_place import check_same_place
 
     if "image" in given:
         given["image"] = native(given["image"], given.get("channel_axis", "auto"))

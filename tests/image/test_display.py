@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import PIL.Image
+import pytest
 
 import regionkit as rk
 
@@ -18,3 +19,10 @@ def test_a_notebook_shows_the_middle_of_a_stack():
 
 def test_a_notebook_shows_stronger_boundaries_darker():
     assert shown(rk.Hierarchy([[1, 2, 3]], [[0, 1], [2, 3]], [1.0, 5.0])) == [[204, 0, 255]]
+
+
+@pytest.mark.parametrize("dtype", ["i2", "u2", "i8"])
+def test_the_width_of_a_pictures_integers_changes_nothing(dtype):
+    picture = np.random.default_rng(0).integers(30, 200, (9, 9, 3), np.uint8)
+    assert np.array_equal(display_rgb(rk.Image(picture.astype(dtype), "YXC")), picture)
+    assert np.array_equal(rk.color_histogram(picture.astype(dtype)), rk.color_histogram(picture))

@@ -184,3 +184,20 @@ def test_a_window_with_steps_has_larger_pixels():
     assert stack.crop(slice(0, None, 2), slice(0, None, 3)).spacing == (5, 2, 6)
     with pytest.raises(ValueError, match="rows must pick some of the image's 20"):
         stack.crop((25, 30), (0, 5))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda scene, labels: rk.felzenszwalb(scene, mask=labels),
+        lambda scene, labels: rk.hierarchy(scene, leaves=labels),
+        lambda scene, labels: rk.merge_small(labels, 2, scene),
+        lambda scene, labels: rk.overlay(scene, labels),
+        lambda scene, labels: rk.metrics.covering(scene, labels),
+        lambda scene, labels: rk.metrics.scores(labels, image=scene),
+    ],
+)
+@pytest.mark.parametrize("place", [placed(x=5e5 + 200), placed(crs="EPSG:32634")])
+def test_images_in_different_places_are_not_paired(call, place):
+    with pytest.raises(ValueError, match="another grid"):
+        call(rk.Image(CLASSES, "YX", **UTM), rk.Image(CLASSES, "YX", **place))

@@ -10,6 +10,7 @@ from regionkit.image.display import display_rgb
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, as_raster
+from regionkit.image.same_place import in_one_place
 from regionkit.regions.sums import band_sums
 
 _COLOURS = 2**24
@@ -42,6 +43,7 @@ def colorize(labels: ImageLike) -> Array:
     return np.take(false_colours(ids), slots, axis=0)
 
 
+@in_one_place
 def overlay(
     image: ImageLike,
     labels: ImageLike,
@@ -79,6 +81,7 @@ def overlay(
     return rgb
 
 
+@in_one_place
 def mean_colors(
     image: ImageLike, labels: ImageLike, *, channel_axis: ChannelAxis = "auto"
 ) -> Array:

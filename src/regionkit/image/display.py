@@ -24,8 +24,8 @@ def display_rgb(image: Image) -> Array:
     if image.palette is not None and raster.bands.dtype.kind in "iu":
         shown = image.palette.take(raster.bands[..., 0], axis=0, mode="clip")
     elif raster.is_photo:
-        as_is = raster.bands.dtype == np.uint8 and raster.value_range[1] >= _DIMMEST_PICTURE
-        shown = raster.bands if as_is else _stretch(raster)
+        as_is = raster.holds_bytes and raster.value_range[1] >= _DIMMEST_PICTURE
+        shown = _as_bytes(raster.bands) if as_is else _stretch(raster)
     else:
         bands = (raster.bands[..., at : at + 1] for at in range(min(3, raster.n_channels)))
         stretched = [_stretch(dataclasses.replace(raster, bands=band)) for band in bands]
@@ -47,6 +47,12 @@ def thumbnail_png(image: Image) -> bytes:
     picture.thumbnail(_THUMBNAIL_SIZE)
     picture.save(encoded, "PNG")
     return encoded.getvalue()
+
+
+def _as_bytes(values: Array) -> Array:
+    if values.dtype == np.uint8:
+        return values
+    return np.asarray(values.clip(0, min(255, np.iinfo(values.dtype).max)), np.uint8)
 
 
 def _stretch(raster: Raster) -> Array:

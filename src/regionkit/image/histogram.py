@@ -26,8 +26,8 @@ def color_histogram(
     image : Image or array_like
         Grey counts as three equal channels. Of more bands, the first three count.
     bins : int
-        Cells along each axis, up to 256. An 8-bit value v falls in cell ⌊v·bins/256⌋. For other
-        types the cube spans the image's range.
+        Cells along each axis, up to 256. Of whole numbers from 0 to 255, v falls in cell
+        ⌊v·bins/256⌋. For other values the cube spans the image's range.
     mask, channel_axis
         As for every image function.
 
@@ -61,7 +61,7 @@ def count_cells(raster: Raster, bins: int) -> NDArray[np.int64]:
 
 def cube_range(raster: Raster) -> tuple[float, float]:
     """Return the values at which the cube's axes begin and end."""
-    low, high = (0, 256) if raster.bands.dtype == np.uint8 else raster.value_range
+    low, high = (0, 256) if raster.holds_bytes else raster.value_range
     return (low, high) if low < high else (low, low + max(1, abs(low)))
 
 

@@ -18,12 +18,12 @@ from regionkit.image.foreign import as_array as as_array
 from regionkit.image.foreign import is_dask, native, native_labels
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.missing import fill_gaps, missing_samples, valid_pixels
+from regionkit.image.same_place import check_same_place
 
 _MOST_BARE_CHANNELS = 16
 _RANGE_SAMPLE_SIZE = 1 << 14
 _OUTLIER_SHARE = 0.005
 _FEWEST_TO_TRIM = 100
-_MOST_PIXELS_APART = 0.5
 # Generous for most methods that work in memory.
 _WORKING_BYTES_A_PIXEL = 64
 _WORKING_BYTES_A_SAMPLE = 16
@@ -53,6 +53,15 @@ class Raster:
     @property
     def n_channels(self) -> int:
         return int(self.bands.shape[3])
+
+    @property
+    def holds_bytes(self) -> bool:
+        """Whether the values are those of an 8-bit image, whatever the width of their type."""
+        if self.bands.dtype == np.uint8:
+            return True
+        return (
+            self.bands.dtype.kind in "iu" and 0 <= self.value_range[0] <= self.value_range[1] < 256
+        )
 
     @functools.cached_property
     def n_valid(self) -> int:
@@ -172,23 +181,6 @@ def as_spacing(spacing: Sequence[float] | None, ndim: int) -> tuple[float, float
         raise ValueError(f"spacing must give one size for each of {ndim} axes, not {spacing!r}")
     *_, z, y, x = [1.0, *(check_number("spacing", size, above=0) for size in spacing)]
     return z, y, x
-
-
-def check_same_place(name: str, other: object, image: object) -> None:
-    """Refuse an argument whose own georeferencing puts its pixels elsewhere than the image's."""
-    if not (isinstance(other, Image) and isinstance(image, Image)):
-        return
-    if other.transform is None or image.transform is None:
-        return
-    height, width = image.plane_shape
-    own, wanted = np.reshape(other.transform, (2, 3)), np.reshape(image.transform, (2, 3))
-    corners = [[0, width, 0], [0, 0, height], [1, 1, 1]]
-    pixels_apart = np.linalg.pinv(wanted[:, :2]) @ (own - wanted) @ corners
-    if np.abs(pixels_apart).max() > _MOST_PIXELS_APART:
-        raise ValueError(
-            f"the georeferencing of {name} puts it on another grid than the image's; "
-            "regionkit.read_labels(path, image) places it, or pass a bare array to use it as it is"
-        )
 
 
 def check_loadable(name: str, values: Any, n_channels: int = 1) -> None:

@@ -32,17 +32,21 @@ class MapGrid(NamedTuple):
 
     def matches(self, other: "MapGrid") -> bool:
         """Tell whether the two have the same pixels."""
-        matrix = self.matrix_to(other)
-        if self.shape != other.shape or matrix is None:
-            return False
-        return bool(np.abs(matrix @ self._corners - self._corners).max() <= _LARGEST_SHIFT)
+        return self.shape == other.shape and self.pixels_from(other) <= _LARGEST_SHIFT
+
+    def pixels_from(self, other: "MapGrid") -> float:
+        """Return how far a pixel can lie from the other grid's of the same row and column."""
+        if (matrix := self.matrix_to(other)) is None:
+            return np.inf
+        return float(np.abs(matrix @ self._corners - self._corners).max())
 
     def matrix_to(self, other: "MapGrid") -> Array | None:
         """Return the matrix from (x, y, 1) to the other grid's, unless that takes a projection.
 
         A grid that names no reference system, as that of a world file, is taken to share it.
         """
-        if self.crs and other.crs and gdal_crs(self.crs) != gdal_crs(other.crs):
+        systems = {self.crs, other.crs} - {None}
+        if len(systems) > 1 and gdal_crs(str(self.crs)) != gdal_crs(str(other.crs)):
             return None
         return np.linalg.solve(as_matrix(other.transform), as_matrix(self.transform))
 

@@ -15,6 +15,7 @@ from regionkit.image.calibration import as_floats, calibrated
 from regionkit.image.crs import crs_text
 from regionkit.image.georeference import ControlPoint, fit_transform
 from regionkit.image.image import Image
+from regionkit.image.opacity import is_opacity
 from regionkit.image.regridding import MapGrid
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.gdal import Source
@@ -23,9 +24,6 @@ from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrat
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 _PICTURE_DRIVERS = {"PNG", "JPEG", "WEBP", "GIF", "BMP"}  # decoded from the top, with true alpha
 _BYTES_A_TASK = 1 << 21  # enough to pay for opening the file again, and little enough for the cache
-_ALPHA_WINDOWS, _ALPHA_WINDOW_SIDE = 4, 256  # along each axis
-# Shares of all pixels, and of the visible ones, that a true alpha may leave partly transparent.
-_MOST_PARTLY_TRANSPARENT = 0.1, 0.5
 
 
 def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
@@ -149,29 +147,11 @@ def _true_alpha(dataset: Any, samples: Array | FileArray) -> int | None:
     tagged = [at for at, role in enumerate(dataset.colorinterp) if role == ColorInterp.alpha]
     if not tagged or dataset.count == 1:
         return None
-    band = tagged[-1]
-    if dataset.driver in _PICTURE_DRIVERS:
-        return band
-    rows, columns = (_sample_spans(length) for length in samples.shape[:2])
-    values = np.concatenate(
-        [samples[y, x, band : band + 1].ravel() for y in rows for x in columns], dtype=np.float64
+    return (
+        tagged[-1]
+        if dataset.driver in _PICTURE_DRIVERS or is_opacity(samples, tagged[-1])
+        else None
     )
-    visible = values[values != 0]
-    if not visible.size:
-        return band
-    full = visible.max()
-    is_full_scale = full == 1 or (full >= 255 and math.log2(full + 1).is_integer())
-    n_partly = np.count_nonzero(visible != full)
-    of_all, of_visible = _MOST_PARTLY_TRANSPARENT
-    is_binary = n_partly <= min(of_all * values.size, of_visible * visible.size)
-    return band if is_full_scale and is_binary else None
-
-
-def _sample_spans(length: int) -> list[slice]:
-    if length <= _ALPHA_WINDOWS * _ALPHA_WINDOW_SIDE:
-        return [slice(0, length)]
-    starts = np.linspace(0, length - _ALPHA_WINDOW_SIDE, _ALPHA_WINDOWS).astype(int).tolist()
-    return [slice(start, start + _ALPHA_WINDOW_SIDE) for start in starts]
 
 
 def _with_one_nodata(pixels: Array, dataset: Any, bands: list[int]) -> tuple[Array, float | None]:

@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_labels
+from regionkit.image.same_place import in_one_place
 from regionkit.metrics import _agreement, _superpixels
 from regionkit.metrics._overlaps import Truth, as_scored, overlaps
 
 
+@in_one_place
 def scores(
     labels: ImageLike,
     truth: Truth | None = None,

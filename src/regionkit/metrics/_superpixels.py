@@ -13,12 +13,14 @@ from regionkit._core.ids import to_slots
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, as_raster
+from regionkit.image.same_place import in_one_place
 from regionkit.metrics._overlaps import Overlaps, Truth, as_scored, as_truths, overlaps
 from regionkit.regions.components import components
 
 _Side = tuple[slice, ...]
 
 
+@in_one_place
 def asa(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> float:
     """Return the achievable segmentation accuracy, from 0 to 1.
 
@@ -33,6 +35,7 @@ def asa(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> fl
     return fmean(map(asa_of, overlaps(pieces(labels, mask), truth, mask)))
 
 
+@in_one_place
 def undersegmentation_error(
     labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None
 ) -> float:
@@ -49,6 +52,7 @@ def undersegmentation_error(
     return fmean(map(undersegmentation_of, overlaps(pieces(labels, mask), truth, mask)))
 
 
+@in_one_place
 def boundary_recall(
     labels: ImageLike, truth: Truth, *, tolerance: int = 2, mask: ArrayLike | None = None
 ) -> float:
@@ -73,6 +77,7 @@ def boundary_recall(
     return fmean(float(hits.mean()) if hits.size else 1.0 for hits in found)
 
 
+@in_one_place
 def explained_variation(
     labels: ImageLike,
     image: ImageLike,
@@ -104,6 +109,7 @@ def explained_variation(
     return kept / total if total else 1.0
 
 
+@in_one_place
 def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
     """Average 4πA/P² over the face-connected pieces of labels, by area.
 

@@ -15,6 +15,7 @@ from regionkit.image.foreign import native, native_labels
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
+from regionkit.image.same_place import in_one_place
 from regionkit.regions.adjacency import spacing_of
 from regionkit.regions.boundaries import find_boundaries
 from regionkit.regions.sums import BandSums, band_sums
@@ -23,6 +24,7 @@ from regionkit.regions.sums import BandSums, band_sums
 _LENGTH_WEIGHT = 1e-12
 
 
+@in_one_place
 def merge_small(
     labels: ImageLike,
     min_size: int,

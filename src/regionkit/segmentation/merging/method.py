@@ -13,6 +13,7 @@ from regionkit.cluster._linkage import link_neighbours
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.same_place import in_one_place
 from regionkit.regions.components import label_classes
 from regionkit.segmentation.learned.linkage import gather_tables, link_learned
 from regionkit.segmentation.learned.model import load_model
@@ -76,6 +77,7 @@ def segment(
     return grow(raster, recipe).cut(recipe.n_regions, level=recipe.level)
 
 
+@in_one_place
 def hierarchy(
     image: ImageLike,
     *,
