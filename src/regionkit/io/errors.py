@@ -28,6 +28,7 @@ _DAMAGE = (
     EOFError,
     OSError,
     SyntaxError,
+    UnicodeDecodeError,
     json.JSONDecodeError,
     struct.error,
     zlib.error,
@@ -67,11 +68,13 @@ def parsed_by(*packages: str) -> Iterator[None]:
     """
     try:
         yield
-    except (ArithmeticError, AssertionError, LookupError, RuntimeError, TypeError, ValueError) as e:
-        *_, (frame, _) = traceback.walk_tb(e.__traceback__)
+    except (ImportError, MemoryError, OSError):
+        raise
+    except Exception as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         if _package(frame.f_globals.get("__name__", "")) not in packages:
             raise
-        raise DamagedError(str(e) or "its header makes no sense") from e
+        raise DamagedError(str(error) or "its header makes no sense") from error
 
 
 def _is_from_system(error: Exception) -> bool:

@@ -1,4 +1,4 @@
-"""Tell from a compressed stream's header whether its codec has changed the values."""
+"""Tell whether a TIFF's compression has changed the values."""
 
 import struct
 import zlib
@@ -12,34 +12,27 @@ JPEG_COMPRESSIONS = (6, 7, 33007, 34892)
 
 _JPEG_XR_AND_JETRAW = (22610, 34934, 48124)
 _LERC, _LERC_PARAMETERS = 34887, 50674
+_MOST_BYTES_ENCODED_AGAIN = 1 << 16  # which takes milliseconds, and labels seldom need more
+_JPEG_2000_HEADER_BYTES = 64  # by which two encoders' comments may differ
+_LEAST_SHARE_OF_EXACT = 0.8
 
 
 def is_lossy_page(page: Any) -> bool:
-    """Judge a TIFF page by its compression, and if that can be either, by its first segment."""
+    """Judge a TIFF page by its compression, and if that can be either, by its fullest segment."""
     if page.compression in _JPEG_XR_AND_JETRAW:
         return True
     if page.compression not in (*_JUDGES, _LERC):
         return False
     segments = zip(page.dataoffsets, page.databytecounts, strict=False)
-    if not (first := next(filter(all, segments), None)):
+    offset, count = max(segments, key=lambda segment: segment[1], default=(0, 0))
+    if not offset or not count:
         return False
     with Path(page.parent.filehandle.path).open("rb") as file:
-        file.seek(first[0])
-        data = file.read(first[1])
+        file.seek(offset)
+        data = file.read(count)
     if page.compression == _LERC:
         return _is_lossy_lerc(data, page.tags.valueof(_LERC_PARAMETERS, (0, 0))[1])
     return _JUDGES[page.compression](data)
-
-
-def is_lossy_webp(data: bytes) -> bool:
-    """Look for a chunk of the lossy codec, also among the frames of an animation."""
-    at = 12
-    while at + 8 <= len(data):
-        kind, size = struct.unpack_from("<4sI", data, at)
-        if kind == b"VP8 ":
-            return True
-        at += 8 + (16 if kind == b"ANMF" else size + size % 2)
-    return False
 
 
 def _marker_segments(data: bytes, last: int) -> dict[int, bytes]:
@@ -57,11 +50,21 @@ def _is_lossy_jpeg(data: bytes) -> bool:
 
 
 def _is_lossy_jpeg_2000(data: bytes) -> bool:
-    start_of_tile, coding_style, reversible_wavelet = 0x90, 0x52, b"\1"
+    start_of_tile, coding_style = 0x90, 0x52
     stream = data[max(0, data.find(b"\xff\x4f\xff\x51")) :]
-    return (
-        _marker_segments(stream, start_of_tile).get(coding_style, b"")[9:10] != reversible_wavelet
+    header = _marker_segments(stream, start_of_tile)
+    mixes_colours, n_levels, is_reversible = struct.unpack_from(
+        "4x?B3x?", header.get(coding_style, b"")
     )
+    if not is_reversible or len(stream) > _MOST_BYTES_ENCODED_AGAIN:
+        return not is_reversible
+    # A reversible stream can still be cut short to save space, and no header says so. It is then
+    # much shorter than an exact stream of the values that it decodes to.
+    values = imagecodecs.jpeg2k_decode(data)
+    exact = imagecodecs.jpeg2k_encode(
+        values, codecformat="j2k", reversible=True, mct=mixes_colours, resolutions=n_levels + 1
+    )
+    return len(stream) + _JPEG_2000_HEADER_BYTES < _LEAST_SHARE_OF_EXACT * len(exact)
 
 
 def _is_lossy_jpeg_xl(data: bytes) -> bool:
@@ -117,6 +120,6 @@ def _is_lossy_lerc(data: bytes, second_codec: int) -> bool:
 _JUDGES: dict[int, Callable[[bytes], bool]] = {
     **dict.fromkeys(JPEG_COMPRESSIONS, _is_lossy_jpeg),
     **dict.fromkeys((33003, 33004, 33005, 34712), _is_lossy_jpeg_2000),
-    **dict.fromkeys((34927, 50001), is_lossy_webp),
+    **dict.fromkeys((34927, 50001), lambda data: b"VP8L" not in data),
     **dict.fromkeys((50002, 52546), _is_lossy_jpeg_xl),
 }

@@ -1,6 +1,7 @@
 """PBM, PGM, PPM and PAM files."""
 
 import io
+import math
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
+from regionkit.io.errors import DamagedError, parsed_by
 from regionkit.io.read_options import ReadOptions
 
 _COMMENT = rb"#[^\r\n]*+"
@@ -21,12 +23,17 @@ def read_netpbm(path: Path, options: ReadOptions) -> Image:
     """Read a file's first image."""
     with path.open("rb") as stored:
         header, start = _plain_header(stored.read(_LONGEST_HEADER))
-        file = netpbmfile.NetpbmFile(io.BytesIO(header))
+        with parsed_by("netpbmfile"):
+            file = netpbmfile.NetpbmFile(io.BytesIO(header))
         options.check_size((file.height, file.width, file.depth), "YXC", file.dtype)
         stored.seek(start or file.dataoffset)
         data = header[: file.dataoffset] + stored.read()
     shape, axes = (file.height, file.width, file.depth), "YXC" if file.depth > 1 else "YX"
-    pixels = netpbmfile.imread(io.BytesIO(data)).reshape(-1, *shape[: len(axes)])[0]
+    with parsed_by("netpbmfile"):
+        frames = netpbmfile.imread(io.BytesIO(data))
+    if frames.size < math.prod(shape):
+        raise DamagedError("it ends before its samples do")
+    pixels = frames.reshape(-1, *shape[: len(axes)])[0]
     has_alpha = file.tupltype.endswith("_ALPHA")
     if pixels.dtype == np.bool_:  # in a bitmap, 1 is black
         pixels = ~pixels * np.uint8(255)

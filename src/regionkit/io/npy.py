@@ -8,14 +8,15 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
-from regionkit.io.errors import RefusedError
+from regionkit.io.errors import RefusedError, parsed_by
 from regionkit.io.read_options import FileArray, Header, ReadOptions, Window
 
 _MOST_CHANNELS = 16
 
 
 def read_npy(path: Path, options: ReadOptions) -> Image:
-    stored = np.load(path, mmap_mode="r")
+    with parsed_by("ast", "numpy", "tokenize"):  # the header is written in Python
+        stored = np.load(path, mmap_mode="r")
     header = Header(stored.shape, bare_axes(stored.shape, stored.dtype), stored.dtype)
     read = functools.partial(_read_window, path.resolve())
     return bare_image(options.load(FileArray(path, read, header, (1,) * stored.ndim)))

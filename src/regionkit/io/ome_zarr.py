@@ -7,7 +7,7 @@ import numpy as np
 import zarr
 
 from regionkit.image.pyramid import Level, Pyramid
-from regionkit.io.errors import DamagedError
+from regionkit.io.errors import DamagedError, parsed_by
 from regionkit.io.units import conversion, length, spacing_facts
 
 _AXIS_OF_TYPE = {"time": "T", "channel": "C"}
@@ -30,8 +30,10 @@ def ome_attributes(group: zarr.Group) -> Mapping[str, Any]:
 def open_ome_image(group: zarr.Group) -> OmeImage:
     """Interpret a group's first multiscale image."""
     attributes = ome_attributes(group)
-    multiscale = attributes["multiscales"][0]
-    arrays: list[Any] = [group.get(dataset["path"]) for dataset in multiscale["datasets"]]
+    multiscale: dict[str, Any] = next(iter(attributes["multiscales"]), {})
+    paths = [dataset.get("path", "") for dataset in multiscale.get("datasets", [])]
+    with parsed_by("zarr", "numcodecs"):
+        arrays: list[Any] = list(map(group.get, paths))
     # Before 0.4 an axis was a bare name, and before 0.3 there were always these five.
     described = [
         {"name": axis} if isinstance(axis, str) else axis
@@ -67,7 +69,7 @@ def open_ome_image(group: zarr.Group) -> OmeImage:
 
 def _axis_letters(axes: list[dict[str, str]]) -> str:
     """Name the axes. Spatial axes with names of their own are Z, Y and X in the stored order."""
-    names = "".join(axis["name"].upper() for axis in axes)
+    names = "".join(axis.get("name", "?").upper() for axis in axes)
     if len(names) == len(set(names)) == len(axes) and set("YX") <= set(names) <= set("TCZYX"):
         return names
     space = list("ZYX"[-sum(axis.get("type") == "space" for axis in axes) :])
@@ -84,6 +86,8 @@ def _placement(dataset: Mapping[str, Any], multiscale: Mapping[str, Any], ndim: 
     placement = np.array([[1.0] * ndim, [0.0] * ndim])
     for owner in (dataset, multiscale):
         for step in owner.get("coordinateTransformations", []):
+            if any(len(step[it]) != ndim for it in ("scale", "translation") if it in step):
+                raise DamagedError("a scale or translation does not fit its axes")
             placement *= step.get("scale", 1)
             placement[1] += step.get("translation", 0)
     return placement

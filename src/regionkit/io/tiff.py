@@ -29,7 +29,7 @@ def read_tiff(path: Path, options: ReadOptions) -> Image | Uncalibrated:
         every = list_series(file)
         number = pick(path, every, options)
         series, page = every[number], every[number].stored.keyframe
-        with parsed_by("tifffile"):
+        with parsed_by("tifffile", "enum"):
             samples = samples_of(path, number, series)
             sizes = pixel_sizes(file, series)
         pixels, axes = arrange(options.load(samples), series.axes)

@@ -15,13 +15,14 @@ import tifffile
 
 from regionkit._core.arrays import Array
 from regionkit._core.threads import parallel_map, spans
-from regionkit.io.errors import DamagedError, RefusedError
+from regionkit.io.errors import DamagedError, RefusedError, parsed_by
 from regionkit.io.lossy import JPEG_COMPRESSIONS
 from regionkit.io.per_process import PerProcess
 from regionkit.io.read_options import FileArray, Header, Window
 from regionkit.io.tiff_series import Series, list_series, open_tiff
 
 _SAMPLES_A_TASK = 1 << 19
+_MOST_SAMPLES_A_SPARE_TILE = 1 << 26  # a small image may be the corner of one ordinary tile
 _is_decoding = contextvars.ContextVar("is_decoding", default=False)
 
 
@@ -171,6 +172,8 @@ def _check_supported(key: Any) -> None:
         and key.predictor not in tifffile.TIFF.UNPREDICTORS
     ):
         raise RefusedError(f"it is of an unsupported kind, with the predictor {key.predictor}")
+    if key.planarconfig not in (1, 2) or (key.predictor != 1 and key.dtype.kind == "b"):
+        raise DamagedError("its tags contradict one another")
     if key.is_subsampled and (key.compression not in JPEG_COMPRESSIONS or key.shaped[0] > 1):
         raise RefusedError("it is of an unsupported kind, with subsampled colours; save it as RGB")
 
@@ -178,7 +181,9 @@ def _check_supported(key: Any) -> None:
 def _page(page: Any) -> _Page:
     key, handle = page.keyframe, page.parent.filehandle
     offsets, counts = page.dataoffsets, page.databytecounts
-    if key.is_final and len(offsets) and offsets[0] and _are_adjacent(page):
+    if not all(len(it) and isinstance(it[0], int | np.integer) for it in (offsets, counts)):
+        raise DamagedError("it does not say where its samples are")
+    if key.is_final and offsets[0] and _are_adjacent(page):
         return _plain_page(page, offsets[0], key.nbytes)
     if (
         min(key.chunks) < 1
@@ -186,6 +191,8 @@ def _page(page: Any) -> _Page:
         or max(map(sum, zip(offsets, counts, strict=False))) > handle.size
     ):
         raise DamagedError("some of its tiles or strips are missing")
+    if math.prod(key.chunks) > max(8 * key.size, _MOST_SAMPLES_A_SPARE_TILE):
+        raise DamagedError("its tiles are far larger than its image")
     was_closed = handle.closed  # as the other files of a set are
     handle.open()
     decode = key.decode
@@ -243,6 +250,9 @@ def _decode(page: _Page, segments: list[int], window: Window, out: Array) -> Non
                 out[corner[0] - window[0].start, *target] = (
                     0 if samples is None else samples[*source, window[4]]
                 )
+    except ValueError:
+        with parsed_by("imagecodecs"):  # some of whose codecs have no error of their own
+            raise
     finally:
         _is_decoding.reset(token)
 

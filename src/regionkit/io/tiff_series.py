@@ -1,6 +1,7 @@
 """The separate images of a TIFF file, which of them to read, and whether the file is whole."""
 
 import math
+import re
 import struct
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -92,7 +93,7 @@ def list_series(file: tifffile.TiffFile) -> list[Series]:
         file.filehandle.seek(file.pages.next_page_offset or 0)
     if not stored:
         raise DamagedError("it has no pages")
-    is_cut = any(file.filehandle.read(file.tiff.offsetsize))
+    is_cut = file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize)
     if stored[0].kind not in ("ome", *_POSITION_AXES) and isinstance(promised, int):
         is_cut |= stored[0].size < promised * stored[0].keyframe.size
     if is_cut:
@@ -149,7 +150,8 @@ def _is_side_picture(series: Series) -> bool:
 
 def _is_thumbnail(stored: Any, largest: int) -> bool:
     is_small = _area(stored) * _LEAST_THUMBNAIL_REDUCTION**2 <= largest
-    return bool(stored.keyframe.is_reduced) or (is_small and not stored.name)
+    is_unnamed = re.fullmatch(r"(Image:? ?\d+)?", stored.name)  # as writers number them
+    return bool(stored.keyframe.is_reduced or (is_small and is_unnamed))
 
 
 def _is_in_file(series: Series, path: Path) -> bool:
