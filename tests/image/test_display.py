@@ -5,6 +5,7 @@ import PIL.Image
 import pytest
 
 import regionkit as rk
+from regionkit.image.display import display_rgb
 
 
 def shown(value):

@@ -9,6 +9,7 @@ from regionkit.io.sidecars import files_beside
 from regionkit.io.zarr_folder import is_zarr
 
 HEAD_BYTES = 1024
+_TIFF_SUFFIXES = ".tif .tiff .btf .lsm .ndpi .qptiff .scn .stk .svs"
 
 
 class Format(NamedTuple):
@@ -25,7 +26,7 @@ class Format(NamedTuple):
     """Whether one file can hold several images."""
 
 
-TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff .svs", "tiff.read_tiff", "GTiff", True)
+TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", _TIFF_SUFFIXES, "tiff.read_tiff", "GTiff", True)
 VRT = Format("VRT", rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<VRTDataset", ".vrt", None, "VRT")
 ZARR = Format("Zarr", None, ".zarr", "zarr_files.read_zarr", has_series=True)
 ENVI = Format("ENVI", None, ".bil .bip .bsq .envi", None, "ENVI")

@@ -1,12 +1,14 @@
 """TIFF files with GeoTIFF or GDAL tags. tifffile only tells them, and their pages, apart."""
 
 import dataclasses
+import itertools
 from pathlib import Path
 from typing import Any
 
 import tifffile
 
 from regionkit.image.image import Image
+from regionkit.io.errors import parsed_by
 from regionkit.io.read_options import ReadOptions, Uncalibrated
 
 _PLACE_TAGS = (33550, 33922, 34264)  # pixel scale, tie points, matrix
@@ -15,9 +17,9 @@ _GDAL_TAGS = (*_PLACE_TAGS, 34735, 42112, 42113)  # and keys, metadata, nodata
 
 def has_gdal_tags(path: Path) -> bool:
     """Tell whether a TIFF has tags of GeoTIFF or GDAL, or a mask page."""
-    with tifffile.TiffFile(path) as file:
+    with parsed_by("tifffile"), tifffile.TiffFile(path) as file:
         # GDAL stores a mask straight after its image, and a thumbnail may come before either.
-        for page in file.pages[:2]:
+        for page in itertools.islice(file.pages, 2):
             assert isinstance(page, tifffile.TiffPage)
             if page.is_mask or any(code in page.tags for code in _GDAL_TAGS):
                 return True
@@ -29,7 +31,7 @@ def read_geotiff(path: Path, options: ReadOptions) -> Image | Uncalibrated:
     from regionkit.io.gdal import Source
     from regionkit.io.gdal_rasters import read_raster
 
-    with tifffile.TiffFile(path) as file:
+    with parsed_by("tifffile"), tifffile.TiffFile(path) as file:
         every: list[Any] = [page.aspage() for page in file.pages]
         pages = [page for page in every if not (page.is_reduced or page.is_mask)] or every[:1]
         places = {repr(place) for page in pages if any(place := _place_tags(page))}
