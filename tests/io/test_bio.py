@@ -20,7 +20,8 @@ SCENES = b"<Dimensions><S><Scenes>%b</Scenes></S></Dimensions>" % b"".join(
 
 @pytest.fixture
 def create():
-    pytest.importorskip("bioio_czi")
+    if sys.version_info >= (3, 15):
+        pytest.skip("the test group has no reader of CZI for this Python")
     from pylibCZIrw import czi
 
     return lambda path: czi.create_czi(str(path))
