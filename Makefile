@@ -6,7 +6,7 @@ BIN := .venv/bin
 PYTHON_oldest := $(shell sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
 PYTHON_newest := 3.15
 IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile
-INSTALL_WHEELS = $(BIN)/uv pip install --quiet --python $(@D) --only-binary :all: \
+INSTALL_WHEELS = $(BIN)/uv pip install --quiet --python $(@D) --upgrade --only-binary :all: \
 	--editable '.[all]' --group test
 # What leans most on other libraries.
 TESTS ?= tests/io tests/distributed
@@ -64,5 +64,5 @@ bench: .venv/.test .venv/.bench
 
 .venv-newest/.test: .venv/.environments
 	$(BIN)/uv venv --quiet --allow-existing --python $(PYTHON_newest) $(@D)
-	$(INSTALL_WHEELS) --upgrade
+	$(INSTALL_WHEELS)
 	touch $@

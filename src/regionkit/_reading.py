@@ -1,6 +1,7 @@
 """``read`` and ``read_labels``, which choose between memory and Dask."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,13 +14,16 @@ from regionkit._core.notices import notice
 from regionkit._dispatch import is_lazy
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.regridding import MapGrid, Resample, regrid, resample
+from regionkit.image.same_place import check_same_place
 from regionkit.io.errors import reading
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 from regionkit.io.read import read_file
-from regionkit.io.read_options import ReadOptions
+from regionkit.io.read_options import Header, ReadOptions
 from regionkit.io.zarr_folder import is_zarr
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_MUCH_LARGER = 1.1  # a ratio of pixel areas, which a change of projection alone seldom gives
 
 
 def read(
@@ -94,9 +98,7 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
         Whole numbers, with the spacing and place of ``like``. Pixels that the file lacks or does
         not reach are 0, and missing.
     """
-    from regionkit.image.labels import as_labels
     from regionkit.image.raster import as_image
-    from regionkit.regions.components import declared_valid
 
     grid = like if isinstance(like, Image) else as_image(like)
     found = read_bands([Path(path)], read_options(is_lazy(grid), max_pixels), grid, are_labels=True)
@@ -105,28 +107,13 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
             f"{path} has {found.plane_shape} pixels and the image has {grid.plane_shape}; "
             "labels need the image's shape, unless both are georeferenced"
         )
-    if is_lazy(found):
-        from regionkit.distributed.chunks import to_array
-        from regionkit.distributed.labels import as_lazy_labels
-
-        checked = as_lazy_labels(found, str(path))
-        labels: Any = to_array(checked.blocks, checked.dtype)
-    else:
-        labels = as_labels(found, str(path)).copy()
-    is_placed = grid.transform or grid.spacing or grid.control_points
-    placed = grid if is_placed else found
-    fits = placed.spacing and len(placed.spacing) >= labels.ndim
-    return Image(
-        labels,
-        "ZYX"[-labels.ndim :],
-        stored_mask=declared_valid(found),
-        spacing=placed.spacing[-labels.ndim :] if placed.spacing and fits else None,
-        unit=placed.unit,
-        transform=placed.transform,
-        crs=placed.crs,
-        control_points=placed.control_points,
-        name=found.name,
-    )
+    labels = _as_label_image(found)
+    if not (grid.transform or grid.spacing or grid.control_points):
+        return labels
+    ndim = labels.pixels.ndim
+    spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
+    place = {name: getattr(grid, name) for name in ("unit", "transform", "crs", "control_points")}
+    return dataclasses.replace(labels, spacing=spacing, **place)
 
 
 def read_options(
@@ -165,24 +152,53 @@ def read_bands(
 ) -> Image:
     """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
     grid = MapGrid.of(like) if like else None
-    images = [_read_one(path, dataclasses.replace(options, needed=grid)) for path in paths]
-    image = images[0] if len(images) == 1 else _stacked(images, paths[0], options)
+    on_grid = dataclasses.replace(options, needed=grid)
+    image = _read_one(paths[0], on_grid) if len(paths) == 1 else _read_stack(paths, on_grid)
     if not (grid and image.transform):
+        check_same_place(image.name, image, like)
         return image
+    if are_labels and image.bands.shape[-1] > 1:
+        image = _as_label_image(_read_one(paths[0], options))  # each colour's id is the file's
     placed = regrid(image, grid, _resampler(image))
-    if are_labels and placed is not image and not is_lazy(image):
-        _report_lost_pieces(image, grid)
+    if math.prod(placed.spacing or ()) > _MUCH_LARGER * math.prod(image.spacing or ()):
+        if not are_labels:
+            notice(f"{image.name} is finer than its new grid, and is sampled", routine=True)
+        elif not is_lazy(image):
+            _report_lost_pieces(image, grid)
     return placed
 
 
-def _stacked(images: list[Image], first: Path, options: ReadOptions) -> Image:
+def _as_label_image(image: Image) -> Image:
+    """Return the labels that an image holds, with its place."""
+    from regionkit.image.labels import as_labels
+    from regionkit.regions.components import declared_valid
+
+    if is_lazy(image):
+        from regionkit.distributed.chunks import to_array
+        from regionkit.distributed.labels import as_lazy_labels
+
+        checked = as_lazy_labels(image, image.name)
+        labels: Any = to_array(checked.blocks, checked.dtype)
+    else:
+        labels = as_labels(image, image.name).copy()
+    kept = ("spacing", "unit", "transform", "crs", "control_points", "name")
+    facts = {name: getattr(image, name) for name in kept}
+    return Image(labels, "ZYX"[-labels.ndim :], stored_mask=declared_valid(image), **facts)
+
+
+def _read_stack(paths: Sequence[Path], options: ReadOptions) -> Image:
     from regionkit.image.stacking import finest, stack_bands
 
+    def all_would_fit(one: Header) -> bool:  # asked before the first of them is decoded
+        every = Header((*one.shape, len(paths)), one.axes + "C", one.dtype)
+        return options.fits is None or options.fits(every)
+
+    images = [_read_one(path, dataclasses.replace(options, fits=all_would_fit)) for path in paths]
     base = finest(images)
     if options.in_chunks is None:
         shape = (*base.bands.shape[:-1], sum(image.bands.shape[-1] for image in images))
         dtype = np.result_type(*(image.pixels.dtype for image in images))
-        with reading(first):
+        with reading(paths[0]):
             options.check_size(shape, base.axes.removesuffix("C") + "C", dtype)
     return stack_bands(images, _resampler(base))
 

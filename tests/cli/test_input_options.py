@@ -43,7 +43,8 @@ def test_a_folder_of_bands_goes_into_a_geopackage(run, bands, way):
 
 
 def test_band_files_are_named_by_what_they_share_and_are_never_overwritten(run, bands):
-    assert "wrote T33.labels.tif" in run(*SEGMENT, *bands, "--as-bands").stderr
+    message = run(*SEGMENT, *bands, "--as-bands").stderr
+    assert "the bands are T33_B02, T33_B03, T33_B11\n4 regions: wrote T33.labels.tif" in message
     write_raster("b.tif", QUARTERS)
     result = run(*SEGMENT, *bands, "b.tif", "--as-bands", "-o", "b.tif", status=1)
     assert "overwrite the input" in result.stderr
@@ -176,3 +177,11 @@ def test_a_method_without_chunks_is_refused_before_it_runs_out_of_memory(run, mo
     words = ("hierarchy", "a.tif", "--leaves=pixels", "--linkage=ward")
     assert "--in-memory tries all the same" in run(*words, status=1).stderr
     run(*words, "--in-memory")
+
+
+def test_the_bands_of_a_picture_count_towards_the_memory(run, monkeypatch):
+    monkeypatch.setattr(memory, "fits", lambda n_bytes: n_bytes < 100 * QUARTERS.size)
+    write_raster("a.tif", QUARTERS)
+    write_raster("cube.tif", np.dstack([QUARTERS] * 60))
+    assert "pass 1" not in run("export", "a.tif", "-o", "a.csv").stderr
+    assert "pass 1" in run("export", "a.tif", "--image=cube.tif", "-o", "a.csv").stderr

@@ -201,3 +201,39 @@ def test_a_window_with_steps_has_larger_pixels():
 def test_images_in_different_places_are_not_paired(call, place):
     with pytest.raises(ValueError, match="another grid"):
         call(rk.Image(CLASSES, "YX", **UTM), rk.Image(CLASSES, "YX", **place))
+
+
+@both_ways
+def test_a_colour_keeps_its_id_in_any_window(lazy):
+    scene = rk.read(
+        write_raster("a.tif", np.eye(3, dtype="u1")[None].repeat(2, 0) * 255), lazy=lazy
+    )
+    windows = (scene.crop((0, 2), (at, at + 1)) for at in range(3))
+    assert [int(rk.read_labels("a.tif", it).pixels.max()) for it in windows] == [1, 2, 3]
+
+
+@both_ways
+def test_longitudes_from_0_to_360(lazy):
+    write_raster("a.tif", np.arange(1, 361, dtype="u2")[None], place=placed(1, 0, 1, "EPSG:4326"))
+    write_raster("b.tif", np.ones((1, 4), "u1"), place=placed(1, -2, 1, "EPSG:4326"))
+    assert np.array_equal(rk.read_labels("a.tif", rk.read("b.tif", lazy=lazy)), [[359, 360, 1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("size", "systems"),
+    [
+        ((0.1, 15, 50), ("OGC:CRS84", "EPSG:4326")),
+        ((10, 5e5, 4e6), ("EPSG:32633+5773", "EPSG:32633")),
+        ((10, 5e5, 4e6), ('LOCAL_CS["site"]', "EPSG:32633")),
+    ],
+)
+def test_systems_that_give_the_same_coordinates_are_one(size, systems):
+    labels, image = (rk.Image(CLASSES, "YX", **placed(*size, crs)) for crs in systems)
+    assert rk.measure(labels, image)["mean_0"].tolist() == list(range(1, 9))
+
+
+def test_a_mask_with_only_control_points_is_not_used_as_it_is():
+    points = ((0, 0, 10, 50, 0), (0, 9, 11, 50, 0), (9, 0, 10, 49, 0), (9, 9, 40, 9, 0))
+    rk.write("a.tif", rk.Image(CLASSES, "YX", crs=4326, control_points=points))
+    with pytest.raises(ValueError, match="ground control points"):
+        rk.read_labels("a.tif", rk.Image(CLASSES, "YX", **UTM))

@@ -17,6 +17,7 @@ from rasterio.enums import ColorInterp
 
 import regionkit as rk
 from regionkit._core.notices import gathered_notices
+from regionkit._reading import read_bands, read_options
 from regionkit.distributed import read as lazy_reading
 from regionkit.io import gdal_rasters
 from tests.io.rasters import UTM, placed, valid_of, write_raster
@@ -259,6 +260,7 @@ def test_a_vrt_whose_bands_have_their_own_types_and_nodata(tmp_path, lazy):
     )
     pixels = rk.read(tmp_path / "c.vrt", lazy=lazy).pixels
     np.testing.assert_array_equal(pixels, [[[np.nan, 0], [5, np.nan], [7, 300]]])
+    assert np.array_equal(rk.read(tmp_path / "c.vrt", raw=True), [[[0, 0], [5, -9], [7, 300]]])
 
 
 def test_vrts_of_vrts_and_warped_ones(tmp_path):
@@ -406,3 +408,29 @@ def test_a_plain_file_does_not_load_gdal(tmp_path):
     )
     PIL.Image.fromarray(ONES).save(tmp_path / "a.png")
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"False"
+
+
+@both_ways
+@pytest.mark.parametrize("is_alpha", [False, True])
+def test_the_fourth_band_is_judged_where_it_has_data(tmp_path, monkeypatch, lazy, is_alpha):
+    monkeypatch.setattr("regionkit.image.opacity._WINDOW_SIDE", 2)
+    pixels = BYTES[..., :4] * np.uint8([1, 1, 1, 0])
+    pixels[5:15, 5:25, 3] = 255 if is_alpha else BYTES[5:15, 5:25, 3]
+    scene = rk.read(write_raster(tmp_path / "a.tif", pixels), lazy=lazy)
+    lake = read_bands([tmp_path / "a.tif"], read_options(lazy, None), scene.crop((40, 60), (0, 9)))
+    assert scene.has_alpha == lake.has_alpha == is_alpha
+
+
+def test_a_vrt_is_as_lossy_as_its_sources(tmp_path):
+    write_raster(tmp_path / "10.00.tif", ONES, compress="jpeg").rename(tmp_path / "T-10:00.tif")
+    band = band_xml(1, "Byte", "T-10:00.tif", 0)
+    (tmp_path / "a.vrt").write_text(
+        f'<VRTDataset rasterXSize="9" rasterYSize="9">{band}</VRTDataset>'
+    )
+    assert rk.read(tmp_path / "a.vrt").is_lossy
+
+
+def test_the_callers_nodata_replaces_a_colour_key(tmp_path):
+    path = write_raster(tmp_path / "a.png", np.uint8([[[0] * 3, [9] * 3]]), "PNG", nodata=0)
+    assert rk.read(path).mask.tolist() == [[False, True]]
+    assert rk.read(path, nodata=9).mask.tolist() == [[True, False]]

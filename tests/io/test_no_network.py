@@ -94,6 +94,8 @@ def test_a_name_is_always_a_local_file(server, tmp_path, name):
         vrt(simple("service.xml")),
         vrt(simple("service.dat")),
         vrt(simple("inner.vrt")),
+        vrt(simple("service.xml").replace("Source>", 'Source subClass="VRTRawRasterBand">', 1)),
+        vrt(simple("a.tif").replace('VRT="1"', 'VRT="01"')),
         vrt(simple("{url}/a.tif").replace("SourceFilename", "sourcefilename")),
         vrt('<SimpleSource SourceFilename="{url}/a.tif"/>'),
         vrt("<SourceFilename>/vsicurl/{url}/a</SourceFilename>", 'subClass="VRTRawRasterBand"'),

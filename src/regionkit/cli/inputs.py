@@ -67,7 +67,7 @@ class Reader:
         from regionkit._reading import read_bands, read_options
 
         options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
-        options = dataclasses.replace(options, fits=self.fits)
+        options = dataclasses.replace(options, fits=None if like else self.fits)
         image = read_bands([path], options, like, are_labels=are_labels)
         return image.select(time=self.time) if "T" in image.axes else image
 

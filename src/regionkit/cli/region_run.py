@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import click
 
 import regionkit as rk
+from regionkit._core.notices import notice
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit._dispatch import is_lazy
 from regionkit.cli import paths
 from regionkit.cli.gathering import may_gather
-from regionkit.cli.inputs import pick_channels
+from regionkit.cli.inputs import Reader, pick_channels
 from regionkit.cli.large import run_jobs, share_of_cores
 from regionkit.cli.messages import count, list_files, say
 from regionkit.cli.pictures import write_drawing
@@ -96,7 +97,10 @@ def _process(
     workload: Workload,
     job: Files,
 ) -> _Done:
-    image, picture, shown = _read_images(request, workload, job, rgb)
+    read_with = functools.partial(_read_images, request.reads_labels, job, rgb)
+    image, picture, shown = workload.open(read_with, request.reader, job.bands or [job.source])
+    if job.bands and picture:
+        notice(f"the bands are {', '.join(picture.band_names or ())}", routine=True)
     for path in job.outputs:
         check_fits(path, image.bands.ndim - 1, image)
     own = dict(workload.options)
@@ -123,20 +127,20 @@ def _process(
 
 
 def _read_images(
-    request: Request, workload: Workload, job: Files, rgb: str | None
+    reads_labels: bool, job: Files, rgb: str | None, reader: Reader
 ) -> tuple["rk.Image", "rk.Image | None", "rk.Image | None"]:
     """Return the method's input, the image that its regions divide, and the channels to show."""
-    reader, mask = request.reader, job.companions.get("mask")
+    mask = job.companions.get("mask")
     pictures = job.bands or [it for it in [job.companions.get("picture")] if it]
-    if request.reads_labels and pictures:  # to which --channel and the like then refer
-        labels = workload.open(reader, [job.source], are_labels=True)
+    if reads_labels and pictures:  # to which --channel and the like then refer
+        labels = reader.read_beside(job.source, None)
         image = dataclasses.replace(reader, channel=()).prepare(labels, mask)
         stack = reader.open(pictures, labels)
         picture = reader.prepare(stack, None)
     else:
-        stack = workload.open(reader, job.bands or [job.source])
+        stack = reader.open(job.bands or [job.source])
         image = picture = reader.prepare(stack, mask)
-        if request.reads_labels:
+        if reads_labels:
             return image, None, None
     if rgb is None:
         return image, picture, None

@@ -1,11 +1,10 @@
 """Whether a command works on an image in memory, or chunk by chunk."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import regionkit as rk
 from regionkit._core import memory
 from regionkit._core.checks import require_extra
 from regionkit._dispatch import ON_DASK
@@ -16,6 +15,8 @@ from regionkit.io.zarr_folder import is_zarr
 
 if TYPE_CHECKING:
     from regionkit.io.read_options import Header
+
+Result = TypeVar("Result")
 
 
 class NeedsChunksError(Exception):
@@ -43,13 +44,12 @@ class Workload:
         return header.n_bytes + working_bytes(self.command, shape, header.n_channels, self.options)
 
     def open(
-        self, reader: Reader, paths: Sequence[Path], *, are_labels: bool = False
-    ) -> "rk.Image":
-        """Read one input into memory if the work on it fits there, and otherwise lazily."""
+        self, read_with: Callable[[Reader], Result], reader: Reader, paths: Sequence[Path]
+    ) -> Result:
+        """Read an input into memory if the work on it fits there, and otherwise lazily."""
 
-        def read(**choices: Any) -> "rk.Image":
-            chosen = dataclasses.replace(reader, **choices)
-            return chosen.read_beside(paths[0], None) if are_labels else chosen.open(paths)
+        def read(**choices: Any) -> Result:
+            return read_with(dataclasses.replace(reader, **choices))
 
         if self.lazy is not None:
             return read(lazy=self.lazy)

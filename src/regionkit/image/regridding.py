@@ -1,17 +1,20 @@
 """Move an image onto another grid on the map, where each pixel takes the value under its centre."""
 
+import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.image.crs import gdal_crs
+from regionkit.image.crs import gdal_crs, map_unit
 from regionkit.image.georeference import Transform, as_matrix, window_transform
 from regionkit.image.image import Image
 
 _LARGEST_SHIFT = 1e-3  # pixels; grids that differ by less are one, written with other rounding
+_ANY_PLANE = 'LOCAL_CS["unnamed"]'
 _MARGIN = 2  # pixels, for the curve of an outline between the points at which it is projected
 
 
@@ -43,10 +46,9 @@ class MapGrid(NamedTuple):
     def matrix_to(self, other: "MapGrid") -> Array | None:
         """Return the matrix from (x, y, 1) to the other grid's, unless that takes a projection.
 
-        A grid that names no reference system, as that of a world file, is taken to share it.
+        A grid with no reference system or a local one, as of a world file, is taken to share it.
         """
-        systems = {self.crs, other.crs} - {None}
-        if len(systems) > 1 and gdal_crs(str(self.crs)) != gdal_crs(str(other.crs)):
+        if self.crs and other.crs and self.crs != other.crs and _moves(self, other.crs):
             return None
         return np.linalg.solve(as_matrix(other.transform), as_matrix(self.transform))
 
@@ -56,8 +58,15 @@ class MapGrid(NamedTuple):
             corners, margin = matrix @ other._corners, 0
         else:
             corners, margin = self._projected_corners(other), _MARGIN
-        x, y = corners[:2]
-        return _span(y, self.shape[0], margin), _span(x, self.shape[1], margin)
+        (height, width), (x, y) = self.shape, corners[:2]
+        wraps = any(_span(x + turn, width, margin) for turn in (self.turn, -self.turn) if turn)
+        return _span(y, height, margin), range(width) if wraps else _span(x, width, margin)
+
+    @property
+    def turn(self) -> float:
+        """The columns in 360° of longitude, or 0 if columns are no meridians."""
+        a, b, _, d, _, _ = self.transform
+        return 360 / abs(a) if map_unit(self.crs).globe_radius and b == d == 0 else 0.0
 
     @property
     def pixel_area(self) -> float:
@@ -98,7 +107,12 @@ def resample(values: Array, source: MapGrid, target: MapGrid) -> Array:
         return _warp(values, source, target)
     for axis, (step, start) in ((-2, matrix[1, 1:]), (-1, matrix[0, ::2])):
         # A centre right on a side belongs to the later pixel, whatever the rounding.
-        at = np.floor(start + step * (np.arange(target.shape[axis]) + 0.5) + 1e-6).astype(np.intp)
+        places = start + step * (np.arange(target.shape[axis]) + 0.5) + 1e-6
+        if axis == -1 and source.turn:  # longitudes run from −180° or from 0°
+            places = np.where(
+                (places < 0) | (places >= source.shape[1]), places % source.turn, places
+            )
+        at = np.floor(places).astype(np.intp)
         is_outside = (at < 0) | (at >= source.shape[axis])
         values = values.take(at, axis, mode="clip")
         np.moveaxis(values, axis, 0)[is_outside] = 0
@@ -129,6 +143,24 @@ def regrid(image: Image, target: MapGrid, resample: Resample = resample) -> Imag
     return image.map_arrays(move, transform=target.transform, crs=crs, spacing=None, unit=None)
 
 
+@functools.lru_cache(maxsize=64)
+def _moves(grid: MapGrid, crs: str) -> bool:
+    """Tell whether a grid has other coordinates in another system, heights aside."""
+    import rasterio
+    from rasterio import warp
+
+    systems = gdal_crs(str(grid.crs)), gdal_crs(crs)
+    if systems[0] == systems[1] or not all(it.is_geographic or it.is_projected for it in systems):
+        return False
+    height, width = grid.shape
+    pixels = np.array([[0.5, 0.25], [0.5, 0.25], [1, 1]]) * [[width], [height], [1]]
+    with rasterio.Env(), contextlib.suppress(Exception):  # a point off the Earth has moved
+        x, y = warp.transform(*systems, *(as_matrix(grid.transform) @ pixels)[:2])
+        back = np.linalg.solve(as_matrix(grid.transform), [x, y, [1, 1]])
+        return not np.abs(back - pixels).max() <= _LARGEST_SHIFT
+    return True
+
+
 def _covers(source: MapGrid, target: MapGrid) -> bool:
     if (matrix := target.matrix_to(source)) is None:
         return False
@@ -143,15 +175,16 @@ def _warp(values: Array, source: MapGrid, target: MapGrid) -> Array:
 
     numbers = np.arange(1, np.prod(source.shape) + 1, dtype=np.uint32).reshape(source.shape)
     found = np.zeros(target.shape, np.uint32)
-    shared = source.crs or target.crs or 'LOCAL_CS["unnamed"]'
+    is_affine = target.matrix_to(source) is not None
+    systems = [_ANY_PLANE] * 2 if is_affine else [str(source.crs), str(target.crs)]
     with rasterio.Env():
         warp.reproject(
             numbers,
             found,
             src_transform=rasterio.Affine(*source.transform),
-            src_crs=gdal_crs(source.crs or shared),
+            src_crs=gdal_crs(systems[0]),
             dst_transform=rasterio.Affine(*target.transform),
-            dst_crs=gdal_crs(target.crs or shared),
+            dst_crs=gdal_crs(systems[1]),
             dst_nodata=0,
         )
     moved = values.reshape(*values.shape[:-2], -1).take(found - 1, -1, mode="clip")

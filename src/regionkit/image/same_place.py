@@ -18,6 +18,12 @@ def check_same_place(name: str, other: object, image: object) -> None:
     if not (isinstance(other, Image) and isinstance(image, Image)):
         return
     own, wanted = MapGrid.of(other), MapGrid.of(image)
+    are_placed = (own or other.control_points) and (wanted or image.control_points)
+    if are_placed and other.control_points != image.control_points:
+        raise ValueError(
+            f"{name} and the image do not share their ground control points; warp them onto a "
+            "regular grid first, as gdalwarp does"
+        )
     if own and wanted and own.pixels_from(wanted) > _MOST_PIXELS_APART:
         raise ValueError(
             f"the georeferencing of {name} puts it on another grid than the image's; "

@@ -34,6 +34,8 @@ _VRT_KINDS = {"vrtwarpeddataset", "vrtpansharpeneddataset"}
 # Each makes GDAL open further files, by rules of its own.
 _UNSUPPORTED_TAGS = {"arraysource", "dempath", "geoloctransformer", "verticalshiftgrids"}
 _SYSTEM_TAGS = {"sourcesrs", "targetsrs", "srs", "projection"}
+# A virtual file system, the prefix of a driver, an address, or a description in place of a name.
+_NO_FILE_NAME = re.compile(r"(?i)^/vsi|^\w\w+:|://|[<{]")
 # What GDAL's web clients look for in a file's first bytes, whatever else the file may be.
 _SERVICE = re.compile(rb"(?i)<(gdal|wm[st]|wcs|vrtdataset|capabilities|tilemap|services)|stac_")
 
@@ -114,7 +116,8 @@ def _vrt_sources(path: Path, seen: set[Path]) -> Iterator[Path]:
         for name, text, own in entries:
             _check_entry(name, text, own)
             if name in _SOURCE_TAGS:
-                is_raw = attributes.get("subclass", "").lower() == "vrtrawrasterband"
+                kind = _name(parent.tag), attributes.get("subclass", "").lower()
+                is_raw = kind == ("vrtrasterband", "vrtrawrasterband")
                 source = _resolve(text, own.get("relativetovrt", str(int(is_raw))), path)
                 if is_raw and source.is_file():  # bare samples, which no driver opens
                     seen.add(source.resolve())
@@ -132,9 +135,11 @@ def _check_entry(name: str, text: str, attributes: dict[str, str]) -> None:
 
 
 def _resolve(name: str, is_relative: str, vrt: Path) -> Path:
-    if name.lower().startswith("/vsi") or ":" in name[2:] or "<" in name:
+    if _NO_FILE_NAME.search(name):
         raise RefusedError(f"it refers to {name}, but only local files are read")
-    return vrt.resolve().parent / name if is_relative.strip() == "1" else Path(name)
+    if is_relative not in ("0", "1"):
+        raise RefusedError(f"its relativeToVRT must be 0 or 1, not {is_relative!r}")
+    return vrt.resolve().parent / name if is_relative == "1" else Path(name)
 
 
 def _attributes(element: ElementTree.Element) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """Rasters as GDAL reads them: their samples, missing data, calibration and place on the map."""
 
+import contextlib
 import functools
 import itertools
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,7 @@ from regionkit.image.image import Image
 from regionkit.image.opacity import is_opacity
 from regionkit.image.regridding import MapGrid
 from regionkit.io.errors import DamagedError, RefusedError
-from regionkit.io.gdal import Source
+from regionkit.io.gdal import Source, referenced_files
 from regionkit.io.read_options import FileArray, Header, ReadOptions, Uncalibrated, Window
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
@@ -30,15 +32,20 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
     with source.open() as dataset:
         _check_samples(source, dataset)
         place, window = _needed_part(dataset, options)
-        samples = _file_array(source, dataset, window, of_masks=False)
-        pixels = options.load(samples)
-        alpha = _true_alpha(dataset, pixels if isinstance(pixels, np.ndarray) else samples)
+        pixels = options.load(_file_array(source, dataset, window, of_masks=False))
+        whole: Array | FileArray = pixels
+        if not isinstance(pixels, np.ndarray) or pixels.shape[:2] != dataset.shape:
+            whole = _file_array(source, dataset, list(map(range, dataset.shape)), of_masks=False)
+        alpha = _true_alpha(dataset, whole)
         bands = [at for at in range(dataset.count) if at != alpha]
         if alpha not in (None, dataset.count - 1):
             pixels = np.take(pixels, [*bands, alpha], axis=-1)
-        pixels, nodata = _with_one_nodata(pixels, dataset, bands)
+        nodatas = _nodata_values(dataset, bands) if options.nodata is None else [None]
+        have_one = len(set(map(repr, nodatas))) == 1
+        if not have_one and not options.raw:
+            pixels = _with_nan_for(nodatas, pixels)
         mask: Any = None
-        if _has_stored_mask(dataset):
+        if _has_stored_mask(dataset, options) or (options.raw and not have_one):
             masks = _file_array(source, dataset, window, of_masks=True)
             mask = options.load(masks).any(axis=-1)
         names = tuple(dataset.descriptions[at] or "" for at in bands)
@@ -48,7 +55,7 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
             "YXC" if dataset.count > 1 else "YX",
             channels="colour" if is_rgb or len(bands) == 1 else "bands",
             has_alpha=alpha is not None,
-            nodata=nodata,
+            nodata=nodatas[0] if have_one else None,
             stored_mask=mask,
             band_names=names if any(names) else None,
             palette=_palette(dataset) if len(bands) == 1 else None,
@@ -154,25 +161,27 @@ def _true_alpha(dataset: Any, samples: Array | FileArray) -> int | None:
     )
 
 
-def _with_one_nodata(pixels: Array, dataset: Any, bands: list[int]) -> tuple[Array, float | None]:
-    """Return the bands' one nodata value. Where each has its own, NaN takes their place."""
+def _nodata_values(dataset: Any, bands: list[int]) -> list[float | None]:
     flags = dataset.mask_flag_enums
-    values = [dataset.nodatavals[at] if flags[at] == [MaskFlags.nodata] else None for at in bands]
-    if len(set(map(repr, values))) == 1:
-        return pixels, values[0]
+    return [dataset.nodatavals[at] if flags[at] == [MaskFlags.nodata] else None for at in bands]
+
+
+def _with_nan_for(nodatas: list[float | None], pixels: Array) -> Array:
+    """Put NaN in place of each band's own nodata value. Alpha, which comes last, has none."""
     dtype = np.promote_types(pixels.dtype, np.float32)
-    values += [None] * (dataset.count - len(bands))
-    return np.stack(
-        [as_floats(pixels[..., at], it, dtype) for at, it in enumerate(values)], -1
-    ), None
+    pairs = itertools.zip_longest(range(pixels.shape[-1]), nodatas)
+    return np.stack([as_floats(pixels[..., at], nodata, dtype) for at, nodata in pairs], axis=-1)
 
 
-def _has_stored_mask(dataset: Any) -> bool:
-    """Tell whether the mask says more than the nodata value and the alpha band do."""
-    return any(
-        MaskFlags.alpha not in flags and flags not in ([MaskFlags.all_valid], [MaskFlags.nodata])
-        for flags in dataset.mask_flag_enums
-    )
+def _has_stored_mask(dataset: Any, options: ReadOptions) -> bool:
+    """Tell whether the mask says more than the alpha band and a nodata value do."""
+
+    def says_more(flags: list[MaskFlags]) -> bool:
+        if MaskFlags.nodata in flags:  # for all bands at once it is a colour key
+            return MaskFlags.per_dataset in flags and options.nodata is None
+        return MaskFlags.alpha not in flags and MaskFlags.all_valid not in flags
+
+    return any(map(says_more, dataset.mask_flag_enums))
 
 
 def _palette(dataset: Any) -> Array | None:
@@ -186,6 +195,9 @@ def _palette(dataset: Any) -> Array | None:
 
 
 def _is_lossy(dataset: Any) -> bool:
+    if dataset.driver == "VRT":
+        sources = referenced_files(Path(dataset.name))
+        return any(_file_is_lossy(path) for path in sources)
     structure = dataset.tags(ns="IMAGE_STRUCTURE")
     # Some drivers work this out only when it is asked for by name.
     if reversibility := dataset.get_tag_item("COMPRESSION_REVERSIBILITY", "IMAGE_STRUCTURE"):
@@ -193,3 +205,10 @@ def _is_lossy(dataset: Any) -> bool:
     codec = structure.get("COMPRESSION", "")
     is_jpeg = dataset.driver == "JPEG" or codec in ("JPEG", "YCbCr JPEG")
     return is_jpeg or float(structure.get("MAX_Z_ERROR", 0)) > 0.5 * ("int" in dataset.dtypes[0])
+
+
+def _file_is_lossy(path: Path) -> bool:
+    # A VRT also lists files that are no rasters.
+    with contextlib.suppress(RefusedError, OSError), Source.checked(path).open() as dataset:
+        return dataset.driver != "VRT" and _is_lossy(dataset)
+    return False
