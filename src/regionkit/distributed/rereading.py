@@ -20,7 +20,7 @@ def afresh(values: PerChunk[Value], after: PerChunk[Any] | Delayed) -> PerChunk[
     """Copy all tasks behind the values. Those of a chunk wait for its value of ``after``."""
     nodes = _computed_nodes(dict(values.graph))
     layer = Layer("afresh", values, after)
-    copies = {key: (layer.name, serial) for serial, key in enumerate(nodes)}
+    copies: dict[Key, Key] = {key: (layer.name, serial) for serial, key in enumerate(nodes)}
     for index in values.grid.boxes:
         gate = after.key(index) if isinstance(after, PerChunk) else after.key
         pending: list[Key] = [values.key(index)]
