@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.jit import inline
-from regionkit.cluster._merging import merger
+from regionkit.cluster.trees.merging import merger
 from regionkit.segmentation.learned import cost
 from regionkit.segmentation.learned.evidence import AREA, N_COLUMNS
 from regionkit.segmentation.learned.linkage import ALLOWANCE

@@ -5,8 +5,8 @@ from ._core.threads import get_threads as get_threads
 from ._core.threads import set_threads as set_threads
 from ._reading import read as read
 from ._reading import read_labels as read_labels
-from .cluster._clustering import Clustering as Clustering
-from .cluster._hierarchy import Hierarchy as Hierarchy
+from .cluster.kmeans.result import Clustering as Clustering
+from .cluster.trees.hierarchy import Hierarchy as Hierarchy
 from .draw.labels import colorize as colorize
 from .draw.labels import mean_colors as mean_colors
 from .draw.labels import overlay as overlay

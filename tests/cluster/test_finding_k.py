@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist, pdist
 
 from regionkit.cluster import heng, isodata, kmeans
-from regionkit.cluster._farthest import farthest_pair
+from regionkit.cluster.kmeans.farthest_pair import farthest_pair
 
 
 def groups(centres, each=200):

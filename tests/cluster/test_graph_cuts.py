@@ -192,7 +192,7 @@ def test_sparse_solver_agrees_with_a_dense_one(normalized):
 
 
 def test_a_solver_that_does_not_converge_says_so(monkeypatch):
-    monkeypatch.setattr("regionkit.cluster._spectrum._MOST_RESTARTS", 1)
+    monkeypatch.setattr("regionkit.cluster.cuts.spectrum._MOST_RESTARTS", 1)
     with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
         spectrum(grid(np.random.default_rng(0).normal(size=(40, 40))), 8)
 

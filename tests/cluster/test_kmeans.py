@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 
 import regionkit as rk
 from regionkit.cluster import kmeans
-from regionkit.cluster._starts import STARTS
+from regionkit.cluster.kmeans.starts import STARTS
 
 
 def blobs(count, n_axes, seed=0):

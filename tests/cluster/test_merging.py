@@ -5,7 +5,7 @@ import pytest
 from scipy.cluster import hierarchy as scipy_hierarchy
 
 import regionkit as rk
-from regionkit.cluster._linkage import LINKAGES, link_neighbours
+from regionkit.cluster.trees.linkage import LINKAGES, link_neighbours
 
 
 def link(values, edges, linkage):

@@ -3,7 +3,7 @@ import pytest
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage, linkage
 
 from regionkit.cluster import affinity, agglomerative, divisive
-from regionkit.cluster._linkage import LINKAGES
+from regionkit.cluster.trees.linkage import LINKAGES
 
 POINTS = np.random.default_rng(0).normal(size=(40, 3))
 

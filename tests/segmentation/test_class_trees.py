@@ -6,7 +6,7 @@ from sklearn.feature_extraction.image import grid_to_graph
 
 import regionkit as rk
 from examples.compare_starts import nine_regions
-from regionkit.cluster._linkage import LINKAGES
+from regionkit.cluster.trees.linkage import LINKAGES
 
 
 @pytest.mark.parametrize("name", LINKAGES)

@@ -6,7 +6,7 @@ from skimage.color import rgb2lab
 from sklearn.cluster import KMeans
 
 import regionkit as rk
-from regionkit.cluster._starts import STARTS
+from regionkit.cluster.kmeans.starts import STARTS
 from regionkit.segmentation.classes import fitting
 
 

@@ -72,7 +72,7 @@ def _polyline_rows(points: "Points", settings: Settings) -> Iterator[Row]:
 
 
 def _draw_polylines(figure: "Figure", source: Source, settings: Settings) -> None:
-    from regionkit.plot._shapes import ORANGE, draw_curves
+    from regionkit.plot.shapes import ORANGE, draw_curves
 
     curves = [_polyline(shape.points, settings) for shape in source.shapes]
     axes = source.prepare(figure.add_subplot())

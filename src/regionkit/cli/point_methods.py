@@ -39,7 +39,7 @@ def _with_tree(name: str) -> Callable[..., Found]:
         if links := {it: options.pop(it) for it in ("neighbors", "radius") if it in options}:
             options["graph"] = rk.cluster.affinity(points, sigma_position=_ANY_LINK, **links)
         if name == "divisive":
-            from regionkit.cluster._trees import MAX_LEAVES
+            from regionkit.cluster.trees.method import MAX_LEAVES
 
             options["max_leaves"] = max(k or 1, MAX_LEAVES)
         tree = getattr(rk.cluster, name)(points, **options)

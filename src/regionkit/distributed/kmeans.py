@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.box import Box
-from regionkit.cluster._kmeans import MAX_ROUNDS, check_kmeans
-from regionkit.cluster._starts import Start
+from regionkit.cluster.kmeans.method import MAX_ROUNDS, check_kmeans
+from regionkit.cluster.kmeans.starts import Start
 from regionkit.distributed.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.raster import as_lazy_raster
 from regionkit.distributed.tree import gather, reduce_tree

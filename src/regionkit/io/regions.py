@@ -13,7 +13,7 @@ from regionkit.image.georeference import Transform
 from regionkit.image.image import Image
 
 if TYPE_CHECKING:
-    from regionkit.cluster._hierarchy import Hierarchy
+    from regionkit.cluster.trees.hierarchy import Hierarchy
     from regionkit.regions.polygon_arrays import Polygons
 
 DEFAULT_LAYER = "regions"

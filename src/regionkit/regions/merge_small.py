@@ -10,7 +10,7 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_count
 from regionkit._core.ids import look_up, to_slots
 from regionkit._core.jit import inline
-from regionkit.cluster._merging import groups_after, merger
+from regionkit.cluster.trees.merging import groups_after, merger
 from regionkit.image.foreign import native, native_labels
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels

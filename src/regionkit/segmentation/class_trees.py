@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.checks import check_choice, check_count
 from regionkit._core.ids import look_up
-from regionkit.cluster._auto import MOST_CLUSTERS
-from regionkit.cluster._hierarchy import Hierarchy
-from regionkit.cluster._kmeans import check_kmeans
-from regionkit.cluster._linkage import LINKAGES, Linkage, link_neighbours
-from regionkit.cluster._points import Cloud, make_cloud
-from regionkit.cluster._trees import MAX_LEAVES, divide
+from regionkit.cluster.kmeans.choosing_k import MOST_CLUSTERS
+from regionkit.cluster.kmeans.method import check_kmeans
+from regionkit.cluster.points import Cloud, make_cloud
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.linkage import LINKAGES, Linkage, link_neighbours
+from regionkit.cluster.trees.method import MAX_LEAVES, divide
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, as_raster
 from regionkit.segmentation.classes.features import Block, Space, choose_features

@@ -6,11 +6,11 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from regionkit._core.checks import check_count
-from regionkit.cluster._auto import MOST_CLUSTERS
-from regionkit.cluster._heng import MAX_K, fit_heng
-from regionkit.cluster._isodata import MAX_CHANGES, Rules, fit_isodata
-from regionkit.cluster._kmeans import MAX_ROUNDS, KMeans, check_kmeans
-from regionkit.cluster._starts import Start
+from regionkit.cluster.kmeans.choosing_k import MOST_CLUSTERS
+from regionkit.cluster.kmeans.heng import MAX_K, fit_heng
+from regionkit.cluster.kmeans.isodata import MAX_CHANGES, Rules, fit_isodata
+from regionkit.cluster.kmeans.method import MAX_ROUNDS, KMeans, check_kmeans
+from regionkit.cluster.kmeans.starts import Start
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.segmentation.classes.features import Space

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit.cluster._farthest import farthest_pair, squared_gap
+from regionkit.cluster.kmeans.farthest_pair import farthest_pair, squared_gap
 from regionkit.regions.farthest import chord_between, scaled_distance
 from regionkit.shapes.points import to_complex
 

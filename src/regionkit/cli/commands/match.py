@@ -83,7 +83,7 @@ def _pick(path: Path, number: int | None, shapes: ShapeReader) -> _Entry:
 
 
 def _draw(figure: "Figure", shown: list[tuple[_Entry, str]], n_rows: int) -> None:
-    from regionkit.plot._shapes import BLUE, ORANGE
+    from regionkit.plot.shapes import BLUE, ORANGE
 
     for place, (entry, caption) in enumerate(shown, 1):
         axes = figure.add_subplot(n_rows, _COLUMNS, place)

@@ -7,8 +7,8 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_choice, check_number
 from regionkit._core.threads import parallel_map, spans
-from regionkit.cluster._lloyd import nearest
-from regionkit.cluster._points import LARGEST_VALUE, Floats
+from regionkit.cluster.kmeans.lloyd import nearest
+from regionkit.cluster.points import LARGEST_VALUE, Floats
 from regionkit.image.colour import points_from_lab, points_to_lab
 
 Space: TypeAlias = Literal["rgb", "lab"]

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from regionkit._core.threads import parallel_map
-from regionkit.cluster._kmeans import FromUnitCube
-from regionkit.cluster._lloyd import Solution, assign, mean_shifts, update_gain
-from regionkit.cluster._nearest import ERROR, RESIDUAL
-from regionkit.cluster._points import Cloud, Floats, make_cloud
-from regionkit.cluster._starts import distinct_rows
+from regionkit.cluster.kmeans.lloyd import Solution, assign, mean_shifts, update_gain
+from regionkit.cluster.kmeans.method import FromUnitCube
+from regionkit.cluster.kmeans.nearest import ERROR, RESIDUAL
+from regionkit.cluster.kmeans.starts import distinct_rows
+from regionkit.cluster.points import Cloud, Floats, make_cloud
 from regionkit.segmentation.classes.features import Block, Described, Features
 from regionkit.segmentation.classes.palette import Palette
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regionkit._core.arrays import Labels
-from regionkit.cluster._clustering import Clustering, as_clustering
-from regionkit.cluster._lloyd import Solution
+from regionkit.cluster.kmeans.lloyd import Solution
+from regionkit.cluster.kmeans.result import Clustering, as_clustering
 from regionkit.image.foreign import native
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.raster import ChannelAxis, as_raster

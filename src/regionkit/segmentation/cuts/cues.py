@@ -6,7 +6,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_number
-from regionkit.cluster._affinity import Cue
+from regionkit.cluster.cuts.affinity import Cue
 from regionkit.image.colour import LIGHTNESS_RANGE
 from regionkit.image.raster import Raster
 

@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
 from regionkit._core.checks import check_count, check_number
-from regionkit.cluster._eigenvector import MAX_K, THRESHOLD, cluster_by_eigenvectors
-from regionkit.cluster._graph import Graph, contract, find_components
-from regionkit.cluster._min_cut import cut_lightest
-from regionkit.cluster._normalized_cut import (
+from regionkit.cluster.cuts.eigenvector import MAX_K, THRESHOLD, cluster_by_eigenvectors
+from regionkit.cluster.cuts.graph import Graph, contract, find_components
+from regionkit.cluster.cuts.min_cut import cut_lightest
+from regionkit.cluster.cuts.normalized_cut import (
     MAX_NCUT,
     STABILITY,
     check_limits,
     cut_k_ways,
     cut_recursively,
 )
-from regionkit.cluster._points import Indices, make_cloud
-from regionkit.cluster._spectrum import component_spectra, count_before_gap
+from regionkit.cluster.cuts.spectrum import component_spectra, count_before_gap
+from regionkit.cluster.points import Indices, make_cloud
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, as_image
 from regionkit.segmentation.cuts.cues import color_unit

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_number
-from regionkit.cluster._affinity import check_pairs, pair_weights, sparse_affinity
+from regionkit.cluster.cuts.affinity import check_pairs, pair_weights, sparse_affinity
 from regionkit.image.colour import feature_planes
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, as_raster

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels
-from regionkit.cluster._points import Floats
+from regionkit.cluster.points import Floats
 from regionkit.image.planes import Planes
 from regionkit.regions.sums import sum_by_slot
 

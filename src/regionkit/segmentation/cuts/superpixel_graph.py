@@ -8,9 +8,9 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.ids import look_up
-from regionkit.cluster._affinity import Cue, pair_weights, spread_sigma
-from regionkit.cluster._graph import Graph, from_edges, numbered
-from regionkit.cluster._points import Floats, Indices
+from regionkit.cluster.cuts.affinity import Cue, pair_weights, spread_sigma
+from regionkit.cluster.cuts.graph import Graph, from_edges, numbered
+from regionkit.cluster.points import Floats, Indices
 from regionkit.image.colour import feature_planes
 from regionkit.image.image import Image
 from regionkit.image.raster import Raster, as_raster

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, sum_kernel
-from regionkit.cluster._merging import add_rows
+from regionkit.cluster.trees.merging import add_rows
 from regionkit.segmentation.learned import evidence, tables
 from regionkit.segmentation.learned.evidence import AREA, PERIMETER, STRENGTH
 from regionkit.segmentation.learned.network import add_mixed

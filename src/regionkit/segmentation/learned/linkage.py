@@ -7,8 +7,8 @@ from typing import Any
 
 from regionkit._core.arrays import Labels
 from regionkit._core.threads import parallel_map
-from regionkit.cluster._hierarchy import Hierarchy
-from regionkit.cluster._merging import merger
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.merging import merger
 from regionkit.image.raster import Raster
 from regionkit.segmentation.learned import cost, evidence, view
 from regionkit.segmentation.learned.network import Network

@@ -11,7 +11,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline
-from regionkit.cluster._merging import Merges, merger
+from regionkit.cluster.trees.merging import Merges, merger
 from regionkit.segmentation.merging.graph import unit_means
 
 # The cost is a product of these quantities, each to its power.

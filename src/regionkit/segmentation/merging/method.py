@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
 from regionkit._core.ids import renumber, to_slots
-from regionkit.cluster._hierarchy import Hierarchy
-from regionkit.cluster._linkage import link_neighbours
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.linkage import link_neighbours
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster

@@ -4,7 +4,7 @@ import numbers
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from regionkit._core.checks import check_choice, check_count, check_number
-from regionkit.cluster._linkage import LINKAGES, Linkage
+from regionkit.cluster.trees.linkage import LINKAGES, Linkage
 from regionkit.image.image import ImageLike
 from regionkit.segmentation.learned.tables import PHOTO_LEAVES
 

@@ -9,7 +9,7 @@ from regionkit._core.arrays import Array, Labels, Mask, frozen
 from regionkit._core.box import Box, Triple
 from regionkit._core.ids import look_up, renumber
 from regionkit._core.jit import kernel
-from regionkit.cluster._merging import groups_after
+from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.planes import Planes
 from regionkit.segmentation.superpixels.cost import SITES
 from regionkit.segmentation.superpixels.graph import (

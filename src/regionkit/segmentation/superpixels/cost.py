@@ -24,7 +24,7 @@ from regionkit._core.lanes import (
     total,
     weigh,
 )
-from regionkit.cluster._merging import merger
+from regionkit.cluster.trees.merging import merger
 
 # A region's row: its size, the sums of its sites along z, y and x, and then for each four features
 # their sums and their sums of squares.

@@ -9,7 +9,7 @@ from regionkit._core.arrays import Array, Labels, frozen
 from regionkit._core.box import Triple
 from regionkit._core.jit import inline, kernel
 from regionkit._core.lanes import load_4, pack, store
-from regionkit.cluster._merging import groups_after
+from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.planes import Planes
 from regionkit.regions.boundaries import find_boundaries, sum_repeated
 from regionkit.segmentation.superpixels.cost import (

@@ -1,0 +1,173 @@
+"""Global minimum cuts, applied recursively."""
+
+import heapq
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array, Labels
+from regionkit._core.checks import check_number
+from regionkit._core.jit import kernel
+from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tournament, set_cost
+from regionkit._core.union_find import Parents, singletons, unite
+from regionkit.cluster.cuts.graph import (
+    Affinity,
+    Graph,
+    as_graph,
+    contract,
+    find_components,
+    keep_largest,
+    number_sets,
+    numbered,
+    split_graph,
+)
+from regionkit.cluster.cuts.normalized_cut import check_k
+from regionkit.cluster.points import Cloud, Floats, Indices, as_points, make_cloud
+
+_VARIANCE_SHARE = 0.1
+
+
+class _Split(NamedTuple):
+    """A part, with its minimum cut. Splits order by weight."""
+
+    weight: float
+    first_vertex: int
+    vertices: Array
+    graph: Graph
+    sides: Indices
+
+
+def min_cut(
+    affinity: Affinity,
+    *,
+    k: int | None = None,
+    features: ArrayLike | None = None,
+    max_variance: float | None = None,
+) -> Labels:
+    """Part a graph into its components, and then along its lightest cuts.
+
+    With no options, a connected graph is cut once. Minimum cuts tend to cut off single vertices,
+    which `normalized_cut` does not.
+
+    Parameters
+    ----------
+    affinity : (N, N) array_like or sparse matrix
+        Symmetric and non-negative.
+    k : int, optional
+        Stop at this many clusters, always taking the lightest cut of any part next. If the graph
+        has more components, the smallest share one cluster.
+    features : (N, D) or (N,) array_like, optional
+        Values at the vertices. A part is cut only while their variance is above ``max_variance``.
+    max_variance : float, optional
+        The mean squared distance from a part's mean. By default a tenth of that of all vertices.
+
+    Returns
+    -------
+    (N,) ndarray of int32
+        Labels from 1, in order of first vertex.
+
+    Examples
+    --------
+    >>> min_cut([[0, 5, 0], [5, 0, 1], [0, 1, 0]]).tolist()
+    [1, 1, 2]
+    """
+    graph = as_graph(affinity)
+    count = None if k is None else check_k(k, graph)
+    if features is None:
+        if max_variance is not None:
+            raise ValueError("max_variance needs features, whose variance it limits")
+        count = count or max(2, find_components(graph)[1])
+        return numbered(cut_lightest(graph, count, None, None))
+    cloud = make_cloud(as_points(features, "features"))
+    if len(cloud.points) != graph.n:
+        raise ValueError(
+            f"features must have a row for each of {graph.n} vertices, not {len(cloud.points)}"
+        )
+    return numbered(cut_lightest(graph, count, cloud, max_variance))
+
+
+def cut_lightest(
+    graph: Graph, k: int | None, features: Cloud | None, max_variance: float | None
+) -> Indices:
+    """Return groups from 0, as `min_cut` describes."""
+    if max_variance is not None:
+        limit = check_number("max_variance", max_variance, least=0)
+    else:
+        limit = 0 if features is None else _VARIANCE_SHARE * _variance(features)
+    groups, count = find_components(graph)
+    if k is not None and count >= k:
+        return keep_largest(groups, k)
+    queue: list[_Split] = []
+    parts = split_graph(graph, groups)
+    while count != k:
+        for vertices, part in parts:
+            if part.n > 1 and (features is None or _variance(features.take(vertices)) > limit):
+                weight, sides = lightest_cut(part)
+                heapq.heappush(queue, _Split(weight, int(vertices[0]), vertices, part, sides))
+        if not queue:
+            break
+        split = heapq.heappop(queue)
+        parts = [(split.vertices[at], half) for at, half in split_graph(split.graph, split.sides)]
+        groups[parts[1][0]], count = count, count + 1
+    return groups
+
+
+def lightest_cut(graph: Graph) -> tuple[float, Indices]:
+    """Return the weight of a connected graph's minimum cut, and each vertex's side, 0 or 1.
+
+    This is Stoer and Wagner's method. As Nagamochi and Ibaraki do, each phase contracts every edge
+    that it shows no lighter cut to cross, so a few phases are usually enough.
+    """
+    places = np.arange(graph.n, dtype=np.int32)
+    least, sides = math.inf, places
+    while graph.n > 1:
+        lightest = graph.outward.argmin()
+        if graph.outward[lightest] < least:
+            least, sides = float(graph.outward[lightest]), (places == lightest).astype(np.int32)
+        parents = singletons(graph.n)
+        _join_by_adjacency(graph, least, np.zeros(graph.n), empty_tournament(graph.n), parents)
+        _join_dominant_edges(graph, np.zeros(graph.n, np.bool_), parents)
+        groups, count = number_sets(parents)
+        graph, places = contract(graph, groups, count), groups[places]
+    return least, sides
+
+
+def _variance(cloud: Cloud) -> float:
+    offsets = cloud.points - cloud.points[0]  # so that equal values have none at all
+    offsets -= np.average(offsets, axis=0, weights=cloud.weights)
+    return float(np.average(np.square(offsets).sum(axis=1), weights=cloud.weights))
+
+
+@kernel
+def _join_by_adjacency(
+    graph: Graph, least: float, ties: Floats, queue: Tournament, parents: Parents
+) -> None:
+    """Visit the vertex most tied to the visited ones. That tie bounds every cut along its edge."""
+    set_cost(queue, np.uint32(0), 0.0)
+    previous = vertex = np.uint32(0)
+    for _ in range(ties.size):
+        previous, vertex = vertex, cheapest(queue)
+        set_cost(queue, vertex, NEVER)
+        ties[vertex] = -1.0
+        for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
+            other = graph.neighbours[edge]
+            if ties[other] >= 0:
+                ties[other] += graph.weights[edge]
+                set_cost(queue, other, -ties[other])
+                if ties[other] >= least:
+                    unite(parents, vertex, other)
+    unite(parents, previous, vertex)
+
+
+@kernel
+def _join_dominant_edges(graph: Graph, is_taken: Array, parents: Parents) -> None:
+    """A vertex loses nothing by following an edge of half its weight. This halves a ring."""
+    for vertex in range(is_taken.size):
+        for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
+            other = graph.neighbours[edge]
+            is_free = not (is_taken[vertex] or is_taken[other])
+            if is_free and 2 * graph.weights[edge] >= graph.outward[vertex]:
+                is_taken[vertex] = is_taken[other] = True
+                unite(parents, vertex, other)

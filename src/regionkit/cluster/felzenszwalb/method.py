@@ -1,0 +1,123 @@
+"""Felzenszwalb and Huttenlocher's rule on any weighted graph."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array, Labels, frozen, label_dtype
+from regionkit._core.checks import check_count, check_number
+from regionkit._core.ids import renumber
+from regionkit._core.jit import kernel
+from regionkit._core.sort import weight_order
+from regionkit._core.threads import spans
+from regionkit._core.union_find import MOST_NODES, Parents, find, singletons
+from regionkit.cluster.felzenszwalb.rule import accepts, join
+
+_EDGES_PER_CALL = 1 << 20
+
+
+def felzenszwalb(
+    n: int, edges: ArrayLike, weights: ArrayLike, *, scale: float, min_size: int = 1
+) -> Labels:
+    """Cluster a weighted graph by the rule of Felzenszwalb and Huttenlocher (2004).
+
+    Edges are taken from light to heavy. An edge of weight w joins two clusters if
+    ``w <= heaviest + scale / size`` holds for both, where ``heaviest`` is the last edge that
+    joined the cluster, or 0. The test is exact for integer weights and a whole scale below 2**53.
+
+    Parameters
+    ----------
+    n : int
+        The number of vertices.
+    edges : (E, 2) array_like of int
+        Pairs of vertices from 0 to n - 1. Loops and repeated pairs are fine.
+    weights : (E,) array_like
+        How unlike each pair is: finite, and not negative.
+    scale : float
+        Larger values give larger clusters.
+    min_size : int
+        Smaller clusters then join a neighbour across their lightest edge, the earliest of equals.
+
+    Returns
+    -------
+    (n,) ndarray of int32
+        Clusters, numbered from 1 in the order of their first vertex.
+
+    Examples
+    --------
+    >>> import regionkit as rk
+    >>> rk.cluster.felzenszwalb(4, [[0, 1], [1, 2], [2, 3]], [1, 9, 2], scale=4)
+    array([1, 1, 2, 2], dtype=int32)
+    """
+    n = check_count("n", n, least=0)
+    if n > MOST_NODES:
+        raise ValueError(f"n must be at most {MOST_NODES:,}, not {n:,}")
+    scale = check_number("scale", scale, least=0)
+    min_size = min(check_count("min_size", min_size, least=0), n)
+    ends = _as_ends(edges, n)
+    costs = _as_weights(weights, len(ends))
+
+    order = weight_order(costs)
+    ends, costs = np.take(ends, order, axis=0), np.take(costs, order)
+    parent, nodes = singletons(n), np.zeros(n, [("size", np.int64), ("level", costs.dtype)])
+    nodes["size"] = 1
+    calls = spans(len(ends), span_size=_EDGES_PER_CALL)
+    for span in calls:
+        _merge(parent, nodes, ends[span], costs[span], scale)
+    for span in calls if min_size > 1 else ():
+        _absorb_small(parent, nodes, ends[span], min_size)
+    labels = np.empty(n, label_dtype(n))
+    _label_by_root(parent, labels)
+    renumber(labels, n)
+    return labels
+
+
+def _as_ends(edges: ArrayLike, n: int) -> Array:
+    ends = np.asarray(edges)
+    if ends.size == 0:
+        return np.empty((0, 2), np.uint32)
+    if ends.ndim != 2 or ends.shape[1] != 2:
+        raise ValueError(f"edges must have shape (E, 2), not {ends.shape}")
+    if ends.dtype.kind not in "iu":
+        raise TypeError(f"edges must hold integer vertices, not {ends.dtype}")
+    for vertex in (ends.min(), ends.max()):
+        if not 0 <= vertex < n:
+            raise ValueError(f"edges must hold vertices from 0 to n - 1 = {n - 1}, not {vertex}")
+    return ends.astype(np.uint32)
+
+
+def _as_weights(weights: ArrayLike, count: int) -> Array:
+    values = np.asarray(weights)
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"weights must be real numbers of at most 64 bits, not {values.dtype}")
+    if values.shape != (count,):
+        raise ValueError(f"weights must have shape ({count},), one an edge, not {values.shape}")
+    if (bad := values[~(np.isfinite(values) & (values >= 0))]).size:
+        raise ValueError(f"weights must be finite and not negative, but one is {bad[0]}")
+    # The absolute value clears the sign bit of -0.0, which would sort last.
+    return frozen(np.abs(values), np.float64 if values.dtype.kind == "f" else np.uint64)
+
+
+@kernel
+def _merge(parent: Parents, nodes: Array, ends: Array, weights: Array, scale: float) -> None:
+    for i in range(weights.size):
+        a, b, weight = find(parent, ends[i, 0]), find(parent, ends[i, 1]), weights[i]
+        if (
+            a != b
+            and accepts(weight - nodes[a]["level"], nodes[a]["size"], scale)
+            and accepts(weight - nodes[b]["level"], nodes[b]["size"], scale)
+        ):
+            nodes[join(parent, nodes, a, b)]["level"] = weight
+
+
+@kernel
+def _absorb_small(parent: Parents, nodes: Array, ends: Array, min_size: int) -> None:
+    for i in range(len(ends)):
+        a, b = find(parent, ends[i, 0]), find(parent, ends[i, 1])
+        if a != b and min(nodes[a]["size"], nodes[b]["size"]) < min_size:
+            join(parent, nodes, a, b)
+
+
+@kernel
+def _label_by_root(parent: Parents, labels: Labels) -> None:
+    for vertex in range(labels.size):
+        labels[vertex] = find(parent, vertex) + 1

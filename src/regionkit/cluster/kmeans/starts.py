@@ -1,0 +1,154 @@
+"""The ways to place the first centres of k-means."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from regionkit._core.arrays import frozen
+from regionkit._core.jit import kernel, sum_kernel
+from regionkit.cluster.kmeans.lloyd import Solution, improve, nearest
+from regionkit.cluster.kmeans.nearest import ERROR, WEIGHT
+from regionkit.cluster.points import Cloud, Floats, Indices
+
+Start: TypeAlias = Literal["k-means++", "random", "grey-line", "cube", "data", "splitting"]
+
+_NUDGE = 0.01  # of a cluster's radius
+_SPLITTING_ROUNDS = 300
+_MOST_LATTICE_POINTS = 1 << 16
+
+
+def distinct_rows(points: Floats, most: int) -> Indices:
+    """Return the rows at which new values first appear, stopping at ``most`` of them."""
+    rows = np.empty(min(most, len(points)), np.int32)
+    points = frozen(points)
+    return rows[: _find_distinct(points, rows)]
+
+
+def plus_plus(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
+    """Draw candidates in proportion to their error, and keep the best of each draw."""
+    points, weights = cloud
+    planes = frozen(points.T)
+    closest = np.full(len(points), np.inf)
+    work = np.empty((2, len(points)))
+    draws = np.sort(rng.random((k, 2 + int(math.log(k)))), axis=1)
+    rows = [_add_centre(planes, weights, rng.random(1), True, closest, work)]
+    rows += [_add_centre(planes, weights, draw, False, closest, work) for draw in draws[1:]]
+    return points[rows]
+
+
+def split(solution: Solution, count: int, rng: np.random.Generator, noise: float = 0) -> Floats:
+    """Add a slightly moved copy of each of the ``count`` centres with the highest error.
+
+    ``noise`` is the standard deviation of a random term in the logarithm of each error.
+    """
+    centres, errors = solution.centres, solution.tallies[:, ERROR]
+    worst = np.argsort(-errors * rng.lognormal(0, noise, len(errors)), kind="stable")[:count]
+    radii = np.sqrt(errors[worst] / np.maximum(solution.tallies[worst, WEIGHT], 1e-300))
+    nudges = rng.standard_normal((len(worst), centres.shape[1])) * (_NUDGE * radii[:, None])
+    return np.concatenate([centres, centres[worst] + nudges])
+
+
+def _splitting(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
+    solution = improve(cloud, cloud.points[:1], 1)
+    centres = solution.centres
+    while len(centres) < k:
+        centres = split(solution, k - len(centres), rng)
+        if len(centres) < k:
+            solution = improve(cloud, centres, _SPLITTING_ROUNDS)
+    return centres
+
+
+def _from_data(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
+    # Sorting by exponential waiting times shuffles in proportion to weight.
+    order = np.argsort(rng.exponential(size=len(cloud.weights)) / cloud.weights)
+    shuffled = cloud.points[order]
+    return shuffled[distinct_rows(shuffled, k)]
+
+
+def _random(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    return rng.random((k, n_axes))
+
+
+def _grey_line(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    return np.repeat((np.arange(k)[:, None] + 0.5) / k, n_axes, axis=1)
+
+
+def _cube(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    """Keep k cells of the smallest lattice that has so many, farthest first."""
+    side = next(side for side in range(1, k + 1) if side**n_axes >= k)
+    if side**n_axes <= max(_MOST_LATTICE_POINTS, 2 * k):
+        cells = np.arange(side**n_axes)[:, None] // side ** np.arange(n_axes)[::-1] % side
+    else:  # many bands have too many cells to list
+        cells = rng.integers(side, size=(max(_MOST_LATTICE_POINTS // 16, 8 * k), n_axes))
+    lattice = frozen(cells, np.float64)
+    kept, distances = [0], np.full(len(lattice), np.inf)
+    while len(kept) < k:
+        np.minimum(distances, nearest(lattice, lattice[kept[-1], None])[1], out=distances)
+        kept.append(int(distances.argmax()))
+    return (lattice[kept] + 0.5) / side
+
+
+FROM_DATA: dict[str, Callable[[Cloud, int, np.random.Generator], Floats]] = {
+    "k-means++": plus_plus,
+    "data": _from_data,
+    "splitting": _splitting,
+}
+IN_UNIT_CUBE: dict[str, Callable[[int, int, np.random.Generator], Floats]] = {
+    "random": _random,
+    "grey-line": _grey_line,
+    "cube": _cube,
+}
+STARTS = (*FROM_DATA, *IN_UNIT_CUBE)
+
+
+@kernel
+def _find_distinct(points: Floats, rows: Indices) -> int:
+    count = match = 0
+    for row in range(len(points)):
+        is_new = True
+        for _ in range(count):  # from the last match on, because equal values come in runs
+            axis = 0
+            while axis < points.shape[1] and points[row, axis] == points[rows[match], axis]:
+                axis += 1
+            if axis == points.shape[1]:
+                is_new = False
+                break
+            match = match + 1 if match + 1 < count else 0
+        if is_new:
+            rows[count], match = row, count
+            count += 1
+            if count == rows.size:
+                break
+    return count
+
+
+@sum_kernel
+def _add_centre(
+    planes: Floats, weights: Floats, draws: Floats, is_first: bool, closest: Floats, work: Floats
+) -> int:
+    """Try the points at these ascending quantiles of error. Keep the best, and return its row."""
+    total = 0.0
+    for i in range(weights.size):
+        total += weights[i] * (1.0 if is_first else closest[i])
+    trial, kept = work[0], work[1]
+    best_row, least, row, running = 0, math.inf, -1, 0.0
+    for draw in draws:
+        while running <= draw * total and row + 1 < weights.size:
+            row += 1
+            running += weights[row] * (1.0 if is_first else closest[row])
+        trial[:] = 0.0
+        for axis in range(len(planes)):
+            plane, centre = planes[axis], planes[axis, row]
+            for i in range(weights.size):
+                trial[i] += (plane[i] - centre) * (plane[i] - centre)
+        error = 0.0
+        for i in range(weights.size):
+            trial[i] = trial[i] if trial[i] < closest[i] else closest[i]
+            error += weights[i] * trial[i]
+        if error < least:
+            best_row, least, trial, kept = row, error, kept, trial
+    for i in range(weights.size):
+        closest[i] = kept[i]
+    return best_row

@@ -1,0 +1,82 @@
+"""The classic linkages, when only neighbours in a graph may merge."""
+
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from regionkit._core.arrays import Array, Labels
+from regionkit._core.checks import check_choice
+from regionkit._core.jit import inline
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.merging import merger
+
+Linkage: TypeAlias = Literal["single", "complete", "average", "centroid", "ward"]
+LINKAGES: tuple[Linkage, ...] = get_args(Linkage)
+
+
+def link_neighbours(
+    leaves: Labels,
+    sizes: Array,
+    sums: Array,
+    edges: Array,
+    linkage: str,
+    lengths: Array | None = None,
+) -> Hierarchy:
+    """Build the hierarchy of a graph whose node i is the leaf labelled i + 1.
+
+    ``sizes`` (N,) and ``sums`` (N, C) give each node's mean. ``edges`` (E, 2) lists each pair of
+    neighbours once. Single, complete and average linkage take the least, greatest and mean distance
+    over the edges between two clusters; ``lengths`` weights that mean. On a complete graph all five
+    agree with SciPy.
+    """
+    check_choice("linkage", linkage, LINKAGES)
+    regions = np.column_stack([sizes, sums]).astype(np.float64, order="C", copy=False)
+    if linkage in ("centroid", "ward"):
+        merges = _by_means(regions, edges, np.empty((len(edges), 0)), linkage == "ward")
+    else:
+        means = regions[:, 1:] / regions[:, :1]
+        distances = np.sqrt(sum((band[edges[:, 0]] - band[edges[:, 1]]) ** 2 for band in means.T))
+        if linkage == "average":
+            weights = np.ones(len(edges)) if lengths is None else lengths
+            boundaries = np.column_stack([distances * weights, weights])
+        else:
+            boundaries = np.column_stack([distances, np.ones(len(edges))])
+        merges = _BY_EDGES[linkage](regions[:, :1].copy(), edges, boundaries)
+    return Hierarchy(leaves, merges.pairs, merges.costs)
+
+
+@inline
+def _between_means(
+    regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, is_ward: bool
+) -> Any:
+    first, second = regions[a], regions[b]
+    squares = 0.0
+    for band in range(1, first.size):
+        # Cross-multiplied, so that equal means of whole numbers are exactly no distance apart.
+        difference = first[band] * second[0] - second[band] * first[0]
+        squares += difference * difference
+    product = first[0] * second[0]
+    return np.sqrt(squares / (product * ((first[0] + second[0]) / 2 if is_ward else product)))
+
+
+@inline
+def _along_edges(regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, _: Any) -> Any:
+    return boundaries[edge, 0] / boundaries[edge, 1]
+
+
+@inline
+def _keep_least(rows: Array, kept: Any, absorbed: Any) -> None:
+    rows[kept, 0] = min(rows[kept, 0], rows[absorbed, 0])
+
+
+@inline
+def _keep_greatest(rows: Array, kept: Any, absorbed: Any) -> None:
+    rows[kept, 0] = max(rows[kept, 0], rows[absorbed, 0])
+
+
+_by_means = merger(_between_means)
+_BY_EDGES = {
+    "single": merger(_along_edges, _keep_least, allowance=0),
+    "complete": merger(_along_edges, _keep_greatest, allowance=0),
+    "average": merger(_along_edges, allowance=0),
+}

@@ -1,0 +1,52 @@
+"""Every score at once."""
+
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit.image.image import ImageLike
+from regionkit.image.labels import as_labels
+from regionkit.image.same_place import in_one_place
+from regionkit.metrics import agreement as _agreement
+from regionkit.metrics import superpixels as _superpixels
+from regionkit.metrics.overlaps import Truth, as_scored, overlaps
+
+
+@in_one_place
+def scores(
+    labels: ImageLike,
+    truth: Truth | None = None,
+    *,
+    image: ImageLike | None = None,
+    mask: ArrayLike | None = None,
+) -> dict[str, float]:
+    """Return every score that the arguments allow, by the name of its function.
+
+    ``regions`` counts the labels in use, and ``misclassification`` is the fraction. Explained
+    variation needs ``image``. Other arguments are as in `covering`.
+
+    Examples
+    --------
+    >>> scores([[1, 1, 1, 2]], [[1, 1, 2, 2]])["asa"]
+    0.75
+    """
+    ids = as_labels(labels, mask=mask)
+    valid = as_scored(mask, ids.shape)
+    found: dict[str, float] = {"regions": len(np.unique(ids if valid is None else ids[valid]))}
+    if truth is not None:
+        tables = overlaps(ids, truth, valid)
+        of_pieces = overlaps(_superpixels.pieces(ids, valid), truth, valid)
+        found |= {
+            "covering": fmean(map(_agreement.covering_of, tables)),
+            "rand_index": fmean(map(_agreement.rand_index_of, tables)),
+            "adjusted_rand_index": fmean(map(_agreement.adjusted_rand_index_of, tables)),
+            "variation_of_information": fmean(map(_agreement.variation_of, tables)),
+            "misclassification": fmean(map(_agreement.unmatched_area, tables)) / tables[0].total,
+            "asa": fmean(map(_superpixels.asa_of, of_pieces)),
+            "undersegmentation_error": fmean(map(_superpixels.undersegmentation_of, of_pieces)),
+            "boundary_recall": _superpixels.boundary_recall(ids, truth, mask=valid),
+        }
+    if image is not None:
+        found["explained_variation"] = _superpixels.explained_variation(ids, image, mask=valid)
+    return found | {"compactness": _superpixels.compactness(ids, mask=valid)}
