@@ -171,7 +171,7 @@ def read_bands(
 def _as_label_image(image: Image) -> Image:
     """Return the labels that an image holds, with its place."""
     from regionkit.image.labels import as_labels
-    from regionkit.regions.components import declared_valid
+    from regionkit.regions.components.method import declared_valid
 
     if is_lazy(image):
         from regionkit.distributed.chunks import to_array
@@ -205,7 +205,7 @@ def _read_stack(paths: Sequence[Path], options: ReadOptions) -> Image:
 
 def _report_lost_pieces(labels: Image, target: MapGrid) -> None:
     """Say how many labelled pieces fall between the centres of a coarser grid's pixels."""
-    from regionkit.regions.components import components
+    from regionkit.regions.components.method import components
 
     near = labels.crop(*cast(MapGrid, MapGrid.of(labels)).under(target))
     source = cast(MapGrid, MapGrid.of(near))

@@ -195,8 +195,8 @@ def test_threads_and_spans_change_nothing(monkeypatch):
     labels = blobs((6, 30, 70)) % 9
     image = np.ma.masked_less(np.random.default_rng(0).integers(0, 99, labels.shape), 9)
     whole = rk.measure(labels, image)
-    monkeypatch.setattr("regionkit.regions.totals._LEAST_SPAN", 100)
-    monkeypatch.setattr("regionkit.regions.columns._EXTENTS_PER_TASK", 50)
+    monkeypatch.setattr("regionkit.regions.measure.totals._LEAST_SPAN", 100)
+    monkeypatch.setattr("regionkit.regions.measure.columns._EXTENTS_PER_TASK", 50)
     rk.set_threads(3)
     np.testing.assert_equal(rk.measure(labels, image), whole)
 

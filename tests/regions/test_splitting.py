@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import regionkit as rk
-from regionkit.regions.splitting import split_to_count, split_to_tolerance
+from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
 
 
 def worst_point(points, first, last):

@@ -112,7 +112,7 @@ def shape_options(callback: Callable[..., Any]) -> Callable[..., Any]:
 def _holds_labels(image: "rk.Image") -> bool:
     import numpy as np
 
-    from regionkit.regions.label_guess import looks_like_labels
+    from regionkit.regions.polygons.label_guess import looks_like_labels
 
     if image.is_lossy or (image.indices is None and image.bands.shape[-1] > 1):
         return False

@@ -19,8 +19,14 @@ from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.image.raster import ChannelAxis, Raster, as_spacing
-from regionkit.regions.adjacency import GraphSums, RegionGraph, spacing_of, sum_graph, to_graph
-from regionkit.regions.boundaries import Boundaries, sum_repeated
+from regionkit.regions.graph.adjacency import (
+    GraphSums,
+    RegionGraph,
+    spacing_of,
+    sum_graph,
+    to_graph,
+)
+from regionkit.regions.graph.boundaries import Boundaries, sum_repeated
 from regionkit.regions.sums import BandSums
 
 

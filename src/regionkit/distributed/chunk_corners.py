@@ -4,7 +4,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
-from regionkit.regions.corners import OUTSIDE, Corners, corners_between
+from regionkit.regions.polygons.corners import OUTSIDE, Corners, corners_between
 
 
 def own_corners(labels: Labels, window: Box, box: Box) -> Corners:

@@ -11,7 +11,7 @@ from regionkit.distributed.stitching import overlapping, stitch
 from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import as_mask
-from regionkit.regions.components import check_background, label_classes
+from regionkit.regions.components.method import check_background, label_classes
 
 
 def components(

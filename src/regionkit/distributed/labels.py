@@ -17,7 +17,7 @@ from regionkit.distributed.raster import is_masked
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes, as_labels, class_values
 from regionkit.image.raster import as_mask
-from regionkit.regions.components import declared_valid
+from regionkit.regions.components.method import declared_valid
 
 
 class LazyLabels(NamedTuple):

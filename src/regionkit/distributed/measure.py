@@ -12,8 +12,8 @@ from regionkit.distributed.settling import Batch, Wanted, narrowed, settle
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.image.raster import ChannelAxis
-from regionkit.regions.measure import check_request
-from regionkit.regions.polygons import check_polygon_options
+from regionkit.regions.measure.method import check_request
+from regionkit.regions.polygons.method import check_polygon_options
 
 
 def measure(

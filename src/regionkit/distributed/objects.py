@@ -17,7 +17,7 @@ from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, notice_averaging, silhouette
 from regionkit.image.smoothing import axis_sigmas, halo
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.blobs.finding import Options, find_by_levels, find_by_threshold
 from regionkit.segmentation.blobs.grey import grey_of, look_at
 from regionkit.segmentation.blobs.levels import Levels, Look, choose_levels, choose_look

@@ -5,8 +5,8 @@ import dataclasses
 from regionkit.distributed.labels import as_lazy_labels
 from regionkit.distributed.settling import Wanted, narrowed, settle
 from regionkit.image.image import ImageLike
-from regionkit.regions.polygon_arrays import Polygons, join_polygons
-from regionkit.regions.polygons import check_polygon_options
+from regionkit.regions.polygons.method import check_polygon_options
+from regionkit.regions.polygons.result import Polygons, join_polygons
 
 
 def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:

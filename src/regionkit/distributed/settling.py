@@ -26,12 +26,12 @@ from regionkit.distributed.tally import ANYWHERE, Tally, combine_by_id
 from regionkit.distributed.tree import sweep_tree
 from regionkit.distributed.windows import Tile, tiles
 from regionkit.image.raster import Raster
-from regionkit.regions.columns import Request, to_table
-from regionkit.regions.corners import Corners, join_corners
-from regionkit.regions.extents import unite_extents
-from regionkit.regions.polygon_arrays import Polygons
-from regionkit.regions.polygons import assemble_polygons
-from regionkit.regions.totals import Totals, merge_totals, move_totals, total_regions
+from regionkit.regions.measure.columns import Request, to_table
+from regionkit.regions.measure.extents import unite_extents
+from regionkit.regions.measure.totals import Totals, merge_totals, move_totals, total_regions
+from regionkit.regions.polygons.corners import Corners, join_corners
+from regionkit.regions.polygons.method import assemble_polygons
+from regionkit.regions.polygons.result import Polygons
 
 
 class Wanted(NamedTuple):

@@ -28,7 +28,7 @@ from regionkit.distributed.windows import Tile, tiles, windows_for
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
 from regionkit.image.raster import ChannelAxis, Raster
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.superpixels import cells, sharpen
 from regionkit.segmentation.superpixels.graph import Graph, settle
 from regionkit.segmentation.superpixels.levels import colours, read_level

@@ -30,7 +30,7 @@ from regionkit.io.write import check_fits, check_output, name_of, reference_of, 
 
 if TYPE_CHECKING:
     from regionkit.distributed.settling import Batch
-    from regionkit.regions.polygon_arrays import Polygons
+    from regionkit.regions.polygons.result import Polygons
 
 _BYTES_A_PIXEL = 64  # for the formats that need the whole image
 _IN_BATCHES = (".csv", ".geojson", ".gpkg")

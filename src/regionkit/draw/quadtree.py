@@ -4,8 +4,8 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count
-from regionkit.regions.quadtree import QuadTree
-from regionkit.regions.quadtree_nodes import paint_leaves
+from regionkit.regions.quadtree.nodes import paint_leaves
+from regionkit.regions.quadtree.tree import QuadTree
 
 _LEAST_SIDE = 768
 # A white leaf, its outline, a black leaf and its outline. Tiny leaves, all outline, still differ.

@@ -11,9 +11,9 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit.io.coco_masks import bridged_rings, run_lengths
 from regionkit.io.regions import Regions
-from regionkit.regions.components import components
-from regionkit.regions.measure import measure
-from regionkit.regions.polygons import polygons
+from regionkit.regions.components.method import components
+from regionkit.regions.measure.method import measure
+from regionkit.regions.polygons.method import polygons
 
 _OBJECT = 1
 

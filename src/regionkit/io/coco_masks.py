@@ -8,7 +8,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Points
 from regionkit._core.ids import run_starts
-from regionkit.regions.polygon_arrays import Polygons
+from regionkit.regions.polygons.result import Polygons
 
 _BITS, _MORE, _FIRST_CHARACTER = 5, 0x20, 48
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.io.regions import Regions
-from regionkit.regions.adjacency import adjacency
-from regionkit.regions.measure import measure
+from regionkit.regions.graph.adjacency import adjacency
+from regionkit.regions.measure.method import measure
 
 
 def write_graph(path: Path, regions: Regions) -> None:

@@ -14,7 +14,7 @@ from regionkit.image.image import Image
 
 if TYPE_CHECKING:
     from regionkit.cluster.trees.hierarchy import Hierarchy
-    from regionkit.regions.polygon_arrays import Polygons
+    from regionkit.regions.polygons.result import Polygons
 
 DEFAULT_LAYER = "regions"
 
@@ -77,7 +77,7 @@ class Regions:
 
     def features(self) -> Iterator[tuple[Table, "Polygons"]]:
         """Yield the same batches, each with the polygons of its rows in pixel coordinates."""
-        from regionkit.regions.polygons import polygons
+        from regionkit.regions.polygons.method import polygons
 
         yield self._table, polygons(self.labels, tolerance=self.options.tolerance)
 
@@ -97,6 +97,6 @@ class Regions:
 
     @functools.cached_property
     def _table(self) -> Table:
-        from regionkit.regions.measure import measure
+        from regionkit.regions.measure.method import measure
 
         return measure(self.placed_labels, self.image, properties=self.options.properties)

@@ -11,8 +11,8 @@ from regionkit._core.arrays import Array, Points
 from regionkit._core.ids import to_slots
 from regionkit.draw.labels import false_colours, slot_colours
 from regionkit.io.regions import Regions
-from regionkit.regions.polygon_arrays import Polygons
-from regionkit.regions.polygons import polygons
+from regionkit.regions.polygons.method import polygons
+from regionkit.regions.polygons.result import Polygons
 
 _SMOOTH_TOLERANCE = 1.0  # pixels; less would leave the stair steps in
 _MOST_ROUNDING = 0.75  # pixels between a corner and the curve that replaces it

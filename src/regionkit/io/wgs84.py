@@ -12,7 +12,7 @@ from rasterio.errors import RasterioError
 
 from regionkit._core.arrays import Array, Points
 from regionkit.image.georeference import Transform
-from regionkit.regions.polygon_arrays import Polygons
+from regionkit.regions.polygons.result import Polygons
 
 _WGS84 = "EPSG:4326"
 _DECIMALS = 9  # a tenth of a millimetre

@@ -15,7 +15,7 @@ from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.image.same_place import in_one_place
 from regionkit.metrics.overlaps import Overlaps, Truth, as_scored, as_truths, overlaps
-from regionkit.regions.components import components
+from regionkit.regions.components.method import components
 
 _Side = tuple[slice, ...]
 

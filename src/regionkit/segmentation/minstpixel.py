@@ -13,7 +13,7 @@ from regionkit._core.threads import parallel_map
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.image.smoothing import check_sigma
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.forest.growth import Forest, grow_forest, tiles_of
 from regionkit.segmentation.forest.lattice import Lattice, fit_lattice
 from regionkit.segmentation.forest.links import Links

@@ -15,7 +15,7 @@ from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes, as_labels, image_beside
 from regionkit.image.raster import ChannelAxis, as_array, as_mask, as_raster
 from regionkit.image.smoothing import check_sigma
-from regionkit.regions.components import components
+from regionkit.regions.components.method import components
 from regionkit.segmentation.forest.edges import cut_edges
 from regionkit.segmentation.forest.growth import Forest, grow_forest, tiles_of
 from regionkit.segmentation.forest.links import Links

@@ -8,7 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
 from regionkit.cluster.kmeans.farthest_pair import farthest_pair, squared_gap
-from regionkit.regions.farthest import chord_between, scaled_distance
+from regionkit.regions.polygons.farthest import chord_between, scaled_distance
 from regionkit.shapes.points import to_complex
 
 _BLOCKS = 160

@@ -10,7 +10,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
-from regionkit.regions.splitting import split_to_tolerance
+from regionkit.regions.polygons.splitting import split_to_tolerance
 from regionkit.shapes.circle import Circle
 from regionkit.shapes.curves import as_curves
 from regionkit.shapes.diameter import open_ring

@@ -8,7 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit._core.jit import kernel
-from regionkit.regions.splitting import split_to_count, split_to_tolerance
+from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
 from regionkit.shapes.curves import as_curve, find_edges
 from regionkit.shapes.diameter import open_ring
 from regionkit.shapes.moments import line_error, no_moments, with_point

@@ -6,7 +6,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.splitting import split_to_count, split_to_tolerance
+from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
 from regionkit.shapes.curves import as_curves, find_edges
 from regionkit.shapes.diameter import open_ring
 

@@ -10,7 +10,7 @@ from regionkit._core.box import Box
 from regionkit._core.ids import look_up, renumber
 from regionkit.image.planes import plane_units
 from regionkit.image.raster import Raster
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.regions.sums import slot_sizes
 from regionkit.segmentation.blobs.distance import distance_to_outside
 from regionkit.segmentation.blobs.grey import blurred, mean_band

@@ -15,7 +15,7 @@ from regionkit.image.colour import feature_planes
 from regionkit.image.image import Image
 from regionkit.image.raster import Raster, as_raster
 from regionkit.image.texture import magnitudes
-from regionkit.regions.boundaries import find_boundaries
+from regionkit.regions.graph.boundaries import find_boundaries
 from regionkit.regions.sums import sum_by_slot
 from regionkit.segmentation.cuts.cues import LEAST_SIGMA, color_unit, neighbour_cue
 from regionkit.segmentation.cuts.shading import colour_steps

@@ -8,7 +8,7 @@ from regionkit._core.arrays import Array, Labels, frozen
 from regionkit._core.ids import to_slots
 from regionkit._core.jit import kernel
 from regionkit.cluster.kmeans.nearest import find_nearest, scratch_space
-from regionkit.regions.boundaries import find_boundaries
+from regionkit.regions.graph.boundaries import find_boundaries
 from regionkit.segmentation.learned.network import LAB_UNIT, MID_GREY, Network, describe, predict
 from regionkit.segmentation.merging.graph import Part
 

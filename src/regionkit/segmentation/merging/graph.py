@@ -9,7 +9,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.ids import to_slots
 from regionkit.image.raster import Raster
-from regionkit.regions.boundaries import Boundaries, find_boundaries, sum_repeated
+from regionkit.regions.graph.boundaries import Boundaries, find_boundaries, sum_repeated
 from regionkit.regions.sums import sum_by_slot
 
 EVEN_LEVEL = 0.5

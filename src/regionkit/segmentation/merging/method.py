@@ -14,7 +14,7 @@ from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster
 from regionkit.image.same_place import in_one_place
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.learned.linkage import gather_tables, link_learned
 from regionkit.segmentation.learned.model import load_model
 from regionkit.segmentation.merging.contrast import merge_by_contrast

@@ -11,7 +11,7 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.lanes import load_4, pack, store
 from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.planes import Planes
-from regionkit.regions.boundaries import find_boundaries, sum_repeated
+from regionkit.regions.graph.boundaries import find_boundaries, sum_repeated
 from regionkit.segmentation.superpixels.cost import (
     FIRST_FEATURE,
     Prices,

@@ -13,7 +13,7 @@ from regionkit._core.threads import get_threads, parallel_map
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
 from regionkit.image.raster import ChannelAxis, Raster, as_raster
-from regionkit.regions.components import label_classes
+from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.superpixels import cells
 from regionkit.segmentation.superpixels.graph import Graph, settle
 from regionkit.segmentation.superpixels.levels import colours, read_level

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.regions.components import components
+from regionkit.regions.components.method import components
 
 # In a label image nearly all pixels equal their neighbours, and nearly every value fills a block.
 _FLAT_SHARE = 0.6

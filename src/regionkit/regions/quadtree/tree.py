@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit.image.image import ImageLike
-from regionkit.regions.occupancy import CellSet, Rule, occupied
-from regionkit.regions.quadtree_nodes import (
+from regionkit.regions.quadtree.nodes import (
     GREY,
     Leaves,
     combine,
@@ -20,6 +19,7 @@ from regionkit.regions.quadtree_nodes import (
     list_leaves,
     paint_leaves,
 )
+from regionkit.regions.quadtree.occupancy import CellSet, Rule, occupied
 
 _MOST_DEPTH = 24
 _MOST_LEAVES_SHOWN = 5000

@@ -8,9 +8,15 @@ from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_labels
-from regionkit.regions.corners import JUNCTION, BoundaryGraph, Corners, find_corners, link_corners
-from regionkit.regions.polygon_arrays import Polygons, offsets_of
-from regionkit.regions.rings import trace_rings
+from regionkit.regions.polygons.corners import (
+    JUNCTION,
+    BoundaryGraph,
+    Corners,
+    find_corners,
+    link_corners,
+)
+from regionkit.regions.polygons.result import Polygons, offsets_of
+from regionkit.regions.polygons.rings import trace_rings
 
 
 def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:
@@ -66,7 +72,7 @@ def assemble_polygons(
     graph = link_corners(corners)
     rings = trace_rings(graph, corners.below)
     if tolerance > 0:
-        from regionkit.regions.coverage import corners_to_keep
+        from regionkit.regions.polygons.coverage import corners_to_keep
 
         keep = corners_to_keep(graph, rings.traced, tolerance)
         _drop_vertices(keep, rings.vertices, rings.starts, rings.stops)

@@ -14,10 +14,10 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.jit import inline
 from regionkit._core.threads import parallel_map
-from regionkit.regions.arcs import Arcs, find_arcs, turn
-from regionkit.regions.corners import BoundaryGraph, neighbour
-from regionkit.regions.farthest import chord_between, scaled_distance
-from regionkit.regions.splitting import splitting_kernel, start_splitting, task_groups
+from regionkit.regions.polygons.arcs import Arcs, find_arcs, turn
+from regionkit.regions.polygons.corners import BoundaryGraph, neighbour
+from regionkit.regions.polygons.farthest import chord_between, scaled_distance
+from regionkit.regions.polygons.splitting import splitting_kernel, start_splitting, task_groups
 
 
 class _Surroundings(NamedTuple):

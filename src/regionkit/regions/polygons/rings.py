@@ -11,7 +11,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import spans
-from regionkit.regions.corners import (
+from regionkit.regions.polygons.corners import (
     EAST,
     EDGES,
     NORTH,

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.row_runs import find_runs, run_bounds
+from regionkit.regions.measure.row_runs import find_runs, run_bounds
 
 # A kernel's row for one region and variable. Its sums are of differences from the first value met.
 _COUNT, _LOW, _HIGH, _SUM, _SQUARES, _PRODUCTS, _ORIGIN = range(7)

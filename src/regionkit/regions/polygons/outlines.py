@@ -21,10 +21,15 @@ from regionkit.image.raster import (
     sample_lattice,
     silhouette,
 )
-from regionkit.regions.corners import JOINING_TURNS, PARTING_TURNS, find_corners, link_corners
-from regionkit.regions.label_guess import looks_like_labels
-from regionkit.regions.polygon_arrays import offsets_of
-from regionkit.regions.rings import Rings, trace_rings
+from regionkit.regions.polygons.corners import (
+    JOINING_TURNS,
+    PARTING_TURNS,
+    find_corners,
+    link_corners,
+)
+from regionkit.regions.polygons.label_guess import looks_like_labels
+from regionkit.regions.polygons.result import offsets_of
+from regionkit.regions.polygons.rings import Rings, trace_rings
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _ALL_VALID = frozen(np.empty((0, 0), np.bool_))
@@ -103,7 +108,7 @@ def _check_flat(shape: tuple[int, ...]) -> None:
 
 
 def _trace_regions(labels: Array, turns: Array) -> list[Points]:
-    from regionkit.regions.measure import measure
+    from regionkit.regions.measure.method import measure
 
     curves = []
     for label, *box in zip(*measure(labels, properties="bbox").values(), strict=True):

@@ -13,7 +13,7 @@ from regionkit._core.ids import to_slots
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
-from regionkit.regions.boundaries import Boundaries, find_boundaries
+from regionkit.regions.graph.boundaries import Boundaries, find_boundaries
 from regionkit.regions.sums import BandSums, band_sums, known_samples
 
 if TYPE_CHECKING:

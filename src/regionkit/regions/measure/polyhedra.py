@@ -10,8 +10,8 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.extents import Z
-from regionkit.regions.hulls import flat_hull, hull_capacity
+from regionkit.regions.measure.extents import Z
+from regionkit.regions.measure.hulls import flat_hull, hull_capacity
 
 Vector: TypeAlias = tuple[float, float, float]
 

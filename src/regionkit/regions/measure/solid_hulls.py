@@ -7,8 +7,8 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.hulls import FERET_MAX, FERET_MIN, HULL_AREA, diameter
-from regionkit.regions.polyhedra import (
+from regionkit.regions.measure.hulls import FERET_MAX, FERET_MIN, HULL_AREA, diameter
+from regionkit.regions.measure.polyhedra import (
     Polyhedron,
     Vector,
     between,

@@ -16,8 +16,8 @@ from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
 from regionkit.image.same_place import in_one_place
-from regionkit.regions.adjacency import spacing_of
-from regionkit.regions.boundaries import find_boundaries
+from regionkit.regions.graph.adjacency import spacing_of
+from regionkit.regions.graph.boundaries import find_boundaries
 from regionkit.regions.sums import BandSums, band_sums
 
 # So small that a boundary's length decides only between neighbours that look the same.

@@ -10,12 +10,12 @@ import numpy as np
 from regionkit._core.arrays import Array, Table
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.georeference import pixel_sizes
-from regionkit.regions.crossings import edge_perimeters, smooth_perimeters
-from regionkit.regions.extents import group_extents
-from regionkit.regions.hulls import FERET_MAX, FERET_MIN, HULL_AREA, measure_flat_hulls
-from regionkit.regions.solid_hulls import measure_solid_hulls
-from regionkit.regions.spreads import Spread
-from regionkit.regions.totals import Totals
+from regionkit.regions.measure.crossings import edge_perimeters, smooth_perimeters
+from regionkit.regions.measure.extents import group_extents
+from regionkit.regions.measure.hulls import FERET_MAX, FERET_MIN, HULL_AREA, measure_flat_hulls
+from regionkit.regions.measure.solid_hulls import measure_solid_hulls
+from regionkit.regions.measure.spreads import Spread
+from regionkit.regions.measure.totals import Totals
 
 _EXTENTS_PER_TASK = 1 << 14
 

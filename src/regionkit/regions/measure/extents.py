@@ -4,7 +4,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.jit import kernel
-from regionkit.regions.row_runs import find_runs, run_bounds
+from regionkit.regions.measure.row_runs import find_runs, run_bounds
 
 # The columns of a table of extents. STOP is one past the last pixel.
 REGION, Z, Y, START, STOP = range(5)

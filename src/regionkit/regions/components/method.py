@@ -11,7 +11,7 @@ from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes
 from regionkit.image.missing import valid_pixels
 from regionkit.image.raster import as_mask, kernel_dtype
-from regionkit.regions.runs import label_runs
+from regionkit.regions.components.runs import label_runs
 
 
 def components(

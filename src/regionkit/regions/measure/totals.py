@@ -13,9 +13,9 @@ from regionkit._core.arrays import Array, Labels, frozen
 from regionkit._core.ids import to_slots
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.raster import Raster
-from regionkit.regions.crossings import Framed, count_crossings
-from regionkit.regions.extents import REGION, START, STOP, Y, Z, find_extents
-from regionkit.regions.spreads import (
+from regionkit.regions.measure.crossings import Framed, count_crossings
+from regionkit.regions.measure.extents import REGION, START, STOP, Y, Z, find_extents
+from regionkit.regions.measure.spreads import (
     Spread,
     band_table,
     coordinate_table,

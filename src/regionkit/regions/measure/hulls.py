@@ -6,7 +6,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.extents import START, STOP, Y
+from regionkit.regions.measure.extents import START, STOP, Y
 
 # The rows of a table of results.
 HULL_AREA, FERET_MIN, FERET_MAX = range(3)

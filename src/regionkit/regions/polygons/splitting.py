@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Mask, Points
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map
-from regionkit.regions.farthest import Polyline, farthest, index_polyline
+from regionkit.regions.polygons.farthest import Polyline, farthest, index_polyline
 
 _POINTS_PER_TASK = 1 << 15
 _JUST_BELOW_ONE = 1 - 2.0**-50

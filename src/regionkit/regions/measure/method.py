@@ -12,9 +12,9 @@ from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.image.raster import ChannelAxis, as_raster, as_spacing
-from regionkit.regions.adjacency import spacing_of
-from regionkit.regions.columns import Request, to_table
-from regionkit.regions.totals import total_regions
+from regionkit.regions.graph.adjacency import spacing_of
+from regionkit.regions.measure.columns import Request, to_table
+from regionkit.regions.measure.totals import total_regions
 
 GROUPS = ("area", "bbox", "centroid", "perimeter", "moments", "convex", "feret", "intensity")
 
