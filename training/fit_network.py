@@ -3,7 +3,7 @@
 import numpy as np
 
 from regionkit._core.jit import sum_kernel
-from regionkit.segmentation.learned import network as net
+from regionkit.network import forward as net
 from training.optimiser import Optimiser
 
 RATE = 0.009

@@ -6,10 +6,10 @@ import numpy as np
 
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.merging import merger
-from regionkit.segmentation.learned import cost
-from regionkit.segmentation.learned.evidence import AREA, N_COLUMNS
-from regionkit.segmentation.learned.linkage import ALLOWANCE
-from regionkit.segmentation.learned.tables import Tables
+from regionkit.segmentation.segment.learned import cost
+from regionkit.segmentation.segment.learned.evidence import AREA, N_COLUMNS
+from regionkit.segmentation.segment.learned.linkage import ALLOWANCE
+from regionkit.segmentation.segment.learned.tables import Tables
 from training.fit_network import logistic_loss
 from training.optimiser import Optimiser
 

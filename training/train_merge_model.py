@@ -11,10 +11,10 @@ import numpy as np
 
 import regionkit as rk
 from regionkit.image.raster import as_raster
-from regionkit.segmentation.learned import view
-from regionkit.segmentation.learned.linkage import gather_tables
-from regionkit.segmentation.learned.model import MODEL_PATH, Model
-from regionkit.segmentation.merging.request import usual_leaves
+from regionkit.segmentation.segment.learned import view
+from regionkit.segmentation.segment.learned.linkage import gather_tables
+from regionkit.segmentation.segment.learned.model import MODEL_PATH, Model
+from regionkit.segmentation.segment.options import usual_leaves
 from training import drawings, photographs
 from training.fit_network import fit_network
 from training.fit_scorer import fit_scorer, make_case

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 import regionkit as rk
 from regionkit.distributed import objects
-from regionkit.segmentation.forest import growth
+from regionkit.segmentation.watershed import growth
 from tests.distributed.chunkings import chunked
 
 shapes = array_shapes(min_dims=2, max_dims=3, max_side=12)

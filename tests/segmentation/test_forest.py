@@ -10,8 +10,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from skimage import filters, segmentation
 
 import regionkit as rk
-from regionkit.segmentation import minstpixel
-from regionkit.segmentation.forest import growth
+from regionkit.segmentation.watershed import growth, minstpixel
 
 shapes = array_shapes(min_dims=2, max_dims=3, max_side=9)
 seeds = st.integers(0, 10_000)

@@ -3,8 +3,9 @@ import pytest
 from scipy import ndimage
 
 from regionkit.image.raster import as_raster
-from regionkit.segmentation.learned import evidence, network, view
-from regionkit.segmentation.learned.model import MODEL_PATH, Model, load_model
+from regionkit.network import forward as network
+from regionkit.segmentation.segment.learned import evidence, view
+from regionkit.segmentation.segment.learned.model import MODEL_PATH, Model, load_model
 from training import drawings, fit_network, train_merge_model
 
 

@@ -8,8 +8,8 @@ from skimage import data as samples
 from skimage.filters import threshold_otsu
 
 import regionkit as rk
-from regionkit.segmentation.blobs.distance import distance_to_outside
-from regionkit.segmentation.blobs.levels import otsu
+from regionkit.segmentation.objects.distance import distance_to_outside
+from regionkit.segmentation.objects.levels import otsu
 
 Y, X = np.indices((120, 160))
 shapes = array_shapes(min_dims=3, max_dims=3, max_side=8)

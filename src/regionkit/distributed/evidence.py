@@ -19,10 +19,10 @@ from regionkit.distributed.grid import Grid
 from regionkit.distributed.raster import LazyRaster
 from regionkit.distributed.windows import Tile, tiles
 from regionkit.image.raster import Raster
-from regionkit.segmentation.learned import evidence, view
-from regionkit.segmentation.learned.linkage import HALO, TILE, shrinking_for
-from regionkit.segmentation.learned.model import load_model
-from regionkit.segmentation.merging.graph import Part
+from regionkit.segmentation.segment.graph import Part
+from regionkit.segmentation.segment.learned import evidence, view
+from regionkit.segmentation.segment.learned.linkage import HALO, TILE, shrinking_for
+from regionkit.segmentation.segment.learned.model import load_model
 
 
 def gather_evidence(raster: LazyRaster, leaves: PerChunk[Labels], n_leaves: int) -> PerChunk[Part]:

@@ -14,9 +14,9 @@ from regionkit.distributed.stored import Stored
 from regionkit.distributed.tree import sweep_tree
 from regionkit.distributed.windows import Tile, tiles
 from regionkit.image.raster import Raster
-from regionkit.segmentation.forest.growth import Forest
-from regionkit.segmentation.forest.links import Links, Renaming, join_tiles
-from regionkit.segmentation.forest.weights import Scene
+from regionkit.segmentation.watershed.growth import Forest
+from regionkit.segmentation.watershed.links import Links, Renaming, join_tiles
+from regionkit.segmentation.watershed.weights import Scene
 
 
 class Seams(NamedTuple):

@@ -18,6 +18,7 @@ from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, kernel_dtype
 from regionkit.segmentation.classes.features import Block, Space, choose_features
 from regionkit.segmentation.classes.fitting import fit_palette, fit_tiles, tile_lengths
+from regionkit.segmentation.classes.kmeans import as_method
 from regionkit.segmentation.classes.palette import (
     Palette,
     fits_palette,
@@ -25,7 +26,6 @@ from regionkit.segmentation.classes.palette import (
     merge_palettes,
 )
 from regionkit.segmentation.classes.result import PixelClustering, as_pixel_clustering
-from regionkit.segmentation.kmeans import as_method
 
 
 def kmeans(

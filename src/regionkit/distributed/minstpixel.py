@@ -20,10 +20,8 @@ from regionkit.distributed.windows import Tile
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster
 from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
-from regionkit.segmentation.forest.lattice import Lattice, fit_lattice
-from regionkit.segmentation.forest.seeds import Candidates, Sowing, best_candidates, choose_seeds
-from regionkit.segmentation.forest.weights import as_weights
-from regionkit.segmentation.minstpixel import (
+from regionkit.segmentation.watershed.lattice import Lattice, fit_lattice
+from regionkit.segmentation.watershed.minstpixel import (
     MOST_COMPACTNESS,
     cells_in_use,
     check_region_count,
@@ -31,6 +29,8 @@ from regionkit.segmentation.minstpixel import (
     sow,
     weigh_tile,
 )
+from regionkit.segmentation.watershed.seeds import Candidates, Sowing, best_candidates, choose_seeds
+from regionkit.segmentation.watershed.weights import as_weights
 
 
 def minstpixel(

@@ -18,11 +18,11 @@ from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, notice_averaging, silhouette
 from regionkit.image.smoothing import axis_sigmas, halo
 from regionkit.regions.components.method import label_classes
-from regionkit.segmentation.blobs.finding import Options, find_by_levels, find_by_threshold
-from regionkit.segmentation.blobs.grey import grey_of, look_at
-from regionkit.segmentation.blobs.levels import Levels, Look, choose_levels, choose_look
-from regionkit.segmentation.blobs.samples import Samples, join_samples, take_samples
-from regionkit.segmentation.objects import check_options
+from regionkit.segmentation.objects.finding import Options, find_by_levels, find_by_threshold
+from regionkit.segmentation.objects.grey import grey_of, look_at
+from regionkit.segmentation.objects.levels import Levels, Look, choose_levels, choose_look
+from regionkit.segmentation.objects.method import check_options
+from regionkit.segmentation.objects.samples import Samples, join_samples, take_samples
 
 # How far a chunk sees, in pixels of the finest axis, by the number of dimensions.
 REACH = {2: 128, 3: 32}

@@ -27,12 +27,12 @@ from regionkit.distributed.tree import reduce_tree
 from regionkit.distributed.windows import Tile, tiles
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster
-from regionkit.segmentation.learned.linkage import link_learned
-from regionkit.segmentation.learned.model import load_model
-from regionkit.segmentation.learned.tables import make_tables
-from regionkit.segmentation.merging.graph import Part, add_up, band_part
-from regionkit.segmentation.merging.method import link_bands
-from regionkit.segmentation.merging.request import AnyLinkage, Leaves, Recipe, Request, settle
+from regionkit.segmentation.segment.graph import Part, add_up, band_part
+from regionkit.segmentation.segment.learned.linkage import link_learned
+from regionkit.segmentation.segment.learned.model import load_model
+from regionkit.segmentation.segment.learned.tables import make_tables
+from regionkit.segmentation.segment.method import link_bands
+from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, Request, settle
 
 
 def segment(

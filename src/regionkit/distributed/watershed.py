@@ -21,17 +21,8 @@ from regionkit.distributed.windows import Tile, tiles
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster
 from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
-from regionkit.segmentation.forest.edges import edge_ends
-from regionkit.segmentation.forest.plateaus import UNREACHED, Terrain, measure_plateaus
-from regionkit.segmentation.forest.relief import (
-    SLOPE_REACH,
-    Slopes,
-    is_relief,
-    survey_markers,
-    survey_slopes,
-)
-from regionkit.segmentation.forest.weights import Scene
-from regionkit.segmentation.watershed import (
+from regionkit.segmentation.watershed.edges import edge_ends
+from regionkit.segmentation.watershed.method import (
     Weighing,
     check_weighing,
     checked_part,
@@ -43,6 +34,15 @@ from regionkit.segmentation.watershed import (
     survey_box,
     valid_seeds,
 )
+from regionkit.segmentation.watershed.plateaus import UNREACHED, Terrain, measure_plateaus
+from regionkit.segmentation.watershed.relief import (
+    SLOPE_REACH,
+    Slopes,
+    is_relief,
+    survey_markers,
+    survey_slopes,
+)
+from regionkit.segmentation.watershed.weights import Scene
 
 # The pixels that a chunk shares with its neighbours drain as their own neighbours tell them.
 _MARGIN = 2

@@ -26,8 +26,8 @@ def command(
     if is_lazy(image):
         return Outcome(rk.segment(image, leaves=leaves, **options))
     from regionkit.image.raster import as_raster
-    from regionkit.segmentation.merging.method import count_islands, grow
-    from regionkit.segmentation.merging.request import Request, settle
+    from regionkit.segmentation.segment.method import count_islands, grow
+    from regionkit.segmentation.segment.options import Request, settle
 
     raster = as_raster(image)
     n_islands = count_islands(raster)

@@ -1,1 +1,0 @@
-"""The steps of ``objects``: levels, hills and the splitting of clumps."""

@@ -1,1 +1,0 @@
-"""The learned merge cost: a small network reads the pixels, and a smaller one scores merges."""

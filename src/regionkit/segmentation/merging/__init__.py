@@ -1,1 +1,0 @@
-"""Hierarchies of regions, built by merging leaves, and the default segmentation."""

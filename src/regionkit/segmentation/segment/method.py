@@ -1,0 +1,178 @@
+"""The default segmentation, and the hierarchy that it is a cut of."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Labels
+from regionkit._core.ids import renumber, to_slots
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.linkage import link_neighbours
+from regionkit.image.image import ImageLike
+from regionkit.image.labels import as_classes, as_labels
+from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.same_place import in_one_place
+from regionkit.regions.components.method import label_classes
+from regionkit.segmentation.segment.contrast import merge_by_contrast
+from regionkit.segmentation.segment.graph import EVEN_LEVEL, LeafGraph, band_graph
+from regionkit.segmentation.segment.learned.linkage import gather_tables, link_learned
+from regionkit.segmentation.segment.learned.model import load_model
+from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, Request, settle
+from regionkit.segmentation.superpixels.method import superpixels_of
+
+
+def segment(
+    image: ImageLike,
+    *,
+    n_regions: int | None = None,
+    level: float | None = None,
+    region_size: float | None = None,
+    linkage: AnyLinkage = "auto",
+    leaves: Leaves = None,
+    evenness: float | None = None,
+    mask: ArrayLike | None = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: ChannelAxis = "auto",
+) -> Labels:
+    """Divide an image into the things that it shows. No argument needs tuning.
+
+    Parameters
+    ----------
+    image : array_like or Image
+        Grey, RGB or bands, in 2-D or 3-D.
+    n_regions : int, optional
+        The exact count, unless the valid pixels form more pieces than that.
+    level : float, optional
+        From 0 to 1: higher gives fewer regions, and the default is 0.5. Under a classic linkage it
+        is in the image's units, and the default is the largest gap between levels.
+    region_size : float, optional
+        The mean area of a region in pixels, for scenes and slides.
+    linkage, leaves, evenness
+        As in `hierarchy`. With ``region_size``, or more regions than the usual leaves, the
+        defaults are four leaves a region and an evenness of 1.
+    mask : array_like of bool, optional
+        True where pixels are valid. The others get label 0.
+    spacing : sequence of float, optional
+        Pixel size along each axis.
+    channel_axis : int, None or "auto"
+        Where the channels are. ``None`` makes a 3-D array a volume.
+
+    Returns
+    -------
+    ndarray of int32
+        Face-connected regions, numbered from 1 in order of first pixel.
+
+    Examples
+    --------
+    >>> image = np.zeros((60, 80, 3), np.uint8)
+    >>> image[15:45, 20:60] = (200, 40, 40)
+    >>> np.bincount(segment(image).ravel()).tolist()
+    [0, 3600, 1200]
+    """
+    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    asked = Request(linkage, leaves, evenness, n_regions, level, region_size)
+    recipe = settle(asked, raster, count_islands(raster))
+    return grow(raster, recipe).cut(recipe.n_regions, level=recipe.level)
+
+
+@in_one_place
+def hierarchy(
+    image: ImageLike,
+    *,
+    linkage: AnyLinkage = "auto",
+    leaves: Leaves = None,
+    evenness: float | None = None,
+    mask: ArrayLike | None = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: ChannelAxis = "auto",
+) -> Hierarchy:
+    """Merge neighbouring regions pair by pair, so that any level of detail is one cut away.
+
+    Parameters
+    ----------
+    image : array_like or Image
+    linkage : str
+        ``"learned"`` is a model trained on photographs, and ``"contrast"`` a cost with no training.
+        ``"auto"`` takes the first for 2-D RGB and grey images, and the second for bands and
+        volumes. ``"single"``, ``"complete"``, ``"average"``, ``"centroid"`` and ``"ward"`` are the
+        classic linkages of the leaves' mean values.
+    leaves : int, "pixels" or array_like of int, optional
+        What to start from: that many superpixels, single pixels, or these labels. The default is
+        900 superpixels; a volume has 4,000 and a tiny image fewer.
+    evenness : float, optional
+        How much sooner small regions merge under the learned and the contrast linkage. At 0, the
+        default, regions follow the content alone. At 1 they are of like size.
+    mask, spacing, channel_axis
+        As in `segment`.
+
+    Examples
+    --------
+    >>> tree = hierarchy([[0, 1, 7, 9]], linkage="single", leaves="pixels")
+    >>> tree.levels.tolist(), tree.cut(n_regions=2).tolist()
+    ([1.0, 2.0, 6.0], [[1, 1, 2, 2]])
+    """
+    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    return grow(raster, settle(Request(linkage, leaves, evenness), raster, count_islands(raster)))
+
+
+def count_islands(raster: Raster) -> int:
+    """Return how many face-connected pieces the valid pixels form."""
+    if raster.valid is None:
+        return 1
+    # As int32, the mask shares its compiled code with the masked superpixels.
+    return label_classes(raster.valid.astype(np.int32), 0, None, reach=1)[1]
+
+
+def grow(raster: Raster, recipe: Recipe) -> Hierarchy:
+    """Build the hierarchy of a recipe."""
+    n_leaves, make_leaves = _plan_leaves(raster, recipe)
+    if n_leaves == 0 or raster.n_valid == 0:
+        return Hierarchy(np.zeros(raster.shape, np.int32), np.empty((0, 2)), np.empty(0))
+    if recipe.linkage == "learned":
+        network, scorer = load_model()
+        labels, tables = gather_tables(raster, network, n_leaves, make_leaves)
+        return link_learned(labels, tables, scorer, recipe.evenness)
+    labels = make_leaves()
+    graph = band_graph(labels, raster)
+    return link_bands(labels, graph, recipe, raster.spacing, raster.value_range)
+
+
+def link_bands(
+    leaves: Labels,
+    graph: LeafGraph,
+    recipe: Recipe,
+    spacing: tuple[float, float, float],
+    value_range: tuple[float, float],
+) -> Hierarchy:
+    """Merge a graph of band sums by any linkage but the learned one."""
+    edges, lengths = graph.boundaries.edges, graph.boundaries.lengths(spacing)
+    if recipe.linkage == "contrast":
+        merges = merge_by_contrast(graph.regions, edges, lengths, value_range, recipe.evenness)
+        return Hierarchy(leaves, *merges, EVEN_LEVEL)
+    sizes, sums = graph.regions[:, 0], graph.regions[:, 1:]
+    return link_neighbours(leaves, sizes, sums, edges, recipe.linkage, lengths)
+
+
+def _plan_leaves(raster: Raster, recipe: Recipe) -> tuple[int, Callable[[], Labels]]:
+    """Return about how many leaves there will be, and what makes them."""
+    if isinstance(leaves := recipe.leaves, int):
+        learned = recipe.linkage == "learned"  # the other linkages promise no training
+        return leaves, functools.partial(superpixels_of, raster, leaves, learned=learned)
+    assert leaves is not None
+    valid = None if raster.valid is None else raster.valid.reshape(raster.shape)
+    if isinstance(leaves, str):
+        largest = raster.bands[..., 0].size
+        labels = np.arange(1, largest + 1, dtype=np.int32).reshape(raster.shape)
+    else:
+        given = as_classes(leaves, "leaves")
+        if given.shape != raster.shape:
+            raise ValueError(
+                f"leaves must have the image's shape {raster.shape}, not {given.shape}"
+            )
+        slots, ids = to_slots(as_labels(given, "leaves", valid))
+        labels, largest = slots.astype(np.int32), len(ids)
+    if valid is not None:
+        labels *= valid
+    return renumber(labels, largest), lambda: labels

@@ -1,0 +1,114 @@
+"""Edge weights: float32 (axis, z, y, x), from each pixel to the next. Infinity is no edge."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array, Mask, frozen
+from regionkit._core.box import Box, Triple
+from regionkit._core.jit import kernel
+from regionkit.image.colour import feature_planes
+from regionkit.image.planes import Planes, plane_units, to_planes
+from regionkit.image.raster import Raster, as_array
+from regionkit.image.smoothing import axis_sigmas, gaussian, halo
+from regionkit.segmentation.watershed.edges import cut_edges, edge_ends, row_of_edges
+
+
+class Scene(NamedTuple):
+    """An image, or a part of one, and how to look at it."""
+
+    raster: Raster
+    box: Box
+    """Where the raster lies in the whole image."""
+    value_range: tuple[float, float]
+    sigma: float
+
+    def valid(self, box: Box) -> Mask | None:
+        """Return the valid pixels of a box, or None if that is all."""
+        if self.raster.valid is None:
+            return None
+        valid = self.raster.valid[box.within(self.box)]
+        return None if valid.all() else frozen(valid)
+
+    def features(self, box: Box) -> tuple[Planes, Box]:
+        """Return smoothed CIELAB or scaled bands, exact in a box, and the box that they cover."""
+        padded = box.grown(halo(self._sigmas))
+        planes = feature_planes(self.raster, padded.within(self.box), self.value_range)
+        return gaussian(planes, self._sigmas, self.valid(padded)), padded
+
+    def heights(self, box: Box) -> Array:
+        """Return a box's only band, smoothed."""
+        padded = box.grown(halo(self._sigmas))
+        planes = to_planes(
+            self.raster.samples, padded.within(self.box), plane_units(self.value_range)
+        )
+        return frozen(gaussian(planes, self._sigmas, self.valid(padded))[0][box.within(padded)])
+
+    @property
+    def _sigmas(self) -> tuple[float, float, float]:
+        return axis_sigmas(self.sigma, self.raster.spacing, self.raster.ndim)
+
+
+def contrast_weights(scene: Scene, box: Box) -> Array:
+    """Weigh each edge of a box by the distance between its pixels' colours."""
+    planes, padded = scene.features(box)
+    weights, valid = np.empty((scene.raster.ndim, *box.shape), np.float32), scene.valid(box)
+    _distances(frozen(planes), tuple(part.start for part in box.within(padded)), weights)
+    return weights if valid is None else cut_edges(weights, valid)
+
+
+def relief_weights(heights: Array, ndim: int, valid: Mask | None) -> Array:
+    """Weigh each edge by its higher end: the level at which water crosses it."""
+    weights = np.empty((ndim, *heights.shape), np.float32)
+    for along, (earlier, later) in zip(weights, edge_ends(ndim), strict=True):
+        np.maximum(heights[earlier], heights[later], out=along[earlier])
+    return cut_edges(weights, valid)
+
+
+def as_weights(weights: Sequence[ArrayLike], shape: tuple[int, ...]) -> Array:
+    """Check one array of edge weights an axis, and stack them. Dask arrays stay lazy."""
+    wanted = [
+        tuple(size - (axis == along) for axis, size in enumerate(shape))
+        for along in range(len(shape))
+    ]
+    arrays = [as_array(along) for along in weights] if isinstance(weights, Sequence) else []
+    if [array.shape for array in arrays] != wanted:
+        given = [array.shape for array in arrays] or type(weights).__name__
+        raise ValueError(
+            f"weights must be a list of one array an axis, shaped as np.diff along it: {wanted}, "
+            f"not {given}"
+        )
+    if any(array.dtype.kind not in "biuf" for array in arrays):
+        raise TypeError(f"weights must be real numbers, not {[str(a.dtype) for a in arrays]}")
+    padded = [
+        np.pad(
+            array.astype(np.float32), [(0, a - b) for a, b in zip(shape, array.shape, strict=True)]
+        )
+        for array in arrays
+    ]
+    stacked = np.stack(padded)
+    return stacked if len(shape) == 3 else stacked[:, None]
+
+
+def given_weights(weights: Array, valid: Mask | None) -> Array:
+    """Return a box's own copy of the caller's weights, in which NaN too is no edge."""
+    return cut_edges(np.ascontiguousarray(np.fmin(weights, np.float32(np.inf))), valid)
+
+
+@kernel
+def _distances(planes: Planes, corner: Triple, weights: Array) -> None:
+    for along in range(len(weights)):
+        for z in range(weights.shape[1]):
+            for y in range(weights.shape[2]):
+                squares, (dz, dy, dx) = row_of_edges(weights, along, z, y)
+                squares[:] = 0
+                at_z, at_y = z + corner[0], y + corner[1]
+                for channel in range(len(planes) if squares.size else 0):
+                    here = planes[channel, at_z, at_y, corner[2] :]
+                    there = planes[channel, at_z + dz, at_y + dy, corner[2] + dx :]
+                    for x in range(squares.size):
+                        squares[x] += (here[x] - there[x]) * (here[x] - there[x])
+                for x in range(squares.size):
+                    squares[x] = np.sqrt(squares[x])
