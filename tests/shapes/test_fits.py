@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
 import regionkit as rk
-from regionkit.shapes.consensus import draw_samples
-from regionkit.shapes.fitting import WEIGHTS
+from regionkit.shapes.fitting.consensus import draw_samples
+from regionkit.shapes.fitting.method import WEIGHTS
 from tests.shapes.samples import MAP_ORIGIN, SQUARE, polar
 
 TRUE_CURVES = {

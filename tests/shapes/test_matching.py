@@ -7,7 +7,7 @@ from hypothesis import given, settings
 
 import regionkit as rk
 from benchmarks.shape_quality import rasterised_again, region_shapes
-from regionkit.shapes.matching import MatchMethod
+from regionkit.shapes.descriptors.matching import MatchMethod
 from tests.shapes.samples import ELL, MAP_ORIGIN, SQUARE, disguises, regular, star, stars
 
 every_method = pytest.mark.parametrize("method", get_args(MatchMethod))

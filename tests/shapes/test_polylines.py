@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
 import regionkit as rk
-from regionkit.shapes.diameter import open_ring
+from regionkit.shapes.curves.diameter import open_ring
 from tests.shapes.samples import ELL, MAP_ORIGIN, polar, regular, stars
 
 STEPS = [(0, 0), (1, 0), (2, 0), (3, 0), (3, 1), (3, 2), (3, 3)]

@@ -4,8 +4,8 @@ import shapely
 from scipy.ndimage import gaussian_filter
 
 import regionkit as rk
-from regionkit.shapes.banded import factorise, solve
-from regionkit.shapes.snake_greedy import corner_measure
+from regionkit.shapes.snakes.banded import factorise, solve
+from regionkit.shapes.snakes.greedy import corner_measure
 from tests.shapes.parts import draw_part, part_shape
 from tests.shapes.samples import disc, regular
 

@@ -53,7 +53,7 @@ def _draw_pieces(figure: "Figure", source: Source, settings: Settings) -> None:
 
 
 def _polyline(points: "Points", settings: Settings) -> "Points":
-    from regionkit.shapes.curves import as_curve
+    from regionkit.shapes.curves.batch import as_curve
 
     tolerance, count = settings.tolerance, settings.n_vertices
     if tolerance is None and count is None:
@@ -63,7 +63,7 @@ def _polyline(points: "Points", settings: Settings) -> "Points":
 
 
 def _polyline_rows(points: "Points", settings: Settings) -> Iterator[Row]:
-    from regionkit.shapes.curves import as_curve, find_edges
+    from regionkit.shapes.curves.batch import as_curve, find_edges
 
     curve = as_curve(_polyline(points, settings), settings.closed, least=1)
     edges = find_edges(curve)

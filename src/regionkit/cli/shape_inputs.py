@@ -123,7 +123,7 @@ def _holds_labels(image: "rk.Image") -> bool:
 
 
 def _regions(image: "rk.Image", least_area: float) -> list[Shape]:
-    from regionkit.shapes.points import list_curves
+    from regionkit.shapes.curves.points import list_curves
 
     regions = rk.polygons(dataclasses.replace(image, transform=None))
     rings = zip(regions.ids.tolist(), list_curves(regions)[0], strict=True)

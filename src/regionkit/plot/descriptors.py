@@ -8,11 +8,11 @@ import numpy as np
 from regionkit._core.checks import check_choice, check_count
 from regionkit.plot.axes import axes_or_new
 from regionkit.plot.shapes import plane_axes
-from regionkit.shapes import tangent
-from regionkit.shapes.curves import as_curves, find_edges
-from regionkit.shapes.elliptic import elliptic_curve, elliptic_fourier
-from regionkit.shapes.fourier import fourier_descriptors
-from regionkit.shapes.points import CurveLike, as_points, to_complex
+from regionkit.shapes.curves.batch import as_curves, find_edges
+from regionkit.shapes.curves.points import CurveLike, as_points, to_complex
+from regionkit.shapes.descriptors import tangent
+from regionkit.shapes.descriptors.elliptic import elliptic_curve, elliptic_fourier
+from regionkit.shapes.descriptors.fourier import fourier_descriptors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

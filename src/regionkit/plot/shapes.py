@@ -11,11 +11,11 @@ from regionkit.image.display import display_rgb
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, as_image, as_spacing
 from regionkit.plot.axes import axes_or_new
-from regionkit.shapes.circle import Circle
-from regionkit.shapes.fitting import Fit
-from regionkit.shapes.line import Line
-from regionkit.shapes.pieces import Piece
-from regionkit.shapes.points import CurveLike, as_points, list_curves
+from regionkit.shapes.curves.points import CurveLike, as_points, list_curves
+from regionkit.shapes.fitting.circle import Circle
+from regionkit.shapes.fitting.line import Line
+from regionkit.shapes.fitting.method import Fit
+from regionkit.shapes.lines_and_arcs.method import Piece
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -88,7 +88,7 @@ def _start(
     circle: list[float] | None, box: list[float] | None, start: Path, table: dict[str, Any]
 ) -> "Points":
     from regionkit.io.points import read_points
-    from regionkit.shapes.points import as_points
+    from regionkit.shapes.curves.points import as_points
 
     if circle:
         return rk.Circle(circle[:2], circle[2]).sample(360)

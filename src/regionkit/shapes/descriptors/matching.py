@@ -9,16 +9,16 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_choice
-from regionkit.shapes.alignment import aligned_distances
-from regionkit.shapes.area_spectrum import AREA_HARMONICS, area_series
-from regionkit.shapes.curves import Curves, as_curves, find_edges
-from regionkit.shapes.elliptic import elliptic_coefficients, rotating_terms
-from regionkit.shapes.fourier import describe_tangents
-from regionkit.shapes.harmonics import harmonic_sums
-from regionkit.shapes.points import CurveLike
-from regionkit.shapes.polyline_distance import describe_polyline, polyline_distances
-from regionkit.shapes.smoothing import smooth
-from regionkit.shapes.tangent import length_shares
+from regionkit.shapes.curves.batch import Curves, as_curves, find_edges
+from regionkit.shapes.curves.points import CurveLike
+from regionkit.shapes.curves.smoothing import smooth
+from regionkit.shapes.descriptors.alignment import aligned_distances
+from regionkit.shapes.descriptors.area_spectrum import AREA_HARMONICS, area_series
+from regionkit.shapes.descriptors.elliptic import elliptic_coefficients, rotating_terms
+from regionkit.shapes.descriptors.fourier import describe_tangents
+from regionkit.shapes.descriptors.harmonics import harmonic_sums
+from regionkit.shapes.descriptors.polyline_distance import describe_polyline, polyline_distances
+from regionkit.shapes.descriptors.tangent import length_shares
 
 MatchMethod: TypeAlias = Literal[
     "area", "elliptic", "psi_s", "fourier", "slope_density", "polyline"

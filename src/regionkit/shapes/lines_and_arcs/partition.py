@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit.shapes.moments import (
+from regionkit.shapes.fitting.moments import (
     Round,
     best_circle,
     best_line,

@@ -11,10 +11,10 @@ from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count
 from regionkit._core.jit import inline, kernel, sum_kernel
 from regionkit._core.threads import parallel_map
-from regionkit.shapes.curves import Curves, as_curves
-from regionkit.shapes.harmonics import BLOCK, add_harmonics, check_order, curve_spans
-from regionkit.shapes.model import as_pair
-from regionkit.shapes.points import CurveLike
+from regionkit.shapes.curves.batch import Curves, as_curves
+from regionkit.shapes.curves.points import CurveLike
+from regionkit.shapes.descriptors.harmonics import BLOCK, add_harmonics, check_order, curve_spans
+from regionkit.shapes.fitting.model import as_pair
 
 _SIGNIFICANT = 0.05
 """A harmonic may settle the phase if it has this share of the strongest that could."""

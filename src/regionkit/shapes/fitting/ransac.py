@@ -7,10 +7,10 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.checks import check_count, check_number
-from regionkit.shapes.consensus import Search, draw_samples, start_search
-from regionkit.shapes.fitting import Fit, points_for, ransac_trials
-from regionkit.shapes.model import AnyModel
-from regionkit.shapes.points import CurveLike
+from regionkit.shapes.curves.points import CurveLike
+from regionkit.shapes.fitting.consensus import Search, draw_samples, start_search
+from regionkit.shapes.fitting.method import Fit, points_for, ransac_trials
+from regionkit.shapes.fitting.model import AnyModel
 
 _LOCAL_ROUNDS = 2
 _FINAL_ROUNDS = 20

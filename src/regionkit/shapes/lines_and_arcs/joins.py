@@ -7,11 +7,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points
-from regionkit.shapes.circle import Circle
-from regionkit.shapes.line import Line
-from regionkit.shapes.model import descend
-from regionkit.shapes.partition import Limits
-from regionkit.shapes.points import to_complex
+from regionkit.shapes.curves.points import to_complex
+from regionkit.shapes.fitting.circle import Circle
+from regionkit.shapes.fitting.line import Line
+from regionkit.shapes.fitting.model import descend
+from regionkit.shapes.lines_and_arcs.partition import Limits
 
 Shape = TypeVar("Shape", Line, Circle)
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count
-from regionkit.shapes.curves import as_curve
-from regionkit.shapes.points import CurveLike
-from regionkit.shapes.svg import path_data, sketch
+from regionkit.shapes.curves.batch import as_curve
+from regionkit.shapes.curves.points import CurveLike
+from regionkit.shapes.curves.svg import path_data, sketch
 
 _LENGTH_STEPS = 1 << 14
 """The arc length is tabulated at about this many parameters, and at 4 or more to a span."""

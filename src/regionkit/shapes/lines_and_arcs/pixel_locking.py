@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Points
-from regionkit.shapes.joins import Stretch, fit_stretch
-from regionkit.shapes.line import Line
-from regionkit.shapes.points import to_complex, to_points
+from regionkit.shapes.curves.points import to_complex, to_points
+from regionkit.shapes.fitting.line import Line
+from regionkit.shapes.lines_and_arcs.joins import Stretch, fit_stretch
 
 _ROUNDING = 1e-6
 _RIDGE = 2.0

@@ -7,8 +7,8 @@ import numpy as np
 from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
 from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
-from regionkit.shapes.curves import as_curves, find_edges
-from regionkit.shapes.diameter import open_ring
+from regionkit.shapes.curves.batch import as_curves, find_edges
+from regionkit.shapes.curves.diameter import open_ring
 
 _TOLERANCE = 0.02
 """As a share of the shape's diameter."""

@@ -8,7 +8,7 @@ from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.checks import check_count
 from regionkit._core.jit import inline, sum_kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.shapes.curves import Curves
+from regionkit.shapes.curves.batch import Curves
 
 BLOCK = 256
 """Terms whose powers stay in the fastest cache from one harmonic to the next."""

@@ -9,7 +9,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.shapes.model import AnyModel, Conic
+from regionkit.shapes.fitting.model import AnyModel, Conic
 
 _BLOCK = 512
 """Points that stay in the fastest cache while every equation is tried on them."""

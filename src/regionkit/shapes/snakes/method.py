@@ -12,9 +12,9 @@ from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import ChannelAxis, Raster, as_raster, notice_averaging
-from regionkit.shapes.curves import as_curve, length_of, resample_evenly
-from regionkit.shapes.points import CurveLike, as_points, ends_meet
-from regionkit.shapes.snake_field import (
+from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
+from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet
+from regionkit.shapes.snakes.field import (
     LARGEST_WEIGHT,
     SETTLED,
     STRAYED,
@@ -23,8 +23,8 @@ from regionkit.shapes.snake_field import (
     look_around,
     share_on_edges,
 )
-from regionkit.shapes.snake_greedy import GreedyRules, GreedyStage, greedy_rules, greedy_stages
-from regionkit.shapes.snake_kass import KassRules, KassStage, kass_rules, kass_stages
+from regionkit.shapes.snakes.greedy import GreedyRules, GreedyStage, greedy_rules, greedy_stages
+from regionkit.shapes.snakes.kass import KassRules, KassStage, kass_rules, kass_stages
 
 Stage: TypeAlias = GreedyStage | KassStage
 OnStep: TypeAlias = Callable[[Points], object]

@@ -9,7 +9,7 @@ from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.jit import inline, kernel
 from regionkit.cluster.kmeans.farthest_pair import farthest_pair, squared_gap
 from regionkit.regions.polygons.farthest import chord_between, scaled_distance
-from regionkit.shapes.points import to_complex
+from regionkit.shapes.curves.points import to_complex
 
 _BLOCKS = 160
 _FEW_POINTS, _WORTHWHILE_SHARE = 1024, 0.7

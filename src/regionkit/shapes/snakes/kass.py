@@ -8,9 +8,9 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_number
 from regionkit._core.jit import inline, kernel
-from regionkit.shapes.banded import Factors, factorise, solve
-from regionkit.shapes.curves import length_of, twice_area
-from regionkit.shapes.snake_field import (
+from regionkit.shapes.curves.batch import length_of, twice_area
+from regionkit.shapes.snakes.banded import Factors, factorise, solve
+from regionkit.shapes.snakes.field import (
     LARGEST_WEIGHT,
     MOVING,
     SETTLED,

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit.shapes.points import (
+from regionkit.shapes.curves.points import (
     LARGEST_COORDINATE,
     SAME_POINT,
     CurveLike,

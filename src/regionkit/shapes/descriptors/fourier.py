@@ -6,11 +6,11 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count
-from regionkit.shapes.curves import Curves, as_curves, find_edges
-from regionkit.shapes.harmonics import check_order, harmonic_sums
-from regionkit.shapes.points import CurveLike, to_complex, to_points
-from regionkit.shapes.smoothing import smooth
-from regionkit.shapes.tangent import length_shares
+from regionkit.shapes.curves.batch import Curves, as_curves, find_edges
+from regionkit.shapes.curves.points import CurveLike, to_complex, to_points
+from regionkit.shapes.curves.smoothing import smooth
+from regionkit.shapes.descriptors.harmonics import check_order, harmonic_sums
+from regionkit.shapes.descriptors.tangent import length_shares
 
 _STEPS_PER_HARMONIC = 32
 _FEWEST_STEPS = 1024

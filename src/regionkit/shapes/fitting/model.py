@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points, frozen
-from regionkit.shapes.moments import Moments, line_error, scatter, sum_moments
-from regionkit.shapes.points import SAME_POINT, CurveLike, as_points
+from regionkit.shapes.curves.points import SAME_POINT, CurveLike, as_points
+from regionkit.shapes.fitting.moments import Moments, line_error, scatter, sum_moments
 
 _FLATNESS = 1e-6
 """Points are collinear when their spread across is below this share of their spread along."""

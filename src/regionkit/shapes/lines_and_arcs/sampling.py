@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points
-from regionkit.shapes.curves import Edges, as_curves, find_edges, subdivide
-from regionkit.shapes.partition import Limits
-from regionkit.shapes.points import to_complex
-from regionkit.shapes.smoothing import pixel_sizes
+from regionkit.shapes.curves.batch import Edges, as_curves, find_edges, subdivide
+from regionkit.shapes.curves.points import to_complex
+from regionkit.shapes.curves.smoothing import pixel_sizes
+from regionkit.shapes.lines_and_arcs.partition import Limits
 
 # A curve was traced or measured if it has many edges, none much longer than the mean, and
 # either they are short beside its extent or it mostly turns gently.

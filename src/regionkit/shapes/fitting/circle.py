@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.jit import sum_kernel
-from regionkit.shapes.model import Cloud, Conic, as_pair, descend, show_pair
-from regionkit.shapes.moments import best_circle
-from regionkit.shapes.points import to_complex, to_points
+from regionkit.shapes.curves.points import to_complex, to_points
+from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, descend, show_pair
+from regionkit.shapes.fitting.moments import best_circle
 
 _LARGEST_RADIUS = 1e7
 """In spreads of the points. Beyond it, the circle is a line to within rounding."""

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count
-from regionkit.shapes.curves import Curves, Edges, as_curves, find_edges
-from regionkit.shapes.points import CurveLike, ManyCurves
-from regionkit.shapes.smoothing import smooth
+from regionkit.shapes.curves.batch import Curves, Edges, as_curves, find_edges
+from regionkit.shapes.curves.points import CurveLike, ManyCurves
+from regionkit.shapes.curves.smoothing import smooth
 
 _BIN_ROUNDING = 1e-7
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
-from regionkit.shapes.model import Cloud, Conic, as_pair, show_pair
-from regionkit.shapes.moments import best_line
-from regionkit.shapes.points import CurveLike, as_points, to_complex
+from regionkit.shapes.curves.points import CurveLike, as_points, to_complex
+from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, show_pair
+from regionkit.shapes.fitting.moments import best_line
 
 
 @dataclasses.dataclass(frozen=True, init=False, repr=False)

@@ -8,8 +8,8 @@ from regionkit._core.arrays import Array, Points, frozen
 from regionkit._core.checks import check_number
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.shapes.curves import Curves, Edges, find_edges
-from regionkit.shapes.points import to_complex
+from regionkit.shapes.curves.batch import Curves, Edges, find_edges
+from regionkit.shapes.curves.points import to_complex
 
 _SIGMA_IN_PIXELS = 2.0
 _SAMPLES_PER_SIGMA = 3

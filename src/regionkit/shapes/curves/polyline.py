@@ -9,10 +9,10 @@ from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit._core.jit import kernel
 from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
-from regionkit.shapes.curves import as_curve, find_edges
-from regionkit.shapes.diameter import open_ring
-from regionkit.shapes.moments import line_error, no_moments, with_point
-from regionkit.shapes.points import CurveLike, as_points, ends_meet
+from regionkit.shapes.curves.batch import as_curve, find_edges
+from regionkit.shapes.curves.diameter import open_ring
+from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet
+from regionkit.shapes.fitting.moments import line_error, no_moments, with_point
 
 _BISECTIONS = 40
 _SMALLEST_ERROR = 1e-14

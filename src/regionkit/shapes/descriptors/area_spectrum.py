@@ -8,9 +8,9 @@ import numpy as np
 
 from regionkit._core.arrays import Array, frozen
 from regionkit._core.threads import parallel_map, spans
-from regionkit.shapes.curves import Curves, find_edges, subdivide
-from regionkit.shapes.harmonics import harmonic_sums
-from regionkit.shapes.points import to_complex
+from regionkit.shapes.curves.batch import Curves, find_edges, subdivide
+from regionkit.shapes.curves.points import to_complex
+from regionkit.shapes.descriptors.harmonics import harmonic_sums
 
 _RINGS, _DIRECTIONS = 6, 32
 """The directions cover half a turn. The other half holds their conjugates."""

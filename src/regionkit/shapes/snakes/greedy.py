@@ -8,9 +8,9 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_number
 from regionkit._core.jit import inline, kernel
-from regionkit.shapes.curves import as_curve, length_of, resample_evenly
-from regionkit.shapes.smoothing import smooth
-from regionkit.shapes.snake_field import (
+from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
+from regionkit.shapes.curves.smoothing import smooth
+from regionkit.shapes.snakes.field import (
     MOVING,
     SETTLED,
     STRAYED,

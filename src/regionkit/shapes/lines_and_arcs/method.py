@@ -11,16 +11,22 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit.regions.polygons.splitting import split_to_tolerance
-from regionkit.shapes.circle import Circle
-from regionkit.shapes.curves import as_curves
-from regionkit.shapes.diameter import open_ring
-from regionkit.shapes.joins import Stretch, fit_stretch, meeting_point, nearest, settle_fillets
-from regionkit.shapes.line import Line
-from regionkit.shapes.model import show_pair
-from regionkit.shapes.partition import ARC, CORNER, Runs, best_runs
-from regionkit.shapes.pixel_locking import unlock
-from regionkit.shapes.points import CurveLike, ManyCurves, to_complex, to_points
-from regionkit.shapes.sampling import Samples, sample_curve
+from regionkit.shapes.curves.batch import as_curves
+from regionkit.shapes.curves.diameter import open_ring
+from regionkit.shapes.curves.points import CurveLike, ManyCurves, to_complex, to_points
+from regionkit.shapes.fitting.circle import Circle
+from regionkit.shapes.fitting.line import Line
+from regionkit.shapes.fitting.model import show_pair
+from regionkit.shapes.lines_and_arcs.joins import (
+    Stretch,
+    fit_stretch,
+    meeting_point,
+    nearest,
+    settle_fillets,
+)
+from regionkit.shapes.lines_and_arcs.partition import ARC, CORNER, Runs, best_runs
+from regionkit.shapes.lines_and_arcs.pixel_locking import unlock
+from regionkit.shapes.lines_and_arcs.sampling import Samples, sample_curve
 
 _CANDIDATE_TOLERANCES = 1 / 3
 _NEARBY = np.array([-12, -8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12])

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.jit import inline, kernel
-from regionkit.shapes.model import Cloud, Conic, as_pair, descend, show_pair
-from regionkit.shapes.points import to_complex, to_points
+from regionkit.shapes.curves.points import to_complex, to_points
+from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, descend, show_pair
 
 _LARGEST_AXIS = 300
 """In spreads of the points. A fit that passes it is on its way to a parabola or two lines."""

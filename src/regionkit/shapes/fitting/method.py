@@ -9,9 +9,9 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points
 from regionkit._core.checks import check_choice, check_count, check_number
-from regionkit.shapes.consensus import Search, draw_samples, start_search
-from regionkit.shapes.model import AnyModel, Conic
-from regionkit.shapes.points import SAME_POINT, CurveLike, as_points, ends_meet
+from regionkit.shapes.curves.points import SAME_POINT, CurveLike, as_points, ends_meet
+from regionkit.shapes.fitting.consensus import Search, draw_samples, start_search
+from regionkit.shapes.fitting.model import AnyModel, Conic
 
 Loss: TypeAlias = Literal["squared", "huber", "tukey", "geman_mcclure"]
 
