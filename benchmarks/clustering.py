@@ -11,7 +11,7 @@ import regionkit as rk
 from benchmarks.inputs import Inputs
 from benchmarks.jobs.graph_cuts import scikit_image_cut
 from benchmarks.jobs.kmeans import K
-from regionkit.io.truth import read_truths
+from regionkit.io.read.truth import read_truths
 
 
 def error_ratio(photo):

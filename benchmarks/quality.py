@@ -13,7 +13,7 @@ from skimage import segmentation
 
 import regionkit as rk
 from benchmarks.inputs import Inputs
-from regionkit.io.truth import read_truths
+from regionkit.io.read.truth import read_truths
 
 SUPERPIXEL_PHOTOS = 40
 SUPERPIXEL_COUNTS = (200, 400, 1200)

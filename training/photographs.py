@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from regionkit.io.truth import read_truths
+from regionkit.io.read.truth import read_truths
 
 GREY_SHARE = 0.12
 TURNED_SHARE = 0.15

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import regionkit as rk
 from benchmarks.harness import Job
-from regionkit.io.picture_files import write_picture
+from regionkit.io.write.picture_files import write_picture
 
 REGIONKIT = Path(sys.executable).with_name("regionkit")
 SCIKIT_IMAGE_SCRIPT = """

@@ -5,7 +5,7 @@ The public names are listed in ``__init__.pyi``, and each loads on first use.
 
 import lazy_loader
 
-from regionkit._dispatch import with_dask_route as _with_dask_route
+from regionkit.dispatch import with_dask_route as _with_dask_route
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

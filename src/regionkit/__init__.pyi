@@ -3,8 +3,6 @@ from . import metrics as metrics
 from . import plot as plot
 from ._core.threads import get_threads as get_threads
 from ._core.threads import set_threads as set_threads
-from ._reading import read as read
-from ._reading import read_labels as read_labels
 from .cluster.kmeans.result import Clustering as Clustering
 from .cluster.trees.hierarchy import Hierarchy as Hierarchy
 from .draw.labels import colorize as colorize
@@ -14,7 +12,9 @@ from .draw.quadtree import draw_quadtree as draw_quadtree
 from .image.histogram import color_histogram as color_histogram
 from .image.image import Image as Image
 from .image.texture import texture as texture
-from .io.write import write as write
+from .io.write.file import write as write
+from .reading import read as read
+from .reading import read_labels as read_labels
 from .regions.components.method import components as components
 from .regions.editing.merge_small import merge_small as merge_small
 from .regions.editing.remove_small import remove_small as remove_small

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regionkit.io.graph_text import parse_graph
+from regionkit.io.read.graph_text import parse_graph
 
 TEN = (
     "10 21 100;0 1 10;0 3 60;0 4 90;1 2 90;1 3 50;1 4 200;1 5 86;2 4 95;2 5 5;3 4 95;3 6 15;"

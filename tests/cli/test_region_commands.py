@@ -138,7 +138,7 @@ def test_colorize_draws_every_slice_of_a_tiff(run):
 def test_ctrl_c_ends_a_stuck_run_and_removes_its_drafts(tmp_path):
     script = """
 import threading
-import regionkit.io.label_files
+import regionkit.io.write.label_files
 from regionkit.cli.main import main
 
 def stall(path, regions):
@@ -146,7 +146,7 @@ def stall(path, regions):
     print(flush=True)
     threading.Event().wait()
 
-regionkit.io.label_files.write_npy = stall
+regionkit.io.write.label_files.write_npy = stall
 main()
 """
     save(tmp_path / "a.png")

@@ -14,7 +14,7 @@ import zarr
 from distributed import Client, LocalCluster
 
 import regionkit as rk
-from regionkit.distributed import read as lazy_reading
+from regionkit.distributed.files import read as lazy_reading
 
 CLASSES = np.random.default_rng(0).integers(0, 3, (60, 75), np.uint8)
 
@@ -66,7 +66,7 @@ def test_a_worker_killed_mid_run_changes_nothing(address, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(run, monkeypatch):
-    monkeypatch.setattr("regionkit.distributed.schedulers._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("regionkit.distributed.engine.schedulers._SECONDS_TO_CONNECT", 0.2)
     rk.write("a.png", CLASSES)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

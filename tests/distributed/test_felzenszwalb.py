@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import regionkit as rk
-from regionkit.distributed.paged import is_paged, paged_empty
+from regionkit.distributed.engine.paged import is_paged, paged_empty
 from tests.distributed.chunkings import chunked
 from tests.felzenszwalb_reference import cases
 

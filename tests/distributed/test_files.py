@@ -10,7 +10,7 @@ import tifffile
 import zarr
 
 import regionkit as rk
-from regionkit.distributed import read as lazy_reading
+from regionkit.distributed.files import read as lazy_reading
 from tests.conftest import CORPUS
 
 PHOTO = np.random.default_rng(0).integers(1, 255, (70, 90, 3), np.uint8)

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import array_shapes
 from scipy import ndimage
 
 import regionkit as rk
-from regionkit.distributed import objects
+from regionkit.distributed.methods import objects
 from regionkit.segmentation.watershed import growth
 from tests.distributed.chunkings import chunked
 

@@ -8,7 +8,7 @@ import zarr
 from pyogrio import raw
 
 import regionkit as rk
-from regionkit.distributed import read as lazy_reading
+from regionkit.distributed.files import read as lazy_reading
 
 CLASSES = np.random.default_rng(0).integers(0, 3, (20, 25), np.uint8).repeat(3, 0).repeat(3, 1)
 
@@ -54,7 +54,7 @@ def test_input_too_large_for_memory_goes_by_chunks_with_its_mask(run, monkeypatc
 
 
 def test_a_format_that_needs_the_whole_image_is_refused_beyond_memory(run, monkeypatch):
-    monkeypatch.setattr("regionkit.distributed.write.fits", lambda n_bytes: False)
+    monkeypatch.setattr("regionkit.distributed.files.write.fits", lambda n_bytes: False)
     assert "write one of .zarr" in run("components", "a.zarr", "-o", "a.svg", status=1).stderr
 
 

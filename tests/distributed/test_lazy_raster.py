@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import regionkit as rk
-from regionkit.distributed.chunks import map_chunks
-from regionkit.distributed.raster import as_lazy_raster
-from regionkit.distributed.tree import gather, reduce_tree
+from regionkit.distributed.engine.chunks import map_chunks
+from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.image.raster import as_raster
 from tests.distributed.chunkings import chunked
 

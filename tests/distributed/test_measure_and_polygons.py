@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import regionkit as rk
-from regionkit.distributed.measure import measured_batches
+from regionkit.distributed.methods.measure import measured_batches
 from tests.distributed.chunkings import chunked
 from tests.regions.test_polygons import UTM, blobs
 

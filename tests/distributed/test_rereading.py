@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from regionkit.distributed.chunks import from_array, grid_of, map_chunks
-from regionkit.distributed.rereading import afresh
-from regionkit.distributed.tree import gather, reduce_tree
+from regionkit.distributed.engine.chunks import from_array, grid_of, map_chunks
+from regionkit.distributed.engine.rereading import afresh
+from regionkit.distributed.engine.tree import gather, reduce_tree
 
 PIXELS = np.arange(24.0).reshape(4, 6)
 TOP, BOTTOM = PIXELS[:2], PIXELS[2:]

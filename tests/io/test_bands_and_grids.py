@@ -9,7 +9,7 @@ import rasterio.vrt
 import tifffile
 
 import regionkit as rk
-from regionkit.distributed import read as lazy_reading
+from regionkit.distributed.files import read as lazy_reading
 from tests.io.rasters import UTM, placed, valid_of, write_raster
 
 FINE = np.random.default_rng(0).integers(1, 5000, (60, 90), np.uint16)

@@ -12,8 +12,8 @@ import tifffile
 
 import regionkit as rk
 from regionkit.io.errors import reading
-from regionkit.io.read_options import ReadOptions
-from regionkit.io.tiff import read_tiff
+from regionkit.io.read.options import ReadOptions
+from regionkit.io.read.tiff.file import read_tiff
 
 COLOURS = np.random.default_rng(0).integers(0, 4, (20, 24, 3), np.uint8) * 64
 PICTURE = PIL.Image.fromarray(COLOURS)
@@ -187,7 +187,9 @@ VAST = {
 @pytest.mark.parametrize("name", VAST)
 def test_a_tiny_file_of_a_vast_picture_is_refused_undecoded(tmp_path, monkeypatch, name):
     VAST[name](tmp_path / name, 15_000)
-    monkeypatch.setattr("regionkit.io.pictures.decode", lambda _: pytest.fail("it was decoded"))
+    monkeypatch.setattr(
+        "regionkit.io.read.pictures.decode", lambda _: pytest.fail("it was decoded")
+    )
     with pytest.raises(ValueError, match="it is truncated"):
         rk.read(tmp_path / name)
 

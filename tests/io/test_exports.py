@@ -21,7 +21,7 @@ from pycocotools.coco import COCO
 from rasterio import features, warp
 
 import regionkit as rk
-from regionkit.io.table import write_csv
+from regionkit.io.write.table import write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # from pycocotools
 

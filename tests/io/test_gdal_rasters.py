@@ -17,9 +17,9 @@ from rasterio.enums import ColorInterp
 
 import regionkit as rk
 from regionkit._core.notices import gathered_notices
-from regionkit._reading import read_bands, read_options
-from regionkit.distributed import read as lazy_reading
-from regionkit.io import gdal_rasters
+from regionkit.distributed.files import read as lazy_reading
+from regionkit.io.read import gdal_rasters
+from regionkit.reading import read_bands, read_options
 from tests.io.rasters import UTM, placed, valid_of, write_raster
 
 NOISE = np.random.default_rng(0).integers(1, 100, (70, 90, 5))

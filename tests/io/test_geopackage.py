@@ -173,7 +173,7 @@ def test_another_kind_of_file_is_left_alone(tmp_path):
 
 
 def test_edits_in_the_journal_of_an_open_file_stay(project, monkeypatch):
-    monkeypatch.setattr("regionkit.io.geopackage_layers._LOCK_SECONDS", 0)
+    monkeypatch.setattr("regionkit.io.write.geopackage_layers._LOCK_SECONDS", 0)
     with contextlib.closing(sqlite3.connect(project, isolation_level=None)) as gis:
         gis.executescript("PRAGMA journal_mode = WAL; CREATE TABLE edits AS SELECT 5")
         rk.write(project, placed())

@@ -3,7 +3,7 @@ import pytest
 
 import regionkit as rk
 from regionkit.image.labels import as_labels
-from regionkit.io.files import atomic_path
+from regionkit.io.write.drafts import atomic_path
 
 
 def labels_up_to(largest, shape=(5, 7)):

@@ -10,8 +10,8 @@ import tifffile
 import zarr
 
 import regionkit as rk
-from regionkit.io.regions import Regions
-from regionkit.io.write import write_regions
+from regionkit.io.write.file import write_regions
+from regionkit.io.write.regions import Regions
 
 LABELS = np.kron(np.arange(1, 5).reshape(2, 2), np.ones((16, 16), np.int32))
 
@@ -54,9 +54,9 @@ def test_an_ome_file_of_a_map_keeps_its_spacing(tmp_path, name):
 @pytest.mark.parametrize("fits_imagej", [True, False])
 def test_lazy_labels_are_tiled_only_beyond_imagej(tmp_path, monkeypatch, shape, fits_imagej):
     if not fits_imagej:
-        monkeypatch.setattr("regionkit.distributed.label_files._MOST_IMAGEJ_PIXELS", 1)
-    monkeypatch.setattr("regionkit.distributed.tiff_segments._DECODED_PIXELS", 20_000)
-    monkeypatch.setattr("regionkit.distributed.tiff_segments._STRIP_PIXELS", 9_000)
+        monkeypatch.setattr("regionkit.distributed.files.label_files._MOST_IMAGEJ_PIXELS", 1)
+    monkeypatch.setattr("regionkit.distributed.files.tiff_segments._DECODED_PIXELS", 20_000)
+    monkeypatch.setattr("regionkit.distributed.files.tiff_segments._STRIP_PIXELS", 9_000)
     labels = np.random.default_rng(0).integers(0, 2, shape) * 70_000
     rk.write(tmp_path / "a.tif", da.from_array(labels, (2, 128, 200)[-len(shape) :]))
     with tifffile.TiffFile(tmp_path / "a.tif") as file:

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from regionkit._core.notices import gathered_notices
-from regionkit.io.points import parse_points, read_points
+from regionkit.io.read.points import parse_points, read_points
 
 POINTS = [[1.5, 2], [-3, 1250.25], [7, 0.5]]
 SAVED = {

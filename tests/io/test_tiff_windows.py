@@ -8,8 +8,8 @@ import pytest
 import tifffile
 
 import regionkit as rk
-from regionkit.io.read_options import ReadOptions
-from regionkit.io.tiff import read_tiff
+from regionkit.io.read.options import ReadOptions
+from regionkit.io.read.tiff.file import read_tiff
 
 RNG = np.random.default_rng(0)
 CODED = {"compression": "zlib"}

@@ -9,7 +9,7 @@ from skimage import measure
 from sklearn import cluster, feature_extraction
 
 import regionkit as rk
-from regionkit.io.truth import read_truths
+from regionkit.io.read.truth import read_truths
 
 PHOTO = samples.chelsea()[::2, ::2]
 

@@ -55,7 +55,9 @@ def test_the_boundary_map_as_levels_and_as_a_picture(run, photo):
 @pytest.mark.parametrize("asked", [[], ["--n-regions=1500"], ["--region-size=20.0"]])
 def test_the_pages_command_reproduces_any_cut_of_its_hierarchy(run, photo, asked, monkeypatch):
     pages = []
-    monkeypatch.setattr("regionkit.io.explorer._page_data", lambda regions: pages.append(regions))
+    monkeypatch.setattr(
+        "regionkit.io.page.explorer._page_data", lambda regions: pages.append(regions)
+    )
     run("segment", photo, *asked, "-o", "page.html")
     (page,) = pages
     words = [word for word in page.command.split()[1:] if word not in asked]

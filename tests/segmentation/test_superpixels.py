@@ -184,7 +184,7 @@ def test_the_learned_correction_is_for_photographs_and_can_be_left_out():
 
 
 def test_photographs_score_well(data, val_photographs):
-    from regionkit.io.truth import read_truths
+    from regionkit.io.read.truth import read_truths
 
     scores = []
     for path in val_photographs[:40]:

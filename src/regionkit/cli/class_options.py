@@ -139,10 +139,10 @@ def _without_specks(classes: Any, min_size: int, image: "rk.Image") -> Any:
 def write_cube(
     image: "rk.Image", result: "rk.PixelClustering | None", path: Path, **options: Any
 ) -> None:
-    from regionkit._dispatch import is_lazy
+    from regionkit.dispatch import is_lazy
 
     if is_lazy(image):  # an even sample shows the same cube
-        from regionkit.distributed.write import computed
+        from regionkit.distributed.files.write import computed
 
         shape = image.bands.shape[:-1]
         step = math.ceil((math.prod(shape) / _MOST_CUBE_PIXELS) ** (1 / len(shape)))
@@ -170,7 +170,7 @@ def _write_components(
 
 
 def _write_centres(result: "rk.PixelClustering", path: Path) -> None:
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.table import write_csv
 
     table: dict[str, Any] = {"label": range(1, result.k + 1), "pixels": result.sizes.astype(int)}
     if result.positions is not None:

@@ -36,7 +36,7 @@ def write_figure(
     """Draw on a new figure of this size in inches, and save it whole or not at all."""
     from matplotlib.figure import Figure
 
-    from regionkit.io.files import atomic_path
+    from regionkit.io.write.drafts import atomic_path
 
     with _drawing, atomic_path(path) as draft:
         figure = Figure(size, dpi=120, layout="constrained")

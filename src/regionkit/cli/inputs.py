@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import regionkit as rk
-from regionkit._dispatch import is_lazy
 from regionkit.cli.paths import INPUT_PATH, companion
+from regionkit.dispatch import is_lazy
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 
 if TYPE_CHECKING:
-    from regionkit.io.read_options import Header
+    from regionkit.io.read.options import Header
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -41,7 +41,7 @@ class Reader:
 
     def open(self, paths: Sequence[Path], like: "rk.Image | None" = None) -> "rk.Image":
         """Return all channels of a file, or of one file a band, on the grid of ``like`` if any."""
-        from regionkit._reading import read_bands, read_options
+        from regionkit.reading import read_bands, read_options
 
         choices: dict[str, Any] = {"series": self.series, "nodata": self.nodata, "raw": self.raw}
         options = read_options(
@@ -64,7 +64,7 @@ class Reader:
         self, path: Path, like: "rk.Image | None", *, are_labels: bool = False
     ) -> "rk.Image":
         """Read a mask or labels that go with an image, to which the other options refer."""
-        from regionkit._reading import read_bands, read_options
+        from regionkit.reading import read_bands, read_options
 
         options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
         options = dataclasses.replace(options, fits=None if like else self.fits)

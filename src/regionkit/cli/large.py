@@ -12,15 +12,15 @@ from regionkit._core import memory
 from regionkit._core.checks import require_extra
 from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.threads import one_thread
-from regionkit._dispatch import is_lazy
 from regionkit.cli.batch import Batch, run_batch
 from regionkit.cli.messages import say
 from regionkit.cli.plan import Files
 from regionkit.cli.workload import NeedsChunksError, Workload
+from regionkit.dispatch import is_lazy
 from regionkit.io.zarr_folder import is_zarr
 
 if TYPE_CHECKING:
-    from regionkit.distributed.schedulers import Cluster
+    from regionkit.distributed.engine.schedulers import Cluster
 
 Result = TypeVar("Result")
 
@@ -39,7 +39,7 @@ def run_jobs(
     if scheduler is None or not jobs:
         return run_batch({job.source: functools.partial(process, workload, job) for job in jobs})
     require_extra("dask", "--scheduler")
-    from regionkit.distributed.schedulers import Cluster
+    from regionkit.distributed.engine.schedulers import Cluster
 
     if workload.lazy is None and len(jobs) == 1:
         workload = dataclasses.replace(workload, lazy=True)
@@ -55,7 +55,7 @@ def run_jobs(
 @contextlib.contextmanager
 def share_of_cores(image: "rk.Image", workload: Workload, n_jobs: int) -> Iterator[None]:
     """Give one of a batch's images all the cores or one. A lazy image gets a progress bar."""
-    from regionkit.io.read_options import Header
+    from regionkit.io.read.options import Header
 
     n_bytes = workload.bytes_for(Header(image.shape, image.axes, image.pixels.dtype))
     leaves_room = memory.fits(n_bytes * min(n_jobs, rk.get_threads()))
@@ -65,7 +65,7 @@ def share_of_cores(image: "rk.Image", workload: Workload, n_jobs: int) -> Iterat
         elif n_jobs >= 2 * rk.get_threads():
             stack.enter_context(one_thread())
         if is_lazy(image):
-            from regionkit.distributed.schedulers import with_progress
+            from regionkit.distributed.engine.schedulers import with_progress
 
             stack.enter_context(with_progress(image.name))
         yield

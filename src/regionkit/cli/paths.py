@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from regionkit.io import replacing
 from regionkit.io.formats import IMAGE_SUFFIXES, samples_file
+from regionkit.io.write import replacing
 from regionkit.io.zarr_folder import is_zarr
 
 STEM = "{stem}"

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from regionkit._core.arrays import Labels
-from regionkit._dispatch import is_lazy
+from regionkit.dispatch import is_lazy
 from regionkit.draw.labels import colorize, mean_colors, overlay
 from regionkit.image.image import Image
-from regionkit.io.picture_files import TIFF_SUFFIXES, write_picture
+from regionkit.io.write.picture_files import TIFF_SUFFIXES, write_picture
 
 _MOST_PREVIEW_PIXELS = 1 << 24
 
@@ -28,7 +28,7 @@ def write_drawing(
         z = int(fullest[len(fullest) // 2])
         labels, image = labels[z], image and image.select(z=z)
     if is_lazy(labels):
-        from regionkit.distributed.write import computed
+        from regionkit.distributed.files.write import computed
 
         kept = _preview_lines(labels, path)
         labels = np.asarray(labels[..., kept, kept])

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from regionkit.cli import paths
 from regionkit.cli.paths import LABELS_SUFFIX, OVERLAY_SUFFIX, STEM
-from regionkit.io.files import check_writable
-from regionkit.io.picture_files import check_picture_path
-from regionkit.io.regions import DEFAULT_LAYER
-from regionkit.io.replacing import check_outputs, check_replaceable
-from regionkit.io.write import check_output, is_written
+from regionkit.io.write.drafts import check_writable
+from regionkit.io.write.file import check_output, is_written
+from regionkit.io.write.picture_files import check_picture_path
+from regionkit.io.write.regions import DEFAULT_LAYER
+from regionkit.io.write.replacing import check_outputs, check_replaceable
 
 PICTURES = ("overlay", "colorize", "mean_colors")
 

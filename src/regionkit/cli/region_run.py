@@ -13,7 +13,6 @@ import click
 import regionkit as rk
 from regionkit._core.notices import notice
 from regionkit._core.threads import one_thread, parallel_map
-from regionkit._dispatch import is_lazy
 from regionkit.cli import paths
 from regionkit.cli.gathering import may_gather
 from regionkit.cli.inputs import Reader, pick_channels
@@ -23,9 +22,10 @@ from regionkit.cli.pictures import write_drawing
 from regionkit.cli.plan import PICTURES, Files, Plan, make_plan
 from regionkit.cli.region_command import Outcome, Request
 from regionkit.cli.workload import Workload
-from regionkit.io.files import atomic_path, atomic_paths
-from regionkit.io.regions import ExportOptions, Regions
-from regionkit.io.write import as_regions, check_fits, write_regions
+from regionkit.dispatch import is_lazy
+from regionkit.io.write.drafts import atomic_path, atomic_paths
+from regionkit.io.write.file import as_regions, check_fits, write_regions
+from regionkit.io.write.regions import ExportOptions, Regions
 
 _TABLE_SUFFIXES = (".csv", ".geojson", ".gpkg")
 
@@ -79,7 +79,7 @@ def run(
     batch = run_jobs(process, Workload(request.name, options, lazy), plan.jobs, scheduler)
     plan = plan._replace(collections=[it for it in plan.collections if may_gather(batch, it)])
     if plan.collections:
-        from regionkit.io.coco import write_collection
+        from regionkit.io.write.coco import write_collection
 
         for path in plan.collections:
             with atomic_path(path) as draft:
@@ -117,7 +117,7 @@ def _process(
         regions.command = " ".join([request.command(sources), *outcome.settings])
         annotations = None
         if collect:
-            from regionkit.io.coco import annotate
+            from regionkit.io.write.coco import annotate
 
             annotations = annotate(regions.in_memory)
         _write_all(job, regions, outcome)
@@ -155,7 +155,7 @@ def _regions(
 ) -> Regions:
     if not is_lazy(outcome.labels):
         return as_regions(outcome.labels, picture, export)
-    from regionkit.distributed.write import as_lazy_regions
+    from regionkit.distributed.files.write import as_lazy_regions
 
     return as_lazy_regions(outcome.labels, picture, export, job.outputs)
 

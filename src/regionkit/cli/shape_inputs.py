@@ -63,7 +63,7 @@ class ShapeReader:
 
     def read(self, path: Path) -> Source:
         from regionkit._core.checks import check_number
-        from regionkit.io.points import read_points
+        from regionkit.io.read.points import read_points
 
         if path.suffix.lower() in _TABLE_SUFFIXES:
             table = read_points(path, columns=self.columns, decimal=self.decimal, planar=True)

@@ -38,7 +38,7 @@ class Report:
 
     def check(self, inputs: Iterable[Path | None]) -> None:
         """Refuse outputs that could not be written, before any work."""
-        from regionkit.io.files import check_writable
+        from regionkit.io.write.drafts import check_writable
 
         check_outputs(filter(None, inputs), self.outputs)
         for path in self.figures:
@@ -55,7 +55,7 @@ class Report:
         draw: Callable[["Figure"], object],
         size: tuple[float, float] = (7, 6),
     ) -> None:
-        from regionkit.io.files import atomic_paths
+        from regionkit.io.write.drafts import atomic_paths
 
         rows = [{name: _rounded(cell) for name, cell in row.items()} for row in rows]
         with atomic_paths(self.outputs) as drafts:
@@ -97,7 +97,7 @@ def _rounded(cell: Any) -> Any:
 
 
 def _write_rows(file: TextIO, rows: list[Row], as_json: bool) -> None:
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.table import write_csv
 
     if as_json:
         file.write("[\n" + ",\n".join(json.dumps(row, allow_nan=False) for row in rows) + "\n]\n")

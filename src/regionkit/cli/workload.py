@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from regionkit._core import memory
 from regionkit._core.checks import require_extra
-from regionkit._dispatch import ON_DASK
 from regionkit.cli.costs import working_bytes
 from regionkit.cli.inputs import Reader
+from regionkit.dispatch import ON_DASK
 from regionkit.io.errors import RefusedError, TooLargeError
 from regionkit.io.zarr_folder import is_zarr
 
 if TYPE_CHECKING:
-    from regionkit.io.read_options import Header
+    from regionkit.io.read.options import Header
 
 Result = TypeVar("Result")
 

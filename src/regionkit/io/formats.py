@@ -26,7 +26,7 @@ class Format(NamedTuple):
     """Whether one file can hold several images."""
 
 
-TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", _TIFF_SUFFIXES, "tiff.read_tiff", "GTiff", True)
+TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", _TIFF_SUFFIXES, "tiff.file.read_tiff", "GTiff", True)
 VRT = Format("VRT", rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<VRTDataset", ".vrt", None, "VRT")
 ZARR = Format("Zarr", None, ".zarr", "zarr_files.read_zarr", has_series=True)
 ENVI = Format("ENVI", None, ".bil .bip .bsq .envi", None, "ENVI")

@@ -17,7 +17,7 @@ from regionkit.cli.point_methods import METHODS, Found
 from regionkit.cli.table_options import table_options
 
 if TYPE_CHECKING:
-    from regionkit.io.points import PointTable
+    from regionkit.io.read.points import PointTable
 
 _EVERY_METHOD = ("output", "plot")
 _FILES = (*_EVERY_METHOD, "centers", "dendrogram", "matrix", "eigenvalues")
@@ -52,8 +52,8 @@ def command(table: Path, method: str, columns: Any, decimal: Any, **options: Any
 
     Prints the numeric columns again, with each row's cluster beside them.
     """
-    from regionkit.io.files import atomic_path, check_writable
-    from regionkit.io.points import read_points
+    from regionkit.io.read.points import read_points
+    from regionkit.io.write.drafts import atomic_path, check_writable
 
     options = class_options.given(**options)
     _check_options(method, options)
@@ -111,7 +111,7 @@ def _writers(
 
 
 def _write_table(path: Path | None, names: tuple[str, ...], points: Any, labels: Any) -> None:
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.table import write_csv
 
     columns: dict[str, Any] = {}
     for name, values in zip((*names, "cluster"), (*points.T, labels), strict=True):

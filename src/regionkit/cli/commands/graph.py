@@ -18,7 +18,7 @@ def command(file: BinaryIO) -> None:
     Each cluster is printed as one line of vertices.
     """
     from regionkit.cli.messages import say
-    from regionkit.io.graph_text import format_clusters, parse_graph
+    from regionkit.io.read.graph_text import format_clusters, parse_graph
 
     if file.isatty():
         say("reading the graph from the keyboard; end it with Ctrl-D")

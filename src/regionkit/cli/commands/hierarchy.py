@@ -46,7 +46,7 @@ def command(
 def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
     import numpy as np
 
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.table import write_csv
 
     if path.suffix.lower() != ".csv":
         raise ValueError(f"--tree writes a .csv file, not {path.name}")
@@ -59,7 +59,7 @@ def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
 def _write_boundary_map(tree: "rk.Hierarchy", image: "rk.Image", path: Path) -> None:
     import numpy as np
 
-    from regionkit.io.picture_files import write_picture
+    from regionkit.io.write.picture_files import write_picture
 
     levels = tree.boundary_map()
     if path.suffix.lower() == ".npy":

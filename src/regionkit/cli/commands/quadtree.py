@@ -52,7 +52,7 @@ def command(
     SOURCE is a mask, a tree's text form in a .txt file, or - for that on standard input.
     The operations apply in the order in which they are listed here.
     """
-    from regionkit.io.files import atomic_paths
+    from regionkit.io.write.drafts import atomic_paths
 
     prints = not outputs and decode is None
     if prints and str(source) != "-":
@@ -81,8 +81,8 @@ def command(
 
 
 def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | None) -> None:
-    from regionkit.io.files import check_writable
-    from regionkit.io.picture_files import check_picture_path
+    from regionkit.io.write.drafts import check_writable
+    from regionkit.io.write.picture_files import check_picture_path
 
     check_outputs(inputs, [*outputs, decode])
     for output in filter(None, [*outputs, decode]):
@@ -96,7 +96,7 @@ def _read(
     path: Path, threshold: float | None, reader: Reader, like: "rk.Image | None" = None
 ) -> tuple["rk.QuadTree", "rk.Image | None"]:
     from regionkit.io.limits import MAX_PIXELS
-    from regionkit.io.read_options import ReadOptions
+    from regionkit.io.read.options import ReadOptions
 
     if str(path) == "-" or path.suffix.lower() == _TEXT:
         try:
@@ -115,8 +115,8 @@ def _read(
 
 
 def _write(path: Path, tree: "rk.QuadTree") -> None:
-    from regionkit.io.picture_files import write_picture
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.picture_files import write_picture
+    from regionkit.io.write.table import write_csv
 
     if path.suffix.lower() not in (_TEXT, _TABLE):
         write_picture(path, rk.draw_quadtree(tree))

@@ -47,8 +47,8 @@ def command(
     """
     from regionkit.cli.batch import run_batch
     from regionkit.cli.gathering import may_gather
-    from regionkit.io.files import atomic_path, check_writable
-    from regionkit.io.table import write_csv
+    from regionkit.io.write.drafts import atomic_path, check_writable
+    from regionkit.io.write.table import write_csv
 
     sources = [
         _Sources(
@@ -81,7 +81,7 @@ def _truth_for(template: Path, labels: Path) -> Path:
 
 
 def _score(files: _Sources) -> dict[str, float]:
-    from regionkit.io.truth import read_truths
+    from regionkit.io.read.truth import read_truths
 
     reader = Reader()
     labels = reader.read_beside(files.labels, None)

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import regionkit as rk
-from regionkit._dispatch import is_lazy
 from regionkit.cli.merging_options import chosen_leaves, merging_options
 from regionkit.cli.region_command import Outcome, region_command
+from regionkit.dispatch import is_lazy
 
 
 @click.command("segment")

@@ -87,7 +87,7 @@ def command(path: Path, history: bool, report: Report, reader: Reader, **options
 def _start(
     circle: list[float] | None, box: list[float] | None, start: Path, table: dict[str, Any]
 ) -> "Points":
-    from regionkit.io.points import read_points
+    from regionkit.io.read.points import read_points
     from regionkit.shapes.curves.points import as_points
 
     if circle:

@@ -1,0 +1,245 @@
+"""The one form in which methods see an image that is a Dask array."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+from dask.delayed import Delayed
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array, Mask
+from regionkit._core.box import Box, Halo
+from regionkit.distributed.engine.chunks import (
+    PerChunk,
+    check_sized,
+    from_array,
+    grid_of,
+    map_chunks,
+)
+from regionkit.distributed.engine.gaps import BandStates, band_states, fill_gaps
+from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.rereading import afresh
+from regionkit.distributed.engine.tally import group
+from regionkit.distributed.engine.tree import gather, reduce_tree
+from regionkit.distributed.engine.windows import Tile, tiles
+from regionkit.image.image import Image, ImageLike
+from regionkit.image.missing import missing_samples
+from regionkit.image.raster import (
+    ChannelAxis,
+    Raster,
+    as_image,
+    as_raster,
+    as_spacing,
+    robust_range,
+    sample_lattice,
+)
+
+
+class _Survey(NamedTuple):
+    """What one pass over the image learns of a chunk."""
+
+    n_valid: int
+    lattice_samples: Array
+    bands: BandStates | None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class LazyRaster:
+    """A checked image on a grid of chunks. What it shares with ``Raster`` has the same values.
+
+    ``value_range``, and for an image that may have missing samples ``n_valid`` and ``tiles``,
+    read the image at once. That happens once for all of them.
+    """
+
+    image: Image
+    grid: Grid
+
+    @property
+    def ndim(self) -> int:
+        return self.grid.ndim
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.grid.shape[-self.ndim :]
+
+    @property
+    def n_channels(self) -> int:
+        return int(self.image.bands.shape[-1])
+
+    @property
+    def spacing(self) -> tuple[float, float, float]:
+        return as_spacing(self.image.spacing, self.ndim)
+
+    @property
+    def is_photo(self) -> bool:
+        return self._blank.is_photo
+
+    @functools.cached_property
+    def n_valid(self) -> int:
+        if self.image.declared_mask is None and not self._may_lack_samples:
+            return self.grid.size
+        return sum(survey.n_valid for survey in self._surveys)
+
+    @functools.cached_property
+    def value_range(self) -> tuple[float, float]:
+        low, high = robust_range(np.concatenate([it.lattice_samples for it in self._surveys]))
+        if low < high:
+            return low, high
+        counted = map_chunks(_count_values, self.tiles(filled=False))
+        return robust_range(*reduce_tree(counted, _add_counts).compute())
+
+    def tiles(
+        self,
+        halo: Halo = 0,
+        *,
+        filled: bool = True,
+        ranged: bool = False,
+        after: PerChunk[Any] | Delayed | None = None,
+    ) -> PerChunk[Tile[Raster]]:
+        """Return each chunk with its halo as a ``Raster``.
+
+        Parameters
+        ----------
+        halo : int or (z, y, x)
+        filled : bool
+            Whether partly missing pixels have their bands' nearest values in the whole image, as
+            ``Raster.samples`` needs. Statistics of ``Raster.bands`` need them missing.
+        ranged : bool
+            Whether ``value_range`` is that of the whole image, rather than of the window.
+        after : PerChunk or Delayed
+            Read each chunk afresh, once this is computed. A second pass that shared the first
+            one's chunks would keep all of them in memory in between.
+        """
+        bands, declared = self._blocks(self.image.bands, after), self.image.declared_mask
+        mask = None if declared is None else self._blocks(declared, after)
+        if filled and self._may_have_gaps:
+            states = [survey.bands for survey in self._surveys if survey.bands]
+            bands = fill_gaps(bands, self._rasters(bands, mask, 1, None), states)
+        return self._rasters(bands, mask, halo, self.value_range if ranged else None)
+
+    def rechunk(self, chunks: Any) -> "LazyRaster":
+        """Return the image on other chunks, given as Dask takes them for the spatial axes."""
+        lengths = da.core.normalize_chunks(chunks, self.shape)
+        return LazyRaster(self.image, Grid(((1,),) * (3 - self.ndim) + lengths, self.ndim))
+
+    def _blocks(self, array: Array, after: PerChunk[Any] | Delayed | None) -> PerChunk[Array]:
+        blocks = from_array(array, self.grid)
+        return blocks if after is None else afresh(blocks, after)
+
+    def _rasters(
+        self,
+        bands: PerChunk[Array],
+        mask: PerChunk[Array] | None,
+        halo: Halo,
+        value_range: tuple[float, float] | None,
+    ) -> PerChunk[Tile[Raster]]:
+        masks = None if mask is None else tiles(mask, halo)
+        return map_chunks(_as_raster, tiles(bands, halo), masks, self._blank_image, value_range)
+
+    @functools.cached_property
+    def _blank_image(self) -> Image:
+        """An image of one pixel that is described as this one is."""
+        bands = np.zeros((1,) * self.ndim + (self.n_channels,), self.image.pixels.dtype)
+        image = self.image
+        axes = "ZYXC"[-bands.ndim :]
+        return Image(
+            bands, axes, channels=image.channels, nodata=image.nodata, spacing=image.spacing
+        )
+
+    @property
+    def _blank(self) -> Raster:
+        return as_raster(self._blank_image)
+
+    @property
+    def _may_lack_samples(self) -> bool:
+        return missing_samples(self._blank.bands, self.image.nodata) is not None
+
+    @property
+    def _may_have_gaps(self) -> bool:
+        return self._may_lack_samples and self.n_channels > 1
+
+    @functools.cached_property
+    def _surveys(self) -> list[_Survey]:
+        return gather(map_chunks(_survey, self.tiles(filled=False), self._may_have_gaps))
+
+
+def as_lazy_raster(
+    image: ImageLike,
+    *,
+    mask: ArrayLike | None = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: ChannelAxis = "auto",
+    grid: Grid | None = None,
+) -> LazyRaster:
+    """Check an image argument as ``as_raster`` does, without reading it.
+
+    The chunks are those of ``grid``, or else of the image, or else of the mask.
+    """
+    check_sized("image", image)
+    check_sized("mask", mask)
+    if is_masked(image):
+        floats = da.asanyarray(image).astype(np.promote_types(image.dtype, np.float32))  # type: ignore[union-attr]
+        image = da.ma.filled(floats, np.nan)
+    checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    ndim = checked.bands.ndim - 1
+    return LazyRaster(checked, grid or grid_of(ndim, checked.pixels, checked.stored_mask))
+
+
+def is_masked(array: object) -> bool:
+    """Tell whether a value is a Dask array of NumPy's masked arrays."""
+    return isinstance(array, da.Array) and isinstance(
+        da.utils.meta_from_array(array), np.ma.MaskedArray
+    )
+
+
+def _as_raster(
+    bands: Tile[Array],
+    mask: Tile[Mask] | None,
+    like: Image,
+    value_range: tuple[float, float] | None,
+) -> Tile[Raster]:
+    own_axes = np.s_[:] if "Z" in like.axes else 0
+    stored_mask = None if mask is None else mask.data[own_axes]
+    raster = as_raster(
+        dataclasses.replace(like, pixels=bands.data[own_axes], stored_mask=stored_mask)
+    )
+    if value_range is not None:
+        vars(raster)["value_range"] = value_range  # where the cached property looks first
+    return Tile(raster, bands.box, bands.window)
+
+
+def _survey(tile: Tile[Raster], may_have_gaps: bool) -> _Survey:
+    raster = tile.data
+    samples = _present_samples(raster, _lattice_in(tile.box))
+    return _Survey(raster.n_valid, samples, band_states(raster) if may_have_gaps else None)
+
+
+def _lattice_in(box: Box) -> tuple[slice, ...]:
+    """Return the slices that pick a chunk's part of the whole image's lattice."""
+    return tuple(
+        slice((whole.start - start) % whole.step, None, whole.step)
+        for whole, start in zip(sample_lattice(box.image_shape), box.start, strict=True)
+    )
+
+
+def _present_samples(raster: Raster, part: tuple[slice, ...]) -> Array:
+    bands = raster.bands[part]
+    values = bands if raster.valid is None else bands[raster.valid[part]]
+    missing = missing_samples(values, raster.nodata)
+    return values.flatten() if missing is None else values[~missing]
+
+
+def _count_values(tile: Tile[Raster]) -> tuple[Array, Array]:
+    samples = _present_samples(tile.data, tile.core)
+    common = samples[:1]  # the image is nearly flat, so this spares sorting most of it
+    values, counts = np.unique(samples[samples != common], return_counts=True)
+    return np.r_[common, values], np.r_[np.full(len(common), len(samples) - counts.sum()), counts]
+
+
+def _add_counts(_: Box, parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    values, counts = map(np.concatenate, zip(*parts, strict=True))
+    order, starts, _rows = group(values)
+    return values[order[starts]], np.add.reduceat(counts[order], starts)

@@ -1,0 +1,68 @@
+"""Write RGB pictures."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+import PIL.Image
+
+from regionkit._core.arrays import Array
+from regionkit._core.checks import check_choice
+from regionkit.image.image import Image
+from regionkit.io.write.drafts import PathLike, atomic_path
+
+TIFF_SUFFIXES = (".tif", ".tiff")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".ppm", *TIFF_SUFFIXES)
+_LOSSY_QUALITY = 92
+
+
+def write_picture(path: PathLike, rgb: Array, like: Image | None = None) -> None:
+    """Write a uint8 picture in the format that the extension names.
+
+    A TIFF may be a stack, and gets the spacing and georeferencing of ``like``.
+    """
+    suffix = check_picture_path(path)
+    with atomic_path(path) as draft:
+        if suffix == ".png":
+            draft.write_bytes(encode_png(rgb))
+        elif suffix in TIFF_SUFFIXES:
+            _write_tiff(draft, rgb, like)
+        else:
+            PIL.Image.fromarray(rgb).save(draft, **_quality(suffix))
+
+
+def check_picture_path(path: PathLike) -> str:
+    """Return the extension of a path at which a picture can be written."""
+    return check_choice(f"the extension of {path}", Path(path).suffix.lower(), PICTURE_SUFFIXES)
+
+
+def encode_png(pixels: Array) -> bytes:
+    """Encode for speed: run lengths after a simple filter cost little size on labels and photos."""
+    png = imagecodecs.PNG
+    pixels = np.ascontiguousarray(pixels)
+    return bytes(
+        imagecodecs.png_encode(pixels, level=1, strategy=png.STRATEGY.RLE, filter=png.FILTER.UP)
+    )
+
+
+def encode_jpeg(rgb: Array) -> bytes:
+    encoded = io.BytesIO()
+    PIL.Image.fromarray(rgb).save(encoded, "JPEG", **_quality(".jpg"))
+    return encoded.getvalue()
+
+
+def _write_tiff(path: Path, rgb: Array, like: Image | None) -> None:
+    import tifffile
+
+    from regionkit.io.write.label_files import place_tiff
+    from regionkit.io.write.tiff_options import tiff_options
+
+    axes = "ZYXS"[-rgb.ndim :] if rgb.ndim > 2 else "YX"
+    tifffile.imwrite(path, rgb, **tiff_options(path, rgb.shape, axes, rgb.dtype, like))
+    place_tiff(path, like)
+
+
+def _quality(suffix: str) -> dict[str, Any]:
+    return {"quality": _LOSSY_QUALITY} if suffix in (".jpg", ".jpeg", ".webp") else {}

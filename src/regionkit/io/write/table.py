@@ -1,0 +1,57 @@
+"""Tables as CSV."""
+
+import csv
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array
+from regionkit._core.threads import spans
+from regionkit.io.write.regions import Regions
+
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_measurements(path: Path, regions: Regions) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, regions.tables())
+
+
+def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
+    """Write like tables under one header. NaN is an empty cell, and text is never a formula."""
+    writer = csv.writer(file, lineterminator="\n")
+    for index, table in enumerate(tables):
+        if index == 0:
+            writer.writerow(map(_as_text, table))
+        columns = [np.asarray(column) for column in table.values()]
+        for rows in spans(len(columns[0]), len(columns)):
+            if len(columns) > 1 and all(column.dtype.kind in "iuf" for column in columns):
+                file.write(_number_rows([column[rows] for column in columns]))
+            else:
+                writer.writerows(zip(*(_cells(column[rows]) for column in columns), strict=True))
+
+
+def _number_rows(columns: list[Array]) -> str:
+    """Format numbers through JSON, which msgspec does many times faster than ``csv`` does."""
+    text = msgspec.json.encode(list(zip(*(column.tolist() for column in columns), strict=True)))[
+        1:-1
+    ]
+    return text[1:].replace(b",[", b"").replace(b"]", b"\n").replace(b"null", b"").decode()
+
+
+def _cells(column: Array) -> list[object]:
+    if column.dtype.kind in "OU":
+        return [_as_text(cell) if isinstance(cell, str) else cell for cell in column.tolist()]
+    if column.dtype.kind == "f" and np.isnan(column).any():
+        column = np.where(np.isnan(column), "", column.astype(object))
+    cells: list[object] = column.tolist()
+    return cells
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,234 @@
+"""``read`` and ``read_labels``, which choose between memory and Dask."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+
+from regionkit._core.checks import check_choice, check_count, require_extra
+from regionkit._core.notices import notice
+from regionkit.dispatch import is_lazy
+from regionkit.image.image import Image, ImageLike
+from regionkit.image.regridding import MapGrid, Resample, regrid, resample
+from regionkit.image.same_place import check_same_place
+from regionkit.io.errors import reading
+from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
+from regionkit.io.read.file import read_file
+from regionkit.io.read.options import Header, ReadOptions
+from regionkit.io.zarr_folder import is_zarr
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_MUCH_LARGER = 1.1  # a ratio of pixel areas, which a change of projection alone seldom gives
+
+
+def read(
+    path: PathLike | Sequence[PathLike],
+    *,
+    series: int | str | None = None,
+    nodata: float | None = None,
+    raw: bool = False,
+    max_pixels: int | None = None,
+    lazy: bool | None = None,
+) -> Image:
+    """Read a picture, a georeferenced raster, a microscope file or a Zarr folder.
+
+    The image is upright and at its full depth, with its missing data, spacing and georeferencing.
+
+    Parameters
+    ----------
+    path : str or path-like, or a list of them
+        A local file. Several become the bands of one image, named after their files, on the
+        finest of their grids.
+    series : int or str, optional
+        Which of a file's several images to read, by its number from 0 or by its name.
+    nodata : float, optional
+        The stored value that stands for "not measured", in place of the file's.
+    raw : bool
+        Give the samples as stored. By default a file's scale and offset are applied.
+    max_pixels : int, optional
+        A larger image is refused from its header, before it is decoded. The default is 2 billion,
+        and 1,000 billion for an image that is read lazily.
+    lazy : bool, optional
+        Whether the pixels are a Dask array, which needs the ``dask`` extra. By default only Zarr
+        is lazy. Formats with tiles, strips or chunks are then read as those are needed.
+
+    Returns
+    -------
+    Image
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it is no image, damaged or too large.
+    """
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    if not paths:
+        raise ValueError("path must name at least one file, but it is empty")
+    lazy = any(map(is_zarr, paths)) if lazy is None else lazy
+    options = read_options(lazy, max_pixels, series=series, nodata=nodata, raw=raw)
+    return read_bands(paths, options)
+
+
+def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = None) -> Image:
+    """Read labels, markers or a mask onto the grid of an image.
+
+    If both are georeferenced, the file may have any extent, resolution and reference system, and
+    each pixel gets the label under its centre. Otherwise their shapes must agree.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Any raster that :func:`read` opens. A palette gives its indices, and a colour-coded mask
+        one label a colour.
+    like : Image or array_like
+        The image that the labels are for. If it holds a Dask array, so does the result.
+    max_pixels : int, optional
+        As for :func:`read`.
+
+    Returns
+    -------
+    Image
+        Whole numbers, with the spacing and place of ``like``. Pixels that the file lacks or does
+        not reach are 0, and missing.
+    """
+    from regionkit.image.raster import as_image
+
+    grid = like if isinstance(like, Image) else as_image(like)
+    found = read_bands([Path(path)], read_options(is_lazy(grid), max_pixels), grid, are_labels=True)
+    if found.plane_shape != grid.plane_shape:
+        raise ValueError(
+            f"{path} has {found.plane_shape} pixels and the image has {grid.plane_shape}; "
+            "labels need the image's shape, unless both are georeferenced"
+        )
+    labels = _as_label_image(found)
+    if not (grid.transform or grid.spacing or grid.control_points):
+        return labels
+    ndim = labels.pixels.ndim
+    spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
+    place = {name: getattr(grid, name) for name in ("unit", "transform", "crs", "control_points")}
+    return dataclasses.replace(labels, spacing=spacing, **place)
+
+
+def read_options(
+    lazy: bool,
+    max_pixels: int | None,
+    *,
+    series: int | str | None = None,
+    nodata: float | None = None,
+    raw: bool = False,
+) -> ReadOptions:
+    """Check the options of ``read``."""
+    if isinstance(nodata, bool) or not isinstance(nodata, int | float | np.number | None):
+        raise TypeError(f"nodata must be a number, not {nodata!r}")
+    in_chunks: Any = None
+    if lazy:
+        require_extra("dask", "Reading chunk by chunk")
+        from regionkit.distributed.files.read import lazy_array
+
+        in_chunks = lazy_array
+    usual_limit = MAX_LAZY_PIXELS if lazy else MAX_PIXELS
+    return ReadOptions(
+        max_pixels=usual_limit if max_pixels is None else check_count("max_pixels", max_pixels),
+        series=series if isinstance(series, str | None) else check_count("series", series, least=0),
+        nodata=None if nodata is None else float(nodata),
+        raw=check_choice("raw", raw, (True, False)),
+        in_chunks=in_chunks,
+    )
+
+
+def read_bands(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    like: Image | None = None,
+    *,
+    are_labels: bool = False,
+) -> Image:
+    """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
+    grid = MapGrid.of(like) if like else None
+    on_grid = dataclasses.replace(options, needed=grid)
+    image = _read_one(paths[0], on_grid) if len(paths) == 1 else _read_stack(paths, on_grid)
+    if not (grid and image.transform):
+        check_same_place(image.name, image, like)
+        return image
+    if are_labels and image.bands.shape[-1] > 1:
+        image = _as_label_image(_read_one(paths[0], options))  # each colour's id is the file's
+    placed = regrid(image, grid, _resampler(image))
+    if math.prod(placed.spacing or ()) > _MUCH_LARGER * math.prod(image.spacing or ()):
+        if not are_labels:
+            notice(f"{image.name} is finer than its new grid, and is sampled", routine=True)
+        elif not is_lazy(image):
+            _report_lost_pieces(image, grid)
+    return placed
+
+
+def _as_label_image(image: Image) -> Image:
+    """Return the labels that an image holds, with its place."""
+    from regionkit.image.labels import as_labels
+    from regionkit.regions.components.method import declared_valid
+
+    if is_lazy(image):
+        from regionkit.distributed.engine.chunks import to_array
+        from regionkit.distributed.engine.labels import as_lazy_labels
+
+        checked = as_lazy_labels(image, image.name)
+        labels: Any = to_array(checked.blocks, checked.dtype)
+    else:
+        labels = as_labels(image, image.name).copy()
+    kept = ("spacing", "unit", "transform", "crs", "control_points", "name")
+    facts = {name: getattr(image, name) for name in kept}
+    return Image(labels, "ZYX"[-labels.ndim :], stored_mask=declared_valid(image), **facts)
+
+
+def _read_stack(paths: Sequence[Path], options: ReadOptions) -> Image:
+    from regionkit.image.stacking import finest, stack_bands
+
+    def all_would_fit(one: Header) -> bool:  # asked before the first of them is decoded
+        every = Header((*one.shape, len(paths)), one.axes + "C", one.dtype)
+        return options.fits is None or options.fits(every)
+
+    images = [_read_one(path, dataclasses.replace(options, fits=all_would_fit)) for path in paths]
+    base = finest(images)
+    if options.in_chunks is None:
+        shape = (*base.bands.shape[:-1], sum(image.bands.shape[-1] for image in images))
+        dtype = np.result_type(*(image.pixels.dtype for image in images))
+        with reading(paths[0]):
+            options.check_size(shape, base.axes.removesuffix("C") + "C", dtype)
+    return stack_bands(images, _resampler(base))
+
+
+def _report_lost_pieces(labels: Image, target: MapGrid) -> None:
+    """Say how many labelled pieces fall between the centres of a coarser grid's pixels."""
+    from regionkit.regions.components.method import components
+
+    near = labels.crop(*cast(MapGrid, MapGrid.of(labels)).under(target))
+    source = cast(MapGrid, MapGrid.of(near))
+    pieces = components(near.select(time=0))
+    # Pieces outside the image are not lost, so keep to those that lie on it.
+    is_inside = resample(np.ones(target.shape, np.bool_), target, source)
+    on_image, kept = np.unique(pieces * is_inside), np.unique(resample(pieces, source, target))
+    if n_lost := np.count_nonzero(np.setdiff1d(on_image, kept)):
+        notice(f"{n_lost:,} piece(s) of {labels.name} hold no centre of a pixel, and are left out")
+
+
+def _read_one(path: Path, options: ReadOptions) -> Image:
+    image = read_file(path, options)
+    if options.in_chunks is None:
+        return image
+    from regionkit.distributed.files.read import in_chunks
+
+    return in_chunks(image)
+
+
+def _resampler(image: Image) -> Resample:
+    if not is_lazy(image):
+        return resample
+    from regionkit.distributed.files import regridding
+
+    return regridding.resample
