@@ -10,7 +10,7 @@ from regionkit._core.arrays import Array
 from regionkit.network.forward import Network
 from regionkit.segmentation.segment.learned.cost import Scorer
 
-MODEL_PATH = Path(__file__).parents[2] / "data" / "merge_model.npy"
+MODEL_PATH = Path(__file__).parents[3] / "data" / "merge_model.npy"
 
 
 class Model(NamedTuple):
