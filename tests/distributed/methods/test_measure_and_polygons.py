@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import regionkit as rk
 from regionkit.distributed.methods.measure import measured_batches
 from tests.distributed.chunkings import chunked
-from tests.regions.test_polygons import UTM, blobs
+from tests.regions.polygons.test_polygons import UTM, blobs
 
 
 def assert_identical(ours, expected):

@@ -8,7 +8,7 @@ from skimage import data as samples
 import regionkit as rk
 from regionkit.segmentation.superpixels import cells
 from tests.distributed.chunkings import chunked
-from tests.segmentation.test_superpixels import assert_valid
+from tests.segmentation.superpixels.test_superpixels import assert_valid
 
 PHOTO = samples.astronaut()
 
