@@ -14,7 +14,7 @@ from benchmarks.harness import peak_bytes
 from benchmarks.inputs import Inputs
 from benchmarks.scenes import KINDS, Scene
 from regionkit._core.box import Box
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from regionkit.segmentation.felzenszwalb.block import Block, sweep_block
 from regionkit.segmentation.felzenszwalb.method import check_settings
 

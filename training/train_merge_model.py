@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import regionkit as rk
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from regionkit.segmentation.segment.learned import view
 from regionkit.segmentation.segment.learned.linkage import gather_tables
 from regionkit.segmentation.segment.learned.model import MODEL_PATH, Model

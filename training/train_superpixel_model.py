@@ -16,7 +16,7 @@ from regionkit._core.arrays import frozen
 from regionkit._core.jit import kernel
 from regionkit._core.lanes import store
 from regionkit.cluster.trees.merging import groups_after
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from regionkit.segmentation.superpixels import cost
 from regionkit.segmentation.superpixels.cells import (
     cell_features,

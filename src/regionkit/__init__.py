@@ -5,11 +5,15 @@ The public names are listed in ``__init__.pyi``, and each loads on first use.
 
 import lazy_loader
 
-from regionkit.dispatch import with_dask_route as _with_dask_route
+from regionkit._core.routing import set_step_finder as _set_step_finder
+from regionkit.dispatch import find_step as _find_step
+from regionkit.dispatch import with_twin as _with_twin
+
+_set_step_finder(_find_step)
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> object:
-    value = globals()[name] = _with_dask_route(name, _load(name))
+    value = globals()[name] = _with_twin(name, _load(name))
     return value

@@ -11,7 +11,7 @@ import numpy as np
 
 from regionkit._core.checks import check_choice, check_count, require_extra
 from regionkit._core.notices import notice
-from regionkit.dispatch import is_lazy
+from regionkit._core.routing import is_lazy
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.regridding import MapGrid, Resample, regrid, resample
 from regionkit.image.same_place import check_same_place
@@ -98,7 +98,7 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
         Whole numbers, with the spacing and place of ``like``. Pixels that the file lacks or does
         not reach are 0, and missing.
     """
-    from regionkit.image.raster import as_image
+    from regionkit.image.arguments import as_image
 
     grid = like if isinstance(like, Image) else as_image(like)
     found = read_bands([Path(path)], read_options(is_lazy(grid), max_pixels), grid, are_labels=True)

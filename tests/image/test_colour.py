@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from skimage.color import rgb2lab
 
+from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes, points_from_lab, points_to_lab
-from regionkit.image.raster import as_raster
 
 RGB = np.random.default_rng(0).integers(0, 256, (40, 50, 3))
 

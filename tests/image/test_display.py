@@ -5,7 +5,6 @@ import PIL.Image
 import pytest
 
 import regionkit as rk
-from regionkit.image.display import display_rgb
 
 
 def shown(value):
@@ -25,5 +24,5 @@ def test_a_notebook_shows_stronger_boundaries_darker():
 @pytest.mark.parametrize("dtype", ["i2", "u2", "i8"])
 def test_the_width_of_a_pictures_integers_changes_nothing(dtype):
     picture = np.random.default_rng(0).integers(30, 200, (9, 9, 3), np.uint8)
-    assert np.array_equal(display_rgb(rk.Image(picture.astype(dtype), "YXC")), picture)
+    assert np.array_equal(rk.Image(picture.astype(dtype), "YXC").to_rgb(), picture)
     assert np.array_equal(rk.color_histogram(picture.astype(dtype)), rk.color_histogram(picture))

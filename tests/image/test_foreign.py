@@ -14,7 +14,7 @@ import xarray as xr
 
 import regionkit as rk
 from regionkit._core.notices import gathered_notices
-from regionkit.image.raster import as_image
+from regionkit.image.arguments import as_image
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*differ across bands", "ignore:Use `@` matmul:PendingDeprecationWarning"

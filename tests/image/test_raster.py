@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import regionkit as rk
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 
 RAMP = np.arange(64 * 64).reshape(64, 64)
 

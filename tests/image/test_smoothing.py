@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from regionkit.image.arguments import as_raster
 from regionkit.image.planes import plane_units, to_planes
-from regionkit.image.raster import as_raster
 from regionkit.image.smoothing import axis_sigmas, gaussian, halo
 
 SIGMAS = [(0, 0.8, 0.8), (1, 0, 2), (0.5, 6, 0), (0, 0, 0), (1.2, 0, 0)]

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
-from regionkit._core.tiles import split, tile_counts
+from regionkit._core.tiles import split_evenly, tile_counts
 
 Triple: TypeAlias = tuple[int, ...]
 Halo: TypeAlias = int | Sequence[int]
@@ -89,7 +89,7 @@ class Box(NamedTuple):
         """Cut the box into compact tiles of up to ``tile_size`` pixels, in raster order."""
         return [
             self._replace(start=tuple(s.start for s in tile), stop=tuple(s.stop for s in tile))
-            for tile in split(self.slices, tile_counts(self.shape, tile_size))
+            for tile in split_evenly(self.slices, tile_counts(self.shape, tile_size))
         ]
 
 

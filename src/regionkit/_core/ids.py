@@ -70,18 +70,21 @@ def _wide_spans(flat: Array) -> list[slice]:
 
 @kernel
 def _mark_used(labels: Labels, used: Array) -> None:
+    """Set ``used`` at each label."""
     for label in labels:
         used[np.uintp(label)] = True
 
 
 @kernel
 def _gather(table: Array, slots: Array, values: Array) -> None:
+    """Fill ``values`` with each slot's entry of the table."""
     for i in range(slots.size):
         values[i] = table[np.uintp(slots[i])]
 
 
 @kernel
 def _renumber(labels: Labels, number: Labels) -> int:
+    """Number labels as they first appear, keep that in ``number``, and return their count."""
     count = 0
     for i in range(labels.size):
         label = np.uintp(labels[i])

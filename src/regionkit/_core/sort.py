@@ -67,6 +67,7 @@ def _digit(key: np.uint64, place: int) -> np.uint32:
 
 @kernel
 def _count_digits(keys: EdgeKeys, counts: NDArray[np.uint32]) -> None:
+    """Add to ``counts`` the histogram of each of the weights' digits."""
     for i in range(keys.size):
         key = keys[i]
         for place in range(_DIGITS):

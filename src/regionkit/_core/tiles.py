@@ -16,7 +16,7 @@ def tile_counts(shape: Sequence[int], tile_size: int) -> tuple[int, ...]:
     return tuple(counts)
 
 
-def split(box: tuple[slice, ...], counts: Sequence[int]) -> list[tuple[slice, ...]]:
+def split_evenly(box: tuple[slice, ...], counts: Sequence[int]) -> list[tuple[slice, ...]]:
     """Cut a box into a grid of even tiles, listed in raster order."""
     cuts = [
         [part.start + (part.stop - part.start) * i // count for i in range(count + 1)]

@@ -139,7 +139,7 @@ def _without_specks(classes: Any, min_size: int, image: "rk.Image") -> Any:
 def write_cube(
     image: "rk.Image", result: "rk.PixelClustering | None", path: Path, **options: Any
 ) -> None:
-    from regionkit.dispatch import is_lazy
+    from regionkit._core.routing import is_lazy
 
     if is_lazy(image):  # an even sample shows the same cube
         from regionkit.distributed.files.write import computed

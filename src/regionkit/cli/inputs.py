@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import regionkit as rk
+from regionkit._core.routing import is_lazy
 from regionkit.cli.paths import INPUT_PATH, companion
-from regionkit.dispatch import is_lazy
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Reader:
 
     def prepare(self, image: "rk.Image", mask_file: Path | None) -> "rk.Image":
         """Apply ``--channel``, ``--spacing`` and its own mask to an image."""
-        from regionkit.image.raster import as_image
+        from regionkit.image.arguments import as_image
 
         mask = self.read_beside(mask_file, image) if mask_file else None
         spacing = self.spacing

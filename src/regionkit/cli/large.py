@@ -11,12 +11,12 @@ import regionkit as rk
 from regionkit._core import memory
 from regionkit._core.checks import require_extra
 from regionkit._core.notices import gathered_notices, notice
+from regionkit._core.routing import is_lazy
 from regionkit._core.threads import one_thread
 from regionkit.cli.batch import Batch, run_batch
 from regionkit.cli.messages import say
 from regionkit.cli.plan import Files
 from regionkit.cli.workload import NeedsChunksError, Workload
-from regionkit.dispatch import is_lazy
 from regionkit.io.zarr_folder import is_zarr
 
 if TYPE_CHECKING:

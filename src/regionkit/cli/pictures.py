@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from regionkit._core.arrays import Labels
-from regionkit.dispatch import is_lazy
+from regionkit._core.routing import is_lazy
 from regionkit.draw.labels import colorize, mean_colors, overlay
 from regionkit.image.image import Image
 from regionkit.io.write.picture_files import TIFF_SUFFIXES, write_picture

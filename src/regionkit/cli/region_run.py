@@ -12,6 +12,7 @@ import click
 
 import regionkit as rk
 from regionkit._core.notices import notice
+from regionkit._core.routing import is_lazy
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.cli import paths
 from regionkit.cli.gathering import may_gather
@@ -22,7 +23,6 @@ from regionkit.cli.pictures import write_drawing
 from regionkit.cli.plan import PICTURES, Files, Plan, make_plan
 from regionkit.cli.region_command import Outcome, Request
 from regionkit.cli.workload import Workload
-from regionkit.dispatch import is_lazy
 from regionkit.io.write.drafts import atomic_path, atomic_paths
 from regionkit.io.write.file import as_regions, check_fits, write_regions
 from regionkit.io.write.regions import ExportOptions, Regions

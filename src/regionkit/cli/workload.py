@@ -9,7 +9,7 @@ from regionkit._core import memory
 from regionkit._core.checks import require_extra
 from regionkit.cli.costs import working_bytes
 from regionkit.cli.inputs import Reader
-from regionkit.dispatch import ON_DASK
+from regionkit.dispatch import runs_on_dask
 from regionkit.io.errors import RefusedError, TooLargeError
 from regionkit.io.zarr_folder import is_zarr
 
@@ -35,7 +35,7 @@ class Workload:
 
     @property
     def has_chunks(self) -> bool:
-        return self.command in (*ON_DASK, "export")
+        return self.command == "export" or runs_on_dask(self.command)
 
     def bytes_for(self, header: "Header") -> int:
         """Estimate the peak memory for an image, all of whose time points are decoded."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.ids import to_slots
-from regionkit.image.display import display_rgb
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, as_raster
-from regionkit.image.same_place import in_one_place
 from regionkit.regions.sums import band_sums
 
 _COLOURS = 2**24
@@ -43,7 +43,7 @@ def colorize(labels: ImageLike) -> Array:
     return np.take(false_colours(ids), slots, axis=0)
 
 
-@in_one_place
+@takes_images
 def overlay(
     image: ImageLike,
     labels: ImageLike,
@@ -73,7 +73,7 @@ def overlay(
     ids = as_labels(labels)
     if np.shape(color) != (3,) or not all(0 <= level <= 255 for level in color):
         raise ValueError(f"color must be red, green and blue, each from 0 to 255, not {color!r}")
-    rgb = display_rgb(as_image_of(image, ids.shape, channel_axis))
+    rgb = as_image_of(image, ids.shape, channel_axis).to_rgb()
     pixel = np.dtype((np.void, 3))  # assigning whole pixels is several times faster
     rgb.reshape(-1).view(pixel)[np.flatnonzero(_boundaries(ids))] = np.array(color, "u1").view(
         pixel
@@ -81,7 +81,7 @@ def overlay(
     return rgb
 
 
-@in_one_place
+@takes_images
 def mean_colors(
     image: ImageLike, labels: ImageLike, *, channel_axis: ChannelAxis = "auto"
 ) -> Array:
@@ -116,7 +116,7 @@ def false_colours(ids: Labels) -> Array:
 
 def slot_colours(image: Image, slots: Labels, n_slots: int) -> Array:
     """Return each slot's mean displayed colour as a row of uint8. Slot 0 is black."""
-    shown = as_raster(display_rgb(image), mask=image.mask, channel_axis=-1)
+    shown = as_raster(image.to_rgb(), mask=image.mask, channel_axis=-1)
     means = band_sums(slots, n_slots, shown).means
     colours: Array = np.rint(np.nan_to_num(means)).astype(np.uint8)
     colours[0] = 0

@@ -100,6 +100,7 @@ def points_from_lab(lab: ArrayLike) -> NDArray[np.float64]:
 
 @kernel
 def _to_lab(first: Planes, second: Planes, third: Planes) -> None:
+    """Overwrite red, green and blue with L*, a* and b*."""
     one = np.float32(1)
     for i in range(first.size):
         excess = max(max(first[i], second[i]), max(third[i], one))

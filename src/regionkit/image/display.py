@@ -6,23 +6,21 @@ import io
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.image.image import Image
-from regionkit.image.raster import Raster, as_raster
+from regionkit.image.raster import Raster
 
 # An 8-bit picture that never gets brighter than this holds counts or classes, not light.
 _DIMMEST_PICTURE = 64
 _THUMBNAIL_SIZE = (640, 640)
 
 
-def display_rgb(image: Image) -> Array:
+def display_rgb(raster: Raster, palette: Array | None = None) -> Array:
     """Return a new uint8 array of shape (..., 3), in which missing pixels are black.
 
     An 8-bit picture stays as it is. Other data is stretched: a picture's channels together, and the
     first three bands each on its own.
     """
-    raster = as_raster(image)
-    if image.palette is not None and raster.bands.dtype.kind in "iu":
-        shown = image.palette.take(raster.bands[..., 0], axis=0, mode="clip")
+    if palette is not None and raster.bands.dtype.kind in "iu":
+        shown = palette.take(raster.bands[..., 0], axis=0, mode="clip")
     elif raster.is_photo:
         as_is = raster.holds_bytes and raster.value_range[1] >= _DIMMEST_PICTURE
         shown = _as_bytes(raster.bands) if as_is else _stretch(raster)
@@ -37,13 +35,11 @@ def display_rgb(image: Image) -> Array:
     return rgb.reshape(*raster.shape, 3)
 
 
-def thumbnail_png(image: Image) -> bytes:
-    """Return a small picture. Of a stack, it shows the middle slice at the first time point."""
+def thumbnail_png(rgb: Array) -> bytes:
+    """Return a picture that is small enough for a notebook."""
     import PIL.Image
 
-    image = image.select(time=0)
-    image = image.select(z=image.shape[0] // 2 if "Z" in image.axes else 0)
-    picture, encoded = PIL.Image.fromarray(display_rgb(image)), io.BytesIO()
+    picture, encoded = PIL.Image.fromarray(rgb), io.BytesIO()
     picture.thumbnail(_THUMBNAIL_SIZE)
     picture.save(encoded, "PNG")
     return encoded.getvalue()

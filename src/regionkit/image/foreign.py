@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.routing import is_dask
 
 ChannelAxis: TypeAlias = int | Literal["auto"] | None
 
@@ -42,10 +43,6 @@ def without_tensor(value: Any) -> Any:
     if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy lacks bfloat16
         tensor = tensor.float()
     return tensor.numpy(force=True)
-
-
-def is_dask(value: object) -> bool:
-    return _is(value, "dask.array", "Array")
 
 
 def _converted(value: Any, channel_axis: ChannelAxis, calibrate: bool) -> Any:

@@ -5,8 +5,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from regionkit._core.checks import check_count
 from regionkit._core.threads import spans
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.raster import Raster
 
 BINS = 16
 _MOST_BINS = 256

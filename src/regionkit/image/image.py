@@ -7,10 +7,11 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from regionkit._core.arrays import Array, Mask
+from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.checks import check_choice
 from regionkit.image.channels import Channels, channel_positions, check_index
 from regionkit.image.crs import crs_text, map_unit
+from regionkit.image.display import display_rgb, thumbnail_png
 from regionkit.image.georeference import (
     ControlPoint,
     as_transform,
@@ -19,6 +20,7 @@ from regionkit.image.georeference import (
 )
 from regionkit.image.missing import valid_pixels
 from regionkit.image.pyramid import Pyramid
+from regionkit.image.raster import Raster, as_spacing
 
 Span: TypeAlias = slice | range | tuple[int | None, int | None]
 
@@ -205,6 +207,31 @@ class Image:
             pyramid=self.pyramid and self.pyramid.crop(ys, xs),
         )
 
+    def to_raster(self) -> Raster:
+        """Return one time point in memory, as methods see it.
+
+        :meta private:
+        """
+        bands, declared = np.asarray(self.bands), self.declared_mask
+        valid = valid_pixels(bands, self.nodata, None if declared is None else np.asarray(declared))
+        ndim = bands.ndim - 1
+        bands = bands if ndim == 3 else bands[None]
+        return Raster(
+            bands=bands,
+            valid=None if valid is None else frozen(valid).reshape(bands.shape[:3]),
+            ndim=ndim,
+            spacing=as_spacing(self.spacing, ndim),
+            is_photo=self.channels == "colour" and bands.shape[3] in (1, 3),
+            nodata=self.nodata,
+        )
+
+    def to_rgb(self) -> Array:
+        """Return one time point as pictures show it: a new uint8 array of shape (..., 3).
+
+        :meta private:
+        """
+        return display_rgb(self.to_raster(), self.palette)
+
     def map_arrays(self, change: Callable[[Any], Any], **fields: Any) -> Self:
         """Apply a function to ``pixels``, ``stored_mask`` and ``indices``, and set other fields.
 
@@ -247,10 +274,13 @@ class Image:
         return f"<Image {', '.join(facts)}>"
 
     def _repr_png_(self) -> bytes | None:
-        """Show the image in a notebook, unless that would mean reading it from disk."""
-        from regionkit.image.display import thumbnail_png
-
-        return thumbnail_png(self) if isinstance(self.pixels, np.ndarray) else None
+        """Show the middle slice in a notebook, unless that would mean reading it from disk."""
+        if not isinstance(self.pixels, np.ndarray):
+            return None
+        first = self.select(time=0)
+        return thumbnail_png(
+            first.select(z=first.shape[0] // 2 if "Z" in first.axes else 0).to_rgb()
+        )
 
 
 ImageLike: TypeAlias = Image | ArrayLike

@@ -5,16 +5,10 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.ids import renumber, to_slots
-from regionkit.image.foreign import native, native_labels
+from regionkit.image.arguments import as_image, check_loadable, check_not_a_batch
+from regionkit.image.foreign import ChannelAxis, native, native_labels
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.raster import (
-    ChannelAxis,
-    as_image,
-    as_mask,
-    check_loadable,
-    check_not_a_batch,
-    silhouette,
-)
+from regionkit.image.masks import as_mask, silhouette
 
 
 def as_labels(labels: ImageLike, name: str = "labels", mask: ArrayLike | None = None) -> Labels:

@@ -1,6 +1,5 @@
 """Tell alpha from a measurement: GDAL calls any fourth band of bytes alpha, infrared too."""
 
-import itertools
 import math
 from typing import Any
 
@@ -21,10 +20,9 @@ def is_opacity(samples: Any, band: int) -> bool:
     rows, columns = (_sample_spans(length) for length in samples.shape[:2])
     values = np.concatenate([_values(samples, y, x, band) for y in rows for x in columns])
     if not values.any():  # the data may lie between the windows
-        everywhere = itertools.product(*map(_all_spans, samples.shape[:2]))
-        values = next(
-            filter(np.any, (_values(samples, *part, band) for part in everywhere)), values
-        )
+        rows, columns = map(_all_spans, samples.shape[:2])
+        parts = (_values(samples, y, x, band) for y in rows for x in columns)
+        values = next((part for part in parts if part.any()), values)
     visible = values[values != 0]
     if not visible.size:
         return False  # as alpha it would leave nothing

@@ -77,6 +77,7 @@ def _converter(known_channels: int) -> Callable[..., None]:
         span: slice,
         planes: Planes,
     ) -> None:
+        """Fill a span of the planes' rows from the window of samples that starts at a corner."""
         n_channels = known_channels or planes.shape[0]
         height, width = planes.shape[2:]
         for row in range(span.start, span.stop):

@@ -1,14 +1,7 @@
 """Refuse arguments whose georeferencing puts their pixels in different places."""
 
-import functools
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
-
 from regionkit.image.image import Image
 from regionkit.image.regridding import MapGrid
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _MOST_PIXELS_APART = 0.5
 
@@ -29,19 +22,3 @@ def check_same_place(name: str, other: object, image: object) -> None:
             f"the georeferencing of {name} puts it on another grid than the image's; "
             "regionkit.read_labels(path, image) places it, or pass a bare array to use it as it is"
         )
-
-
-def in_one_place(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a function check that all its georeferenced arguments share a grid."""
-    positions = function.__code__.co_varnames
-
-    @functools.wraps(function)
-    def checked(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
-        given = dict(zip(positions, args, strict=False)) | options
-        placed = {name: it for name, it in given.items() if isinstance(it, Image) and it.transform}
-        first = placed.get("image") or next(iter(placed.values()), None)
-        for name, other in placed.items():
-            check_same_place(name, other, first)
-        return function(*args, **options)
-
-    return checked

@@ -96,7 +96,7 @@ def _blur_sheets(sheets: Floats, down: Floats, across: Floats, allocate: Allocat
 
     def blur_span(span: slice) -> None:
         line = np.empty(width + 2 * across.size, np.float32)
-        _blur_rows(sheets, down, across, span.start, span.stop, line, blurred)
+        _blur_rows(sheets, down, across, span, line, blurred)
 
     work_per_row = width * (down.size + across.size)
     parallel_map(blur_span, spans(count * height, work_per_row, span_size=1 << 22))
@@ -105,12 +105,13 @@ def _blur_sheets(sheets: Floats, down: Floats, across: Floats, allocate: Allocat
 
 @kernel
 def _blur_rows(
-    sheets: Floats, down: Floats, across: Floats, start: int, stop: int, line: Floats, out: Floats
+    sheets: Floats, down: Floats, across: Floats, rows: slice, line: Floats, out: Floats
 ) -> None:
+    """Fill some rows of ``out``: blur down the columns into ``line``, and then along it."""
     height, width = sheets.shape[1:]
     margin = across.size
     middle = line[margin : margin + width]
-    for row in range(start, stop):
+    for row in range(rows.start, rows.stop):
         index, y = divmod(row, height)
         sheet, target = sheets[index], out[index, y]
         _copy(sheet[y], middle)
@@ -139,6 +140,7 @@ def _add_tap(tap: np.float32, before: Floats, centre: Floats, after: Floats, sum
 
 @kernel
 def _normalise(sums: Floats, original: Floats, weights: Floats, valid: Mask) -> None:
+    """Divide the blurred sums by the weight of the valid pixels that went into them."""
     for i in range(sums.size):
         mean = sums[i] / weights[i]
         # Beside missing pixels, the division's rounding would roughen a flat area.

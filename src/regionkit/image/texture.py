@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_number
+from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, gaussian
 
 AVERAGING_SIGMA = 4.0

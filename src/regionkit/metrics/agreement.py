@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.image.same_place import in_one_place
 from regionkit.metrics.overlaps import Overlaps, Truth, overlaps
 
 
@@ -19,7 +19,7 @@ class Misclassification(NamedTuple):
     fraction: float
 
 
-@in_one_place
+@takes_images
 def covering(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> float:
     """Average, over the true regions by area, the best intersection over union with any segment.
 
@@ -45,7 +45,7 @@ def covering(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) 
     return fmean(map(covering_of, overlaps(labels, truth, mask)))
 
 
-@in_one_place
+@takes_images
 def rand_index(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> float:
     """Return the share of pixel pairs that both partitions join, or both part.
 
@@ -59,7 +59,7 @@ def rand_index(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None
     return fmean(map(rand_index_of, overlaps(labels, truth, mask)))
 
 
-@in_one_place
+@takes_images
 def adjusted_rand_index(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> float:
     """Return the Rand index rescaled so that chance gives 0 and perfection 1.
 
@@ -73,7 +73,7 @@ def adjusted_rand_index(labels: ImageLike, truth: Truth, *, mask: ArrayLike | No
     return fmean(map(adjusted_rand_index_of, overlaps(labels, truth, mask)))
 
 
-@in_one_place
+@takes_images
 def variation_of_information(
     labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None
 ) -> float:
@@ -89,7 +89,7 @@ def variation_of_information(
     return fmean(map(variation_of, overlaps(labels, truth, mask)))
 
 
-@in_one_place
+@takes_images
 def misclassification(
     labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None
 ) -> Misclassification:

@@ -11,7 +11,7 @@ from regionkit._core.ids import to_slots
 from regionkit.image.foreign import native_labels
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
-from regionkit.image.raster import as_mask
+from regionkit.image.masks import as_mask
 
 Truth: TypeAlias = ImageLike | Sequence[ImageLike]
 

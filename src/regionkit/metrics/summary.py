@@ -5,15 +5,15 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_labels
-from regionkit.image.same_place import in_one_place
 from regionkit.metrics import agreement as _agreement
 from regionkit.metrics import superpixels as _superpixels
 from regionkit.metrics.overlaps import Truth, as_scored, overlaps
 
 
-@in_one_place
+@takes_images
 def scores(
     labels: ImageLike,
     truth: Truth | None = None,

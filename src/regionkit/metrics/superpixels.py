@@ -10,17 +10,18 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_count
 from regionkit._core.ids import to_slots
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, as_raster
-from regionkit.image.same_place import in_one_place
 from regionkit.metrics.overlaps import Overlaps, Truth, as_scored, as_truths, overlaps
 from regionkit.regions.components.method import components
 
 _Side = tuple[slice, ...]
 
 
-@in_one_place
+@takes_images
 def asa(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> float:
     """Return the achievable segmentation accuracy, from 0 to 1.
 
@@ -35,7 +36,7 @@ def asa(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> fl
     return fmean(map(asa_of, overlaps(pieces(labels, mask), truth, mask)))
 
 
-@in_one_place
+@takes_images
 def undersegmentation_error(
     labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None
 ) -> float:
@@ -52,7 +53,7 @@ def undersegmentation_error(
     return fmean(map(undersegmentation_of, overlaps(pieces(labels, mask), truth, mask)))
 
 
-@in_one_place
+@takes_images
 def boundary_recall(
     labels: ImageLike, truth: Truth, *, tolerance: int = 2, mask: ArrayLike | None = None
 ) -> float:
@@ -77,7 +78,7 @@ def boundary_recall(
     return fmean(float(hits.mean()) if hits.size else 1.0 for hits in found)
 
 
-@in_one_place
+@takes_images
 def explained_variation(
     labels: ImageLike,
     image: ImageLike,
@@ -109,7 +110,7 @@ def explained_variation(
     return kept / total if total else 1.0
 
 
-@in_one_place
+@takes_images
 def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
     """Average 4πA/P² over the face-connected pieces of labels, by area.
 

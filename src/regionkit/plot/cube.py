@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit.cluster.points import as_points
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.histogram import BINS, count_cells, cube_channels, cube_range
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.plot.axes import axes_or_new
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Points
-from regionkit.image.display import display_rgb
+from regionkit.image.arguments import as_image
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, as_image, as_spacing
+from regionkit.image.raster import as_spacing
 from regionkit.plot.axes import axes_or_new
 from regionkit.shapes.curves.points import CurveLike, as_points, list_curves
 from regionkit.shapes.fitting.circle import Circle
@@ -49,7 +50,7 @@ def backdrop(
     -------
     Axes
     """
-    rgb = display_rgb(as_image(image, channel_axis=channel_axis))
+    rgb = as_image(image, channel_axis=channel_axis).to_rgb()
     if rgb.ndim != 3:
         raise ValueError(f"image must be flat, not a volume of shape {rgb.shape[:3]}; pick a slice")
     height, width = np.multiply(rgb.shape[:2], as_spacing(spacing, 2)[1:])

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import regionkit as rk
 from regionkit.distributed.engine.chunks import map_chunks
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.engine.tree import gather, reduce_tree
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from tests.distributed.chunkings import chunked
 
 
@@ -29,7 +29,7 @@ def test_windows_equal_those_of_the_whole_image(data, ndim, halo, missing, nodat
     mask, axes = rng.random(shape) > 0.1, "ZYXC"[-ndim - 1 :]
     whole = as_raster(rk.Image(pixels, axes, nodata=nodata), mask=mask)
     lazy_pixels = data.draw(chunked(pixels, most_chunks=12))
-    lazy = as_lazy_raster(rk.Image(lazy_pixels, axes, nodata=nodata), mask=mask)
+    lazy = raster_of(rk.Image(lazy_pixels, axes, nodata=nodata), mask=mask)
     assert (lazy.value_range, lazy.n_valid) == (whole.value_range, whole.n_valid)
     valid = np.ones(whole.bands.shape[:3], bool) if whole.valid is None else whole.valid
     for raster, box, window in gather(lazy.tiles(halo, ranged=True)):
@@ -44,7 +44,7 @@ def test_windows_equal_those_of_the_whole_image(data, ndim, halo, missing, nodat
 def test_value_range_of_an_image_larger_than_its_sample(flat):
     pixels = np.random.default_rng(0).normal(size=(300, 410)) * (not flat)
     pixels[4, 4], pixels[200, 204] = 7, 1e6
-    lazy = as_lazy_raster(da.from_array(pixels, (128, 111)))
+    lazy = raster_of(da.from_array(pixels, (128, 111)))
     assert lazy.value_range == as_raster(pixels).value_range
 
 
@@ -55,7 +55,7 @@ def test_a_second_pass_reads_the_image_again_after_the_first():
         events.append("read")
         return block
 
-    raster = as_lazy_raster(da.ones((4, 4), chunks=2).map_blocks(read, meta=np.empty((0, 0))))
+    raster = raster_of(da.ones((4, 4), chunks=2).map_blocks(read, meta=np.empty((0, 0))))
     sizes = map_chunks(lambda tile: tile.data.n_valid, raster.tiles())
     total = reduce_tree(sizes, lambda _, parts: events.append("sum") or sum(parts))
     shares = map_chunks(lambda tile, n: tile.data.n_valid / n, raster.tiles(after=total), total)

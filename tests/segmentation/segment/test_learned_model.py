@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from regionkit.network import forward as network
 from regionkit.segmentation.segment.learned import evidence, view
 from regionkit.segmentation.segment.learned.model import MODEL_PATH, Model, load_model

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import regionkit as rk
+from regionkit._core.routing import is_lazy
 from regionkit.cli.merging_options import chosen_leaves, merging_options
 from regionkit.cli.region_command import Outcome, region_command
-from regionkit.dispatch import is_lazy
 
 
 @click.command("segment")
@@ -25,7 +25,7 @@ def command(
     leaves = chosen_leaves(leaves, start_from)
     if is_lazy(image):
         return Outcome(rk.segment(image, leaves=leaves, **options))
-    from regionkit.image.raster import as_raster
+    from regionkit.image.arguments import as_raster
     from regionkit.segmentation.segment.method import count_islands, grow
     from regionkit.segmentation.segment.options import Request, settle
 

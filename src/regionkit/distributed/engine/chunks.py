@@ -22,7 +22,7 @@ from numpy.typing import DTypeLike
 from regionkit._core.arrays import Array
 from regionkit._core.box import Triple
 from regionkit._core.threads import one_thread
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 
 Value = TypeVar("Value")
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ Key: TypeAlias = Any
 class PerChunk(Generic[Value]):
     """A value of any type for each chunk, yet to be computed."""
 
-    grid: Grid
+    grid: ChunkGrid
     name: str
     graph: HighLevelGraph
 
@@ -71,7 +71,7 @@ class Layer:
     def graph(self) -> HighLevelGraph:
         return HighLevelGraph.from_collections(self.name, self.tasks, self._sources)
 
-    def per_chunk(self, grid: Grid) -> PerChunk[Any]:
+    def per_chunk(self, grid: ChunkGrid) -> PerChunk[Any]:
         return PerChunk(grid, self.name, self.graph())
 
     def delayed(self, key: Key) -> Delayed:
@@ -81,7 +81,7 @@ class Layer:
 def map_chunks(work: Callable[..., Result], *arguments: Any) -> PerChunk[Result]:
     """Call ``work`` once a chunk. It must not change its arguments.
 
-    A ``PerChunk`` argument arrives as that chunk's value, a ``Grid`` as its ``Box`` and a
+    A ``PerChunk`` argument arrives as that chunk's value, a ``ChunkGrid`` as its ``Box`` and a
     ``Delayed`` as its one value. Any other arrives as it is.
     """
     lazy = {at: it for at, it in enumerate(arguments) if isinstance(it, PerChunk | Delayed)}
@@ -89,7 +89,7 @@ def map_chunks(work: Callable[..., Result], *arguments: Any) -> PerChunk[Result]
     layer = Layer(step_name(work), *lazy.values())
     for index, box in grid.boxes.items():
         known = [
-            None if at in lazy else box if isinstance(it, Grid) else it
+            None if at in lazy else box if isinstance(it, ChunkGrid) else it
             for at, it in enumerate(arguments)
         ]
         keys = [it.key(index) if isinstance(it, PerChunk) else it.key for it in lazy.values()]
@@ -97,7 +97,7 @@ def map_chunks(work: Callable[..., Result], *arguments: Any) -> PerChunk[Result]
     return layer.per_chunk(grid)
 
 
-def from_values(grid: Grid, values: Mapping[Triple, Value]) -> PerChunk[Value]:
+def from_values(grid: ChunkGrid, values: Mapping[Triple, Value]) -> PerChunk[Value]:
     """Hand each chunk its own part of what the caller holds, by the chunk's index."""
     layer = Layer("given")
     for index in grid.boxes:
@@ -105,11 +105,11 @@ def from_values(grid: Grid, values: Mapping[Triple, Value]) -> PerChunk[Value]:
     return layer.per_chunk(grid)
 
 
-def grid_of(ndim: int, *arrays: Any) -> Grid:
+def grid_of(ndim: int, *arrays: Any) -> ChunkGrid:
     """Return the chunks along the first ``ndim`` axes of the first Dask array, less empty ones."""
     array = next(array for array in arrays if isinstance(array, da.Array))
     chunks = [tuple(filter(None, lengths)) for lengths in array.chunks[:ndim]]
-    return Grid(((1,),) * (3 - ndim) + tuple(chunks), ndim)
+    return ChunkGrid(((1,),) * (3 - ndim) + tuple(chunks), ndim)
 
 
 def check_sized(name: str, array: Any) -> None:
@@ -120,7 +120,7 @@ def check_sized(name: str, array: Any) -> None:
         )
 
 
-def from_array(array: Any, grid: Grid) -> PerChunk[Array]:
+def from_array(array: Any, grid: ChunkGrid) -> PerChunk[Array]:
     """Cut a Dask or NumPy array along a grid, into (Z, H, W) blocks with any further axes whole."""
     chunks = grid.chunks[-grid.ndim :] + tuple((length,) for length in array.shape[grid.ndim :])
     if isinstance(array, da.Array):
@@ -154,11 +154,11 @@ def identity(value: Value) -> Value:
     return value
 
 
-def _common_grid(arguments: Iterable[Any]) -> Grid:
+def _common_grid(arguments: Iterable[Any]) -> ChunkGrid:
     grid, *others = (
-        it if isinstance(it, Grid) else it.grid
+        it if isinstance(it, ChunkGrid) else it.grid
         for it in arguments
-        if isinstance(it, PerChunk | Grid)
+        if isinstance(it, PerChunk | ChunkGrid)
     )
     if any(other != grid for other in others):
         raise ValueError("the values of one step must lie on one grid of chunks")

@@ -13,7 +13,7 @@ from regionkit._core.box import Box, Triple
 
 
 @dataclasses.dataclass(frozen=True)
-class Grid:
+class ChunkGrid:
     """The chunks of an image."""
 
     chunks: tuple[tuple[int, ...], ...]

@@ -16,13 +16,13 @@ from regionkit.distributed.engine.chunks import (
     grid_of,
     map_chunks,
 )
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.numbering import number_regions
-from regionkit.distributed.engine.pieces import Pieces, pack
+from regionkit.distributed.engine.pieces import Pieces, pack_labels
 from regionkit.distributed.engine.raster import is_masked
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes, as_labels, class_values
-from regionkit.image.raster import as_mask
+from regionkit.image.masks import as_mask
 from regionkit.regions.components.method import declared_valid
 
 
@@ -36,7 +36,7 @@ class LazyLabels(NamedTuple):
     dtype: type[np.signedinteger[Any]]
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> ChunkGrid:
         return self.blocks.grid
 
 
@@ -81,7 +81,7 @@ def _classes_of(image: Image, name: str) -> tuple[Any, Any]:
 
 def _pack_colours(codes: Array, box: Box) -> tuple[Pieces, Array]:
     slots, colours = to_slots(codes)
-    return pack(slots, len(colours) - 1, box), colours
+    return pack_labels(slots, len(colours) - 1, box), colours
 
 
 def _check(block: Array, mask: Mask | None, name: str, dtype: DTypeLike) -> Labels:

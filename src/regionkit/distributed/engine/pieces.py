@@ -16,7 +16,7 @@ from regionkit.distributed.engine.tally import touched_seams
 NOWHERE = np.iinfo(np.int64).max
 
 
-class Runs(NamedTuple):
+class RunLengths(NamedTuple):
     """Non-negative integers as runs of equal value, in the narrowest dtypes that hold them."""
 
     values: Array
@@ -35,15 +35,15 @@ class Pieces(NamedTuple):
     """The parts of regions that lie in one chunk, numbered in any way. Piece 0 is no region."""
 
     box: Box
-    runs: Stored[Runs]
+    runs: Stored[RunLengths]
     outline: Stored[tuple[Array, Array]]
     """Each piece's first pixel in the image, or ``NOWHERE``, and its seam bits."""
 
 
-def pack(labels: Array, count: int, box: Box) -> Pieces:
+def pack_labels(labels: Array, count: int, box: Box) -> Pieces:
     """Pack a chunk's labels, which lie in 0..count. Not every one has to occur."""
     block = labels.reshape(box.shape)
-    runs = Runs.of(block)
+    runs = RunLengths.of(block)
     first = np.full(count + 1, NOWHERE)
     np.minimum.at(first, runs.values, np.cumsum(runs.lengths, dtype=np.int64) - runs.lengths)
     occurs = first != NOWHERE
@@ -54,7 +54,7 @@ def pack(labels: Array, count: int, box: Box) -> Pieces:
 def pack_ids(labels: Array, box: Box) -> tuple[Pieces, Array]:
     """Pack a chunk's labels, whatever their ids, and return each piece's id."""
     slots, ids = to_slots(labels)
-    return pack(slots, len(ids) - 1, box), ids
+    return pack_labels(slots, len(ids) - 1, box), ids
 
 
 def unpack(pieces: Pieces, table: Array) -> Array:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.box import Box, Halo
+from regionkit._core.sampling import lattice_in
 from regionkit.distributed.engine.chunks import (
     PerChunk,
     check_sized,
@@ -20,22 +21,17 @@ from regionkit.distributed.engine.chunks import (
     map_chunks,
 )
 from regionkit.distributed.engine.gaps import BandStates, band_states, fill_gaps
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.rereading import afresh
 from regionkit.distributed.engine.tally import group
 from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.distributed.engine.windows import Tile, tiles
+from regionkit.image.arguments import as_image, as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.missing import missing_samples
-from regionkit.image.raster import (
-    ChannelAxis,
-    Raster,
-    as_image,
-    as_raster,
-    as_spacing,
-    robust_range,
-    sample_lattice,
-)
+from regionkit.image.ranges import robust_range
+from regionkit.image.raster import Raster, RasterInfo
 
 
 class _Survey(NamedTuple):
@@ -46,36 +42,17 @@ class _Survey(NamedTuple):
     bands: BandStates | None
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class LazyRaster:
-    """A checked image on a grid of chunks. What it shares with ``Raster`` has the same values.
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class LazyRaster(RasterInfo):
+    """A checked image on a grid of chunks.
 
     ``value_range``, and for an image that may have missing samples ``n_valid`` and ``tiles``,
     read the image at once. That happens once for all of them.
     """
 
     image: Image
-    grid: Grid
-
-    @property
-    def ndim(self) -> int:
-        return self.grid.ndim
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.grid.shape[-self.ndim :]
-
-    @property
-    def n_channels(self) -> int:
-        return int(self.image.bands.shape[-1])
-
-    @property
-    def spacing(self) -> tuple[float, float, float]:
-        return as_spacing(self.image.spacing, self.ndim)
-
-    @property
-    def is_photo(self) -> bool:
-        return self._blank.is_photo
+    grid: ChunkGrid
+    is_lazy: ClassVar[bool] = True
 
     @functools.cached_property
     def n_valid(self) -> int:
@@ -123,7 +100,9 @@ class LazyRaster:
     def rechunk(self, chunks: Any) -> "LazyRaster":
         """Return the image on other chunks, given as Dask takes them for the spatial axes."""
         lengths = da.core.normalize_chunks(chunks, self.shape)
-        return LazyRaster(self.image, Grid(((1,),) * (3 - self.ndim) + lengths, self.ndim))
+        return dataclasses.replace(
+            self, grid=ChunkGrid(((1,),) * (3 - self.ndim) + lengths, self.ndim)
+        )
 
     def _blocks(self, array: Array, after: PerChunk[Any] | Delayed | None) -> PerChunk[Array]:
         blocks = from_array(array, self.grid)
@@ -137,25 +116,13 @@ class LazyRaster:
         value_range: tuple[float, float] | None,
     ) -> PerChunk[Tile[Raster]]:
         masks = None if mask is None else tiles(mask, halo)
-        return map_chunks(_as_raster, tiles(bands, halo), masks, self._blank_image, value_range)
-
-    @functools.cached_property
-    def _blank_image(self) -> Image:
-        """An image of one pixel that is described as this one is."""
-        bands = np.zeros((1,) * self.ndim + (self.n_channels,), self.image.pixels.dtype)
-        image = self.image
-        axes = "ZYXC"[-bands.ndim :]
-        return Image(
-            bands, axes, channels=image.channels, nodata=image.nodata, spacing=image.spacing
+        return map_chunks(
+            _as_raster, tiles(bands, halo), masks, _one_pixel_like(self.image), value_range
         )
 
     @property
-    def _blank(self) -> Raster:
-        return as_raster(self._blank_image)
-
-    @property
     def _may_lack_samples(self) -> bool:
-        return missing_samples(self._blank.bands, self.image.nodata) is not None
+        return missing_samples(np.zeros(1, self.dtype), self.nodata) is not None
 
     @property
     def _may_have_gaps(self) -> bool:
@@ -166,13 +133,13 @@ class LazyRaster:
         return gather(map_chunks(_survey, self.tiles(filled=False), self._may_have_gaps))
 
 
-def as_lazy_raster(
+def raster_of(
     image: ImageLike,
     *,
     mask: ArrayLike | None = None,
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
-    grid: Grid | None = None,
+    grid: ChunkGrid | None = None,
 ) -> LazyRaster:
     """Check an image argument as ``as_raster`` does, without reading it.
 
@@ -184,8 +151,24 @@ def as_lazy_raster(
         floats = da.asanyarray(image).astype(np.promote_types(image.dtype, np.float32))  # type: ignore[union-attr]
         image = da.ma.filled(floats, np.nan)
     checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    ndim = checked.bands.ndim - 1
-    return LazyRaster(checked, grid or grid_of(ndim, checked.pixels, checked.stored_mask))
+    like = _one_pixel_like(checked).to_raster()
+    return LazyRaster(
+        bands=checked.bands if like.ndim == 3 else checked.bands[None],
+        ndim=like.ndim,
+        spacing=like.spacing,
+        is_photo=like.is_photo,
+        nodata=like.nodata,
+        image=checked,
+        grid=grid or grid_of(like.ndim, checked.pixels, checked.stored_mask),
+    )
+
+
+def _one_pixel_like(image: Image) -> Image:
+    """Return what describes an image, without the graph of its pixels."""
+    *space, n_channels = image.bands.shape
+    bands = np.zeros((1,) * len(space) + (n_channels,), image.pixels.dtype)
+    axes = "ZYXC"[-bands.ndim :]
+    return Image(bands, axes, channels=image.channels, nodata=image.nodata, spacing=image.spacing)
 
 
 def is_masked(array: object) -> bool:
@@ -213,16 +196,8 @@ def _as_raster(
 
 def _survey(tile: Tile[Raster], may_have_gaps: bool) -> _Survey:
     raster = tile.data
-    samples = _present_samples(raster, _lattice_in(tile.box))
+    samples = _present_samples(raster, lattice_in(tile.box))
     return _Survey(raster.n_valid, samples, band_states(raster) if may_have_gaps else None)
-
-
-def _lattice_in(box: Box) -> tuple[slice, ...]:
-    """Return the slices that pick a chunk's part of the whole image's lattice."""
-    return tuple(
-        slice((whole.start - start) % whole.step, None, whole.step)
-        for whole, start in zip(sample_lattice(box.image_shape), box.start, strict=True)
-    )
 
 
 def _present_samples(raster: Raster, part: tuple[slice, ...]) -> Array:

@@ -16,7 +16,7 @@ from regionkit._core.jit import kernel
 from regionkit._core.union_find import Parents, find, singletons, unite
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks
 from regionkit.distributed.engine.numbering import number_regions
-from regionkit.distributed.engine.pieces import Pieces, pack
+from regionkit.distributed.engine.pieces import Pieces, pack_labels
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tally import group, parted
 from regionkit.distributed.engine.tree import sweep_tree
@@ -65,7 +65,7 @@ def _take_apart(
     on_rim, regions = np.unique(labels.reshape(-1)[local], return_inverse=True)
     offset = _first_name(tile.box)
     rim = _Rim(window.to_image(local), regions, offset + on_rim.astype(np.int64))
-    return pack(labels[tile.core], count, tile.box), rim, Stored((offset, count, on_rim))
+    return pack_labels(labels[tile.core], count, tile.box), rim, Stored((offset, count, on_rim))
 
 
 def _first_name(box: Box) -> int:

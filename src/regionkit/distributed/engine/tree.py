@@ -10,7 +10,7 @@ from dask.delayed import Delayed
 
 from regionkit._core.box import Box, Triple
 from regionkit.distributed.engine.chunks import Key, Layer, PerChunk, identity, step_name
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.stored import Stored
 
 Summary = TypeVar("Summary")
@@ -84,7 +84,7 @@ def gather(values: PerChunk[Summary]) -> list[Summary]:
     return list(layer.delayed(key).compute())
 
 
-def _nodes(grid: Grid, fan_in: int) -> Iterator[_Node]:
+def _nodes(grid: ChunkGrid, fan_in: int) -> Iterator[_Node]:
     """Yield the inner nodes, each after its children."""
     boxes = {(0, *index): box for index, box in grid.boxes.items()}
     while True:

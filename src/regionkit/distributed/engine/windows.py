@@ -9,7 +9,7 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box, Halo
 from regionkit.distributed.engine.chunks import Layer, PerChunk, map_chunks
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 
 Data = TypeVar("Data")
 
@@ -39,7 +39,7 @@ def tiles(blocks: PerChunk[Array], halo: Halo, after: Halo | None = None) -> Per
 
 
 def windows_for(
-    grid: Grid, blocks: PerChunk[Array], locate: Callable[[Box], Box]
+    grid: ChunkGrid, blocks: PerChunk[Array], locate: Callable[[Box], Box]
 ) -> PerChunk[Tile[Array]]:
     """Give each chunk of a grid the window ``locate(box)`` of blocks, which may lie on another."""
     layer = Layer("halo", blocks)

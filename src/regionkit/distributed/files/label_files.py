@@ -10,7 +10,7 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, from_array, grid_of, map_chunks
-from regionkit.distributed.engine.pieces import Runs
+from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.streaming import stream
 from regionkit.io.write.label_files import place_tiff, tiff_dtype
 from regionkit.io.write.regions import Regions
@@ -27,7 +27,7 @@ def write_zarr(path: Path, regions: Regions) -> None:
     zarr_labels.write_zarr(path, regions, _store_zarr)
 
 
-def write_tiff(path: Path, regions: Regions, runs: PerChunk[Runs]) -> None:
+def write_tiff(path: Path, regions: Regions, runs: PerChunk[RunLengths]) -> None:
     """Write strips, since ImageJ opens no tiles, or tiles if a slice is too large for it anyway."""
     import tifffile
 

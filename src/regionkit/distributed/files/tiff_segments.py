@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike
 from regionkit._core.arrays import Array
 from regionkit._core.box import Triple
 from regionkit.distributed.engine.chunks import Layer, PerChunk, map_chunks
-from regionkit.distributed.engine.grid import Grid
-from regionkit.distributed.engine.pieces import Runs
+from regionkit.distributed.engine.grid import ChunkGrid
+from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.streaming import stream
 
 TILE = 256
@@ -25,7 +25,7 @@ Segments: TypeAlias = list[list[list[bytes]]]
 """Those of one block, by slice, row and column."""
 
 
-def rows_per_strip(grid: Grid) -> int:
+def rows_per_strip(grid: ChunkGrid) -> int:
     """Return a height at which no strip spans two rows of chunks."""
     heights = grid.chunks[1]
     common = math.gcd(*heights[:-1]) or heights[0]
@@ -33,10 +33,10 @@ def rows_per_strip(grid: Grid) -> int:
     return most if len(heights) == 1 else next(n for n in range(most, 0, -1) if common % n == 0)
 
 
-def strips(runs: PerChunk[Runs], dtype: DTypeLike) -> Iterator[bytes]:
+def strips(runs: PerChunk[RunLengths], dtype: DTypeLike) -> Iterator[bytes]:
     """Yield strips. A task takes a row of chunks as runs, since as pixels it may be huge."""
     depths, heights, widths = runs.grid.chunks
-    bands = Grid((depths, heights, (sum(widths),)), runs.grid.ndim)
+    bands = ChunkGrid((depths, heights, (sum(widths),)), runs.grid.ndim)
     layer = Layer("strips", runs)
     rows = rows_per_strip(runs.grid)
     for (z, y, _), box in bands.boxes.items():
@@ -51,7 +51,7 @@ def tiles(blocks: PerChunk[Array], dtype: DTypeLike) -> Iterator[bytes]:
 
 
 def _encode_strips(
-    shape: Triple, widths: tuple[int, ...], rows: int, dtype: DTypeLike, *chunks: Runs
+    shape: Triple, widths: tuple[int, ...], rows: int, dtype: DTypeLike, *chunks: RunLengths
 ) -> Segments:
     depth, height, width = shape
     ends = [np.cumsum(runs.lengths, dtype=np.int64) for runs in chunks]
@@ -68,7 +68,7 @@ def _encode_strips(
     return segments
 
 
-def _decode(runs: Runs, ends: Array, start: int, stop: int) -> Array:
+def _decode(runs: RunLengths, ends: Array, start: int, stop: int) -> Array:
     """Return the pixels from ``start`` to ``stop`` in raster order."""
     first, last = np.searchsorted(ends, [start, stop - 1], side="right")
     lengths = np.diff(ends[first : last + 1].clip(max=stop), prepend=start)

@@ -15,7 +15,7 @@ from regionkit._core.checks import check_number
 from regionkit._core.memory import fits
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.engine.labels import as_lazy_labels
-from regionkit.distributed.engine.pieces import Runs
+from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.streaming import hold
 from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.distributed.files import label_files
@@ -63,7 +63,7 @@ def write(
 class LazyRegions(Regions):
     """Regions whose labels are a Dask array of runs that have been computed."""
 
-    runs: PerChunk[Runs]
+    runs: PerChunk[RunLengths]
 
     @functools.cached_property
     def largest(self) -> int:
@@ -118,7 +118,7 @@ def as_lazy_regions(
     for path in outputs:
         check_fits(path, checked.grid.ndim, reference)
         check_streams(path, checked.grid.size)
-    runs = hold(map_chunks(Runs.of, checked.blocks))
+    runs = hold(map_chunks(RunLengths.of, checked.blocks))
     array: Any = to_array(map_chunks(_decode, runs, runs.grid, checked.dtype), checked.dtype)
     return LazyRegions(array, picture, reference, name_of(picture), options, runs=runs)
 
@@ -142,15 +142,15 @@ def computed(image: Image, part: tuple[slice, ...] = ()) -> Image:
     return dataclasses.replace(image, **da.compute(arrays)[0])
 
 
-def _decode(runs: Runs, box: Box, dtype: Any) -> Labels:
+def _decode(runs: RunLengths, box: Box, dtype: Any) -> Labels:
     return np.repeat(runs.values.astype(dtype), runs.lengths).reshape(box.shape)
 
 
-def _largest(runs: Runs) -> int:
+def _largest(runs: RunLengths) -> int:
     return int(runs.values.max())
 
 
-def _ids(runs: Runs) -> Array:
+def _ids(runs: RunLengths) -> Array:
     return np.unique_values(runs.values)
 
 

@@ -10,15 +10,16 @@ from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import map_chunks
 from regionkit.distributed.engine.labels import as_lazy_labels
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.engine.stitching import overlapping
 from regionkit.distributed.engine.tally import group, parted
 from regionkit.distributed.engine.tree import reduce_tree
 from regionkit.distributed.engine.windows import Tile
 from regionkit.distributed.methods.settling import narrowed
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
-from regionkit.image.raster import ChannelAxis, Raster, as_spacing
+from regionkit.image.raster import Raster, as_spacing
 from regionkit.regions.graph.adjacency import (
     GraphSums,
     RegionGraph,
@@ -44,7 +45,7 @@ def adjacency(
     pixel_size = as_spacing(spacing_of(spacing, image, labels), grid.ndim)
     rasters = None
     if image is not None:
-        raster = as_lazy_raster(as_image_of(image, shape, channel_axis), grid=grid)
+        raster = raster_of(as_image_of(image, shape, channel_axis), grid=grid)
         rasters = raster.tiles(1, filled=False, after=blocks)
     parts = map_chunks(_sum_chunk, overlapping(blocks), rasters, pixel_size)
     sums: GraphSums = reduce_tree(parts, _join).compute()

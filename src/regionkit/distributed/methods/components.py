@@ -10,7 +10,7 @@ from regionkit.distributed.engine.labels import as_lazy_classes
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.windows import Tile
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import as_mask
+from regionkit.image.masks import as_mask
 from regionkit.regions.components.method import check_background, label_classes
 
 

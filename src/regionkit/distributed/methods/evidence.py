@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, from_array, map_chunks, to_array
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.windows import Tile, tiles
 from regionkit.image.raster import Raster
@@ -36,7 +36,7 @@ def gather_evidence(raster: LazyRaster, leaves: PerChunk[Labels], n_leaves: int)
         return _join(parts, lattice, 3, np.float32)
 
     palette = evidence.choose_palette(evidence.palette_samples(colours(None)).compute())
-    grid = Grid(((1,), *da.core.normalize_chunks(TILE, lattice.shape)), 2)
+    grid = ChunkGrid(((1,), *da.core.normalize_chunks(TILE, lattice.shape)), 2)
     lab = from_array(colours(leaves).transpose(1, 2, 0), grid)
     sampled = _join(map_chunks(_labels, leaves, leaves.grid, lattice), lattice, 1, np.int32)
     seen = from_array(sampled[0], grid)
@@ -49,7 +49,7 @@ def _join(parts: PerChunk[Array], lattice: view.Lattice, depth: int, dtype: DTyp
         tuple(np.diff(np.searchsorted(view.centres(borders), np.cumsum([0, *lengths]))).tolist())
         for borders, lengths in zip(lattice, parts.grid.chunks[1:], strict=True)
     )
-    return to_array(dataclasses.replace(parts, grid=Grid(((depth,), *chunks), 3)), dtype)
+    return to_array(dataclasses.replace(parts, grid=ChunkGrid(((depth,), *chunks), 3)), dtype)
 
 
 def _part_of(lattice: view.Lattice, box: Box, origin: Sequence[int]) -> view.Lattice:

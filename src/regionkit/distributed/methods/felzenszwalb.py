@@ -2,12 +2,10 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import dask.array as da
 import numpy as np
-from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box
@@ -16,15 +14,13 @@ from regionkit._core.workspace import Workspace
 from regionkit.distributed.engine.chunks import map_chunks
 from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.paged import is_paged, paged_empty
-from regionkit.distributed.engine.pieces import Pieces, pack
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.pieces import Pieces, pack_labels
+from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tree import sweep_tree
 from regionkit.distributed.engine.windows import Tile
-from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster
+from regionkit.image.raster import Raster
 from regionkit.segmentation.felzenszwalb.block import Block, Settings, sweep_block
-from regionkit.segmentation.felzenszwalb.method import check_settings
 from regionkit.segmentation.felzenszwalb.seams import Fate, Seam, join_seams
 from regionkit.segmentation.felzenszwalb.sweeps import Rule
 
@@ -35,30 +31,8 @@ class _Memo(NamedTuple):
     """In the seam of each part."""
 
 
-def felzenszwalb(
-    image: ImageLike,
-    *,
-    scale: float | None = None,
-    sigma: float = 0.8,
-    min_size: int = 20,
-    connectivity: int | None = None,
-    mask: ArrayLike | None = None,
-    spacing: Sequence[float] | None = None,
-    channel_axis: ChannelAxis = "auto",
-) -> da.Array:
-    """The twin of :func:`regionkit.felzenszwalb`.
-
-    Seams rise through a tree until all is decided, and each region's name comes back down.
-    """
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    settings = check_settings(
-        raster,
-        raster.image.pixels.dtype,
-        scale=scale,
-        sigma=sigma,
-        min_size=min_size,
-        connectivity=connectivity,
-    )
+def run(raster: LazyRaster, settings: Settings) -> da.Array:
+    """Let seams rise through a tree until all is decided, and each region's name come back down."""
     seams, pieces, closed = map_chunks(_sweep, raster.tiles(settings.margins), settings).split(3)
     join = functools.partial(_join, settings.rule)
     seam_names = sweep_tree(seams, join, _pass_down, at_root=_own_names, store_memos=False)
@@ -68,7 +42,7 @@ def felzenszwalb(
 def _sweep(tile: Tile[Raster], settings: Settings) -> tuple[Seam, Pieces, Stored[Array]]:
     block = Block(tile.box, tile.window, tile.data.samples, tile.data.valid)
     seam, labels, closed = sweep_block(block, settings, paged_empty)
-    return seam, pack(labels, seam.nodes.size + closed.size - 1, tile.box), Stored(closed)
+    return seam, pack_labels(labels, seam.nodes.size + closed.size - 1, tile.box), Stored(closed)
 
 
 def _join(rule: Rule, _: Box, parts: list[Seam]) -> tuple[Seam, _Memo | Stored[_Memo]]:

@@ -8,8 +8,8 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box, Halo
 from regionkit.distributed.engine.chunks import PerChunk, from_array, map_chunks
-from regionkit.distributed.engine.grid import Grid
-from regionkit.distributed.engine.pieces import Pieces, pack
+from regionkit.distributed.engine.grid import ChunkGrid
+from regionkit.distributed.engine.pieces import Pieces, pack_labels
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tree import sweep_tree
 from regionkit.distributed.engine.windows import Tile, tiles
@@ -47,7 +47,7 @@ def scene_of(tile: Tile[Raster], sigma: float) -> Scene:
     return Scene(tile.data, tile.window, tile.data.value_range, sigma)
 
 
-def weight_tiles(weights: Array, grid: Grid, halo: Halo) -> PerChunk[Tile[Array]]:
+def weight_tiles(weights: Array, grid: ChunkGrid, halo: Halo) -> PerChunk[Tile[Array]]:
     """Cut stacked weights into tiles."""
     by_pixel = np.moveaxis(weights, 0, -1)
     blocks = from_array(by_pixel if grid.ndim == 3 else by_pixel[0], grid)
@@ -58,7 +58,9 @@ def pack_forest(forest: Forest) -> Grown:
     """Pack a chunk's forest."""
     labels, names = forest.numbered()
     seams = Seams(forest.links, _open_among(names, forest.box))
-    return Grown(pack(labels, len(names) - 1, forest.box), seams, Stored((names, seams.open_names)))
+    return Grown(
+        pack_labels(labels, len(names) - 1, forest.box), seams, Stored((names, seams.open_names))
+    )
 
 
 def name_trees(grown: PerChunk[Grown]) -> tuple[PerChunk[Pieces], PerChunk[Array]]:

@@ -11,11 +11,12 @@ from regionkit._core.box import Box
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, check_kmeans
 from regionkit.cluster.kmeans.starts import Start
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks, to_array
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.distributed.engine.windows import Tile
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, kernel_dtype
+from regionkit.image.raster import Raster, kernel_dtype
 from regionkit.segmentation.classes.features import Block, Space, choose_features
 from regionkit.segmentation.classes.fitting import fit_palette, fit_tiles, tile_lengths
 from regionkit.segmentation.classes.kmeans import as_method
@@ -44,7 +45,7 @@ def kmeans(
 ) -> PixelClustering:
     """The twin of ``regionkit.kmeans``."""
     options = check_kmeans(k, init, search, max_rounds, seed)
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     dtype, method = kernel_dtype(raster.image.pixels.dtype), as_method(options)
     features = choose_features(raster, dtype, space, position_weight)
     blocks = map_chunks(_as_block, raster.tiles())

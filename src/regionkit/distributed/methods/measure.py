@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Table
 from regionkit.distributed.engine.labels import as_lazy_labels
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.methods.settling import Batch, Wanted, narrowed, settle
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
-from regionkit.image.raster import ChannelAxis
 from regionkit.regions.measure.method import check_request
 from regionkit.regions.polygons.method import check_polygon_options
 
@@ -53,6 +53,6 @@ def measured_batches(
         tolerance = check_polygon_options(shape, tolerance)
     lazy_image = None
     if image is not None:
-        lazy_image = as_lazy_raster(as_image_of(image, shape, channel_axis), grid=grid)
+        lazy_image = raster_of(as_image_of(image, shape, channel_axis), grid=grid)
     wanted = Wanted(request, tolerance)
     return settle(blocks, lazy_image if "intensity" in request.groups else None, wanted)

@@ -12,7 +12,7 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_number
 from regionkit.distributed.engine.chunks import from_array, from_values, map_chunks, to_array
 from regionkit.distributed.engine.numbering import number_regions
-from regionkit.distributed.engine.raster import LazyRaster, as_lazy_raster
+from regionkit.distributed.engine.raster import LazyRaster, raster_of
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile
 from regionkit.distributed.methods.components import components
@@ -23,8 +23,9 @@ from regionkit.distributed.methods.forest import (
     scene_of,
     weight_tiles,
 )
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster
+from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
 from regionkit.segmentation.watershed.lattice import Lattice, fit_lattice
 from regionkit.segmentation.watershed.minstpixel import (
@@ -51,7 +52,7 @@ def minstpixel(
     channel_axis: ChannelAxis = "auto",
 ) -> da.Array:
     """The twin of :func:`regionkit.minstpixel`. It reads the image at once to place the seeds."""
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     grid, sigma = raster.grid, check_sigma(sigma)
     compactness = check_number("compactness", compactness, least=0, most=MOST_COMPACTNESS)
     margins = np.add(halo(axis_sigmas(sigma, raster.spacing, raster.ndim)), 1).tolist()

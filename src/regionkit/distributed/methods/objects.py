@@ -8,14 +8,17 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask
 from regionkit.distributed.engine.chunks import map_chunks
-from regionkit.distributed.engine.raster import LazyRaster, as_lazy_raster
+from regionkit.distributed.engine.raster import LazyRaster, raster_of
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile
 from regionkit.distributed.methods.components import components
 from regionkit.distributed.methods.remove_small import remove_small
+from regionkit.image.arguments import notice_averaging
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, notice_averaging, silhouette
+from regionkit.image.masks import silhouette
+from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, halo
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.objects.finding import Options, find_by_levels, find_by_threshold
@@ -45,10 +48,10 @@ def objects(
 ) -> da.Array:
     """The twin of :func:`regionkit.objects`. With no threshold, it reads the image at once."""
     image = silhouette(image) or image
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     options = Options(threshold, dark, split_touching, fill_holes, min_size, sigma)
     options = check_options(options, raster.image.pixels.dtype)
-    notice_averaging("objects averages", raster.n_channels, raster.is_photo)
+    notice_averaging("objects averages", raster)
     look, levels = _AS_IS._replace(sigma=options.sigma or 0.0), None
     if options.threshold is None:
         look = choose_look(_sample(raster, _AS_IS), raster.grid.shape, options.dark, options.sigma)

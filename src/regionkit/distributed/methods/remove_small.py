@@ -9,7 +9,7 @@ from regionkit._core.checks import check_count
 from regionkit._core.ids import to_slots
 from regionkit.distributed.engine.chunks import map_chunks
 from regionkit.distributed.engine.labels import as_lazy_labels
-from regionkit.distributed.engine.pieces import Pieces, pack, paint
+from regionkit.distributed.engine.pieces import Pieces, pack_labels, paint
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tally import ANYWHERE, Tally, combine_by_id
 from regionkit.image.image import ImageLike
@@ -31,7 +31,7 @@ def _count(labels: Labels, box: Box) -> tuple[Pieces, Tally, Stored[tuple[Array,
     occurs = sizes > 0
     seams = np.full(np.count_nonzero(occurs), ANYWHERE, np.uint8)
     tally = Tally(box, ids[occurs], sizes[occurs], seams)
-    return pack(slots, len(ids) - 1, box), tally, Stored((ids, occurs))
+    return pack_labels(slots, len(ids) - 1, box), tally, Stored((ids, occurs))
 
 
 def _keep_large(slots: Stored[tuple[Array, Array]], sizes: Array, min_size: int) -> Array:

@@ -18,15 +18,16 @@ from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.engine.labels import as_lazy_labels
 from regionkit.distributed.engine.pieces import pack_ids, paint
-from regionkit.distributed.engine.raster import LazyRaster, as_lazy_raster
+from regionkit.distributed.engine.raster import LazyRaster, raster_of
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tree import reduce_tree
 from regionkit.distributed.engine.windows import Tile, tiles
 from regionkit.distributed.methods.components import components
 from regionkit.distributed.methods.evidence import gather_evidence
 from regionkit.distributed.methods.superpixels import superpixels
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster
+from regionkit.image.raster import Raster
 from regionkit.segmentation.segment.graph import Part, add_up, band_part
 from regionkit.segmentation.segment.learned.linkage import link_learned
 from regionkit.segmentation.segment.learned.model import load_model
@@ -49,7 +50,7 @@ def segment(
     channel_axis: ChannelAxis = "auto",
 ) -> da.Array:
     """The twin of :func:`regionkit.segment`."""
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     asked = Request(linkage, leaves, evenness, n_regions, level, region_size)
     recipe = settle(asked, raster, _count_islands(raster))
     if not isinstance(n_leaves := recipe.leaves, int):

@@ -17,7 +17,7 @@ from regionkit._core.arrays import Array, Labels, Table, label_dtype
 from regionkit._core.box import Box, Triple
 from regionkit._core.ids import to_slots
 from regionkit.distributed.engine.chunks import PerChunk, from_values, map_chunks
-from regionkit.distributed.engine.pieces import Pieces, pack, unpack
+from regionkit.distributed.engine.pieces import Pieces, pack_labels, unpack
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.streaming import stream
@@ -110,7 +110,7 @@ def _survey(
 ) -> tuple[Stored[_Surveyed], Tally]:
     """Total a chunk, put its window aside, and tell each id in that where the chunk lies."""
     slots, ids = to_slots(tile.data)
-    pieces, totals = pack(slots, len(ids) - 1, tile.window), None
+    pieces, totals = pack_labels(slots, len(ids) - 1, tile.window), None
     occurs = np.bincount(pieces.runs.load()[0], minlength=len(ids)) * (ids > 0) > 0
     if wanted.request is not None:
         labels = tile.data.reshape(tile.data.shape[-ndim:])

@@ -18,16 +18,17 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box, Triple
 from regionkit.distributed.engine.chunks import Layer, PerChunk, from_array, map_chunks
-from regionkit.distributed.engine.grid import Grid
+from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.numbering import number_regions
-from regionkit.distributed.engine.pieces import Pieces, pack, pack_ids, unpack
-from regionkit.distributed.engine.raster import LazyRaster, as_lazy_raster
+from regionkit.distributed.engine.pieces import Pieces, pack_ids, pack_labels, unpack
+from regionkit.distributed.engine.raster import LazyRaster, raster_of
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.windows import Tile, tiles, windows_for
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
-from regionkit.image.raster import ChannelAxis, Raster
+from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.superpixels import cells, sharpen
 from regionkit.segmentation.superpixels.graph import Graph, settle
@@ -52,7 +53,7 @@ def superpixels(
     channel_axis: ChannelAxis = "auto",
 ) -> da.Array:
     """The twin of :func:`regionkit.superpixels`."""
-    raster = as_lazy_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     n, compactness = check_arguments(raster, n, compactness)
     own_chunks = raster.grid.chunks[-raster.ndim :]
     if raster.n_valid == 0:
@@ -78,12 +79,12 @@ def _aligned(raster: LazyRaster, block: Triple) -> LazyRaster:
     return raster if grid == raster.grid else raster.rechunk(grid.chunks[-raster.ndim :])
 
 
-def _grid_of(stops: Iterable[Any], ndim: int) -> Grid:
+def _grid_of(stops: Iterable[Any], ndim: int) -> ChunkGrid:
     """Return the grid whose chunks end at these places along each axis."""
-    return Grid(tuple(tuple(np.diff(np.unique(it), prepend=0).tolist()) for it in stops), ndim)
+    return ChunkGrid(tuple(tuple(np.diff(np.unique(it), prepend=0).tolist()) for it in stops), ndim)
 
 
-def _level_grid(raster: LazyRaster, block: Triple) -> Grid:
+def _level_grid(raster: LazyRaster, block: Triple) -> ChunkGrid:
     stops = (-(-np.cumsum(it) // side) for it, side in zip(raster.grid.chunks, block, strict=True))
     return _grid_of(stops, raster.ndim)
 
@@ -151,7 +152,7 @@ def _as_planes(tile: Tile[Array]) -> Planes:
 
 def _sketch(tile: Tile[Array], plan: Plan) -> tuple[Pieces, Stored[Graph]]:
     labels, graph = cells.sketch(cells.cell_features(_as_planes(tile), plan), plan, tile.box)
-    return pack(labels, len(graph.ids) - 1, tile.box), Stored(graph)
+    return pack_labels(labels, len(graph.ids) - 1, tile.box), Stored(graph)
 
 
 def _load_and_settle(plan: Plan, level: int, *graphs: Stored[Graph]) -> list[Array]:
@@ -182,4 +183,4 @@ def _describe(
     planes = read_level(pixels.data, plan, 0, Box.of(pixels.window.shape))
     planes = np.ascontiguousarray(planes[:, *parts.window.within(pixels.window)])
     labels, graph = sharpen.describe_pieces(parts.data, planes, plan, parts.box)
-    return pack(labels, len(graph.ids) - 1, parts.box), Stored(graph)
+    return pack_labels(labels, len(graph.ids) - 1, parts.box), Stored(graph)

@@ -12,7 +12,7 @@ from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import Layer, PerChunk, from_values, map_chunks, to_array
 from regionkit.distributed.engine.labels import as_lazy_classes, as_lazy_labels
 from regionkit.distributed.engine.pieces import paint
-from regionkit.distributed.engine.raster import as_lazy_raster
+from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.engine.tally import parted
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile, tiles
@@ -24,8 +24,9 @@ from regionkit.distributed.methods.forest import (
     scene_of,
     weight_tiles,
 )
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster
+from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
 from regionkit.segmentation.watershed.edges import edge_ends
 from regionkit.segmentation.watershed.method import (
@@ -90,7 +91,7 @@ def watershed(
     if is_boolean(markers):
         labels = as_lazy_labels(components(to_array(labels.blocks, np.bool_)), "markers")
     grid, sigma = labels.grid, check_sigma(sigma)
-    raster = as_lazy_raster(picture, mask=mask, spacing=spacing, grid=grid)
+    raster = raster_of(picture, mask=mask, spacing=spacing, grid=grid)
     weighing = check_weighing(weights, raster.shape, raster.n_channels)
     if isinstance(weighing, str) and weighing == "auto":
         rasters = raster.tiles(SLOPE_REACH, ranged=True, after=labels.blocks)

@@ -15,8 +15,7 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.ids import run_starts, to_slots
 from regionkit.draw.labels import COLOUR_STEP, false_colours, slot_colours
-from regionkit.image.display import display_rgb
-from regionkit.image.raster import as_raster
+from regionkit.image.arguments import as_raster
 from regionkit.io.write.picture_files import encode_jpeg, encode_png
 from regionkit.io.write.regions import Regions
 from regionkit.regions.sums import band_sums
@@ -68,7 +67,7 @@ def _page_data(regions: Regions) -> dict[str, Any]:
         "unit": (reference.unit or "unit") if reference and reference.spacing else "px",
         "command": regions.command if tree is None else shlex.join(words),
         "colourStep": COLOUR_STEP,
-        "picture": _picture(display_rgb(picture) if picture else colours[slots]),
+        "picture": _picture(picture.to_rgb() if picture else colours[slots]),
         "bands": [],
     }
     if image:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -166,7 +167,7 @@ def _nodata_values(dataset: Any, bands: list[int]) -> list[float | None]:
     return [dataset.nodatavals[at] if flags[at] == [MaskFlags.nodata] else None for at in bands]
 
 
-def _with_nan_for(nodatas: list[float | None], pixels: Array) -> Array:
+def _with_nan_for(nodatas: Sequence[float | None], pixels: Array) -> Array:
     """Put NaN in place of each band's own nodata value. Alpha, which comes last, has none."""
     dtype = np.promote_types(pixels.dtype, np.float32)
     pairs = itertools.zip_longest(range(pixels.shape[-1]), nodatas)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from regionkit._core.checks import check_number, require_extra
+from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
@@ -38,6 +39,7 @@ _FORMATS = {
 }
 
 
+@takes_images
 def write(
     path: PathLike,
     labels: ImageLike,

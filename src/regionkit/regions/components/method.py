@@ -7,13 +7,16 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_connectivity
+from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes
+from regionkit.image.masks import as_mask
 from regionkit.image.missing import valid_pixels
-from regionkit.image.raster import as_mask, kernel_dtype
+from regionkit.image.raster import kernel_dtype
 from regionkit.regions.components.runs import label_runs
 
 
+@takes_images
 def components(
     classes: ImageLike,
     *,

@@ -11,11 +11,12 @@ from regionkit._core.checks import check_count
 from regionkit._core.ids import look_up, to_slots
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.merging import groups_after, merger
-from regionkit.image.foreign import native, native_labels
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis, native, native_labels
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
-from regionkit.image.same_place import in_one_place
+from regionkit.image.raster import Raster, as_spacing
 from regionkit.regions.graph.adjacency import spacing_of
 from regionkit.regions.graph.boundaries import find_boundaries
 from regionkit.regions.sums import BandSums, band_sums
@@ -24,7 +25,7 @@ from regionkit.regions.sums import BandSums, band_sums
 _LENGTH_WEIGHT = 1e-12
 
 
-@in_one_place
+@takes_images
 def merge_small(
     labels: ImageLike,
     min_size: int,

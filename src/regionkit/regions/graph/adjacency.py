@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_choice
 from regionkit._core.ids import to_slots
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, Raster, as_raster, as_spacing
+from regionkit.image.raster import Raster, as_spacing
 from regionkit.regions.graph.boundaries import Boundaries, find_boundaries
 from regionkit.regions.sums import BandSums, band_sums, known_samples
 
@@ -113,6 +116,7 @@ class GraphSums(NamedTuple):
     """Its planes are the bands, and if any sample is missing then also where each is known."""
 
 
+@takes_images
 def adjacency(
     labels: ImageLike,
     image: ImageLike | None = None,

@@ -7,11 +7,14 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Table
 from regionkit._core.checks import check_choice
+from regionkit.image.arguments import as_raster
 from regionkit.image.crs import map_unit
+from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import ChannelAxis, as_raster, as_spacing
+from regionkit.image.raster import as_spacing
 from regionkit.regions.graph.adjacency import spacing_of
 from regionkit.regions.measure.columns import Request, to_table
 from regionkit.regions.measure.totals import total_regions
@@ -19,6 +22,7 @@ from regionkit.regions.measure.totals import total_regions
 GROUPS = ("area", "bbox", "centroid", "perimeter", "moments", "convex", "feret", "intensity")
 
 
+@takes_images
 def measure(
     labels: ImageLike,
     image: ImageLike | None = None,

@@ -6,6 +6,7 @@ from regionkit._core.arrays import Array, Mask, Points
 from regionkit._core.checks import check_number
 from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map, spans
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_labels
 from regionkit.regions.polygons.corners import (
@@ -19,6 +20,7 @@ from regionkit.regions.polygons.result import Polygons, offsets_of
 from regionkit.regions.polygons.rings import trace_rings
 
 
+@takes_images
 def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:
     """Trace each region along the sides of its pixels.
 

@@ -1,5 +1,6 @@
 """Closed sub-pixel curves at one level of an image: marching squares, by way of the ring tracer."""
 
+import dataclasses
 import itertools
 import math
 
@@ -9,18 +10,14 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.checks import check_choice, check_connectivity, check_number
 from regionkit._core.jit import inline, kernel
+from regionkit._core.sampling import sample_lattice
 from regionkit._core.threads import parallel_map, spans
-from regionkit.image.foreign import native
+from regionkit.image.arguments import as_raster, notice_averaging
+from regionkit.image.foreign import ChannelAxis, native
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_labels
-from regionkit.image.raster import (
-    ChannelAxis,
-    Raster,
-    as_raster,
-    notice_averaging,
-    sample_lattice,
-    silhouette,
-)
+from regionkit.image.masks import silhouette
+from regionkit.image.raster import Raster
 from regionkit.regions.polygons.corners import (
     JOINING_TURNS,
     PARTING_TURNS,
@@ -138,14 +135,14 @@ def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Point
 def _as_grey(raster: Raster) -> Raster:
     if raster.n_channels == 1:
         return raster
-    notice_averaging("outlines averages", raster.n_channels, raster.is_photo)
+    notice_averaging("outlines averages", raster)
     weights = _LUMA if raster.is_photo else np.full(raster.n_channels, 1 / raster.n_channels, "f4")
     samples = raster.samples
     with np.errstate(invalid="ignore", over="ignore"):  # missing pixels may hold anything
         grey = weights[0] * samples[..., :1]
         for band in range(1, raster.n_channels):
             grey += weights[band] * samples[..., band, None]
-    return Raster(grey, raster.valid, 2, raster.spacing, is_photo=True, nodata=None)
+    return dataclasses.replace(raster, bands=grey, is_photo=True, nodata=None)
 
 
 def _middle_level(raster: Raster) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes
-from regionkit.image.raster import as_mask
+from regionkit.image.masks import as_mask
 
 Rule: TypeAlias = Callable[[Mask, Mask], Mask]
 

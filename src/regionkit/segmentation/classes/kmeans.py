@@ -11,8 +11,9 @@ from regionkit.cluster.kmeans.heng import MAX_K, fit_heng
 from regionkit.cluster.kmeans.isodata import MAX_CHANGES, Rules, fit_isodata
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, KMeans, check_kmeans
 from regionkit.cluster.kmeans.starts import Start
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.segmentation.classes.features import Space
 from regionkit.segmentation.classes.fitting import Method
 from regionkit.segmentation.classes.pixels import cluster_pixels

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from regionkit._core.arrays import Labels
 from regionkit.cluster.kmeans.lloyd import Solution
 from regionkit.cluster.kmeans.result import Clustering, as_clustering
-from regionkit.image.foreign import native
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis, native
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.segmentation.classes.features import Block, Features
 
 

@@ -14,8 +14,10 @@ from regionkit.cluster.points import Cloud, make_cloud
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import LINKAGES, Linkage, link_neighbours
 from regionkit.cluster.trees.method import MAX_LEAVES, divide
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.raster import Raster
 from regionkit.segmentation.classes.features import Block, Space, choose_features
 from regionkit.segmentation.classes.kmeans import as_method
 from regionkit.segmentation.classes.pixels import cluster_pixels

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_number
 from regionkit.cluster.cuts.affinity import check_pairs, pair_weights, sparse_affinity
+from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.raster import Raster
 from regionkit.image.texture import AVERAGING_SIGMA, averaged_magnitudes, shifted
 from regionkit.segmentation.classes.features import Block
 from regionkit.segmentation.cuts.cues import color_unit, neighbour_cue

@@ -11,9 +11,10 @@ from regionkit._core.ids import look_up
 from regionkit.cluster.cuts.affinity import Cue, pair_weights, spread_sigma
 from regionkit.cluster.cuts.graph import Graph, from_edges, numbered
 from regionkit.cluster.points import Floats, Indices
+from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes
 from regionkit.image.image import Image
-from regionkit.image.raster import Raster, as_raster
+from regionkit.image.raster import Raster
 from regionkit.image.texture import magnitudes
 from regionkit.regions.graph.boundaries import find_boundaries
 from regionkit.regions.sums import sum_by_slot

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +9,12 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit._core.checks import check_connectivity, check_count, check_number
+from regionkit._core.routing import on_dask
+from regionkit.image.arguments import as_any_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Units, plane_units
-from regionkit.image.raster import ChannelAxis, as_raster
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import axis_sigmas, check_sigma
 from regionkit.segmentation.felzenszwalb.block import Block, Settings, sweep_block
 from regionkit.segmentation.felzenszwalb.edges import neighbourhood
@@ -73,57 +75,27 @@ def felzenszwalb(
     array([[1, 1, 2, 2],
            [1, 1, 2, 2]], dtype=int32)
     """
-    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    settings = check_settings(
-        raster,
-        raster.bands.dtype,
-        scale=scale,
-        sigma=sigma,
-        min_size=min_size,
-        connectivity=connectivity,
-    )
+    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    sigmas = axis_sigmas(check_sigma(sigma), raster.spacing, raster.ndim)
+    min_size = min(check_count("min_size", min_size, least=0), _LARGEST_SIZE)
+    around = neighbourhood(raster.ndim, check_connectivity(connectivity, raster.ndim))
+    # Finding the range takes time, and no range of short integers needs other units.
+    units = Units() if np.can_cast(raster.dtype, np.uint16) else plane_units(raster.value_range)
+    rule = Rule(_scale_in(units, scale, raster), max(min_size, 1))
+    return run(raster, Settings(units=units, sigmas=sigmas, around=around, rule=rule))
+
+
+@on_dask("methods.felzenszwalb")
+def run(raster: Raster, settings: Settings) -> Labels:
     everything = Box.of(raster.bands.shape[:3])
     swept = sweep_block(Block(everything, everything, raster.samples, raster.valid), settings)
     return swept.labels.reshape(raster.shape)
 
 
-class _Described(Protocol):
-    """What the defaults need of an image, in memory or not."""
-
-    @property
-    def ndim(self) -> int: ...
-    @property
-    def spacing(self) -> tuple[float, float, float]: ...
-    @property
-    def n_channels(self) -> int: ...
-    @property
-    def value_range(self) -> tuple[float, float]: ...
-
-
-def check_settings(
-    raster: _Described,
-    dtype: np.dtype[Any],
-    *,
-    scale: float | None,
-    sigma: float,
-    min_size: int,
-    connectivity: int | None,
-) -> Settings:
-    """Check the options, and fill in the defaults that depend on the image."""
-    sigma = check_sigma(sigma)
-    min_size = min(check_count("min_size", min_size, least=0), _LARGEST_SIZE)
-    around = neighbourhood(raster.ndim, check_connectivity(connectivity, raster.ndim))
-    # Finding the range takes time, and no range of short integers needs other units.
-    units = Units() if np.can_cast(dtype, np.uint16) else plane_units(raster.value_range)
-    if scale is None:
-        low, high = raster.value_range
-        width = high * units.gain - low * units.gain
-        scale = _SCALE_PER_DIAGONAL * width * math.sqrt(raster.n_channels)
-    else:
-        scale = check_number("scale", scale, least=0) * units.gain
-    return Settings(
-        units=units,
-        sigmas=axis_sigmas(sigma, raster.spacing, raster.ndim),
-        around=around,
-        rule=Rule(scale, max(min_size, 1)),
-    )
+def _scale_in(units: Units, scale: float | None, raster: RasterInfo) -> float:
+    """Return the caller's scale, or the default for the image, in the units of the weights."""
+    if scale is not None:
+        return check_number("scale", scale, least=0) * units.gain
+    low, high = raster.value_range
+    width = high * units.gain - low * units.gain
+    return _SCALE_PER_DIAGONAL * width * math.sqrt(raster.n_channels)

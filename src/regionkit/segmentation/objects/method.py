@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit._core.checks import check_choice, check_count, check_number
+from regionkit.image.arguments import as_raster, notice_averaging
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, as_raster, notice_averaging, silhouette
+from regionkit.image.masks import silhouette
 from regionkit.image.smoothing import axis_sigmas, check_sigma
 from regionkit.segmentation.objects.finding import Options, find_by_levels, find_by_threshold
 from regionkit.segmentation.objects.grey import grey_of, look_at
@@ -75,7 +77,7 @@ def objects(
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     options = Options(threshold, dark, split_touching, fill_holes, min_size, sigma)
     options = check_options(options, raster.bands.dtype)
-    notice_averaging("objects averages", raster.n_channels, raster.is_photo)
+    notice_averaging("objects averages", raster)
     if options.threshold is not None:
         return find_by_threshold(raster, options).reshape(raster.shape)
     box, grey = Box.of(raster.bands.shape[:3]), grey_of(raster)

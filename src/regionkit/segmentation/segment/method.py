@@ -10,10 +10,12 @@ from regionkit._core.arrays import Labels
 from regionkit._core.ids import renumber, to_slots
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import link_neighbours
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
-from regionkit.image.same_place import in_one_place
+from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.segment.contrast import merge_by_contrast
 from regionkit.segmentation.segment.graph import EVEN_LEVEL, LeafGraph, band_graph
@@ -23,6 +25,7 @@ from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, R
 from regionkit.segmentation.superpixels.method import superpixels_of
 
 
+@takes_images
 def segment(
     image: ImageLike,
     *,
@@ -77,7 +80,7 @@ def segment(
     return grow(raster, recipe).cut(recipe.n_regions, level=recipe.level)
 
 
-@in_one_place
+@takes_images
 def hierarchy(
     image: ImageLike,
     *,

@@ -10,9 +10,11 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
 from regionkit._core.ids import look_up, renumber
 from regionkit._core.threads import get_threads, parallel_map
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
-from regionkit.image.raster import ChannelAxis, Raster, as_raster
+from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.superpixels import cells
 from regionkit.segmentation.superpixels.graph import Graph, settle

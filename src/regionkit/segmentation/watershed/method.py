@@ -11,9 +11,12 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_choice
 from regionkit._core.notices import notice
 from regionkit._core.threads import parallel_map
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis, as_array
+from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes, as_labels, image_beside
-from regionkit.image.raster import ChannelAxis, as_array, as_mask, as_raster
+from regionkit.image.masks import as_mask
 from regionkit.image.smoothing import check_sigma
 from regionkit.regions.components.method import components
 from regionkit.segmentation.watershed.edges import cut_edges
@@ -38,6 +41,7 @@ from regionkit.segmentation.watershed.weights import (
 Weighing: TypeAlias = Literal["auto", "contrast", "relief"]
 
 
+@takes_images
 def watershed(
     image: ImageLike,
     markers: ImageLike,

@@ -10,8 +10,9 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.ids import renumber
 from regionkit._core.threads import parallel_map
+from regionkit.image.arguments import as_raster
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, as_raster
 from regionkit.image.smoothing import check_sigma
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.watershed.growth import Forest, grow_forest, tiles_of

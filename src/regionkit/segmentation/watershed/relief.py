@@ -8,7 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
 from regionkit._core.ids import to_slots
-from regionkit.image.raster import sample_lattice
+from regionkit._core.sampling import sample_lattice
 from regionkit.regions.sums import sum_by_slot
 from regionkit.segmentation.watershed.weights import Scene
 

@@ -10,8 +10,9 @@ from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import kernel
 from regionkit.image.colour import feature_planes
+from regionkit.image.foreign import as_array
 from regionkit.image.planes import Planes, plane_units, to_planes
-from regionkit.image.raster import Raster, as_array
+from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, gaussian, halo
 from regionkit.segmentation.watershed.edges import cut_edges, edge_ends, row_of_edges
 

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_choice, check_count, check_number
+from regionkit.image.arguments import as_raster, notice_averaging
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.image.raster import ChannelAxis, Raster, as_raster, notice_averaging
+from regionkit.image.raster import Raster
 from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
 from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet
 from regionkit.shapes.snakes.field import (
@@ -135,7 +137,7 @@ def snake(
     if max_iterations is not None:
         max_iterations = check_count("max_iterations", max_iterations, least=0)
     raster = as_raster(image, mask=mask, channel_axis=channel_axis)
-    notice_averaging("snake averages the edges of", raster.n_channels, raster.is_photo)
+    notice_averaging("snake averages the edges of", raster)
     current = _start(raster, points, kind.closed, n_points)
     sigmas = _sigmas(sigma, length_of(current, kind.closed), raster)
     if on_step:

@@ -1,0 +1,29 @@
+"""Pixels on an even lattice, which are the same however an image is cut into tiles or chunks."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from regionkit._core.box import Box
+
+# Enough to find a quantile within about half a percent.
+_USUAL_COUNT = 1 << 14
+
+
+def sample_lattice(shape: Sequence[int], count: int = _USUAL_COUNT) -> tuple[slice, ...]:
+    """Return slices that pick about ``count`` pixels evenly from an image of this shape."""
+    wanted = float(count)
+    steps = [1] * len(shape)
+    for done, axis in enumerate(np.argsort(shape)):  # short axes leave their share to the long ones
+        steps[axis] = math.ceil(shape[axis] / wanted ** (1 / (len(shape) - done)))
+        wanted /= math.ceil(shape[axis] / steps[axis])
+    return tuple(slice(step // 2, None, step) for step in steps)
+
+
+def lattice_in(box: Box, count: int = _USUAL_COUNT) -> tuple[slice, ...]:
+    """Return the slices that pick a box's part of the whole image's lattice from that box."""
+    return tuple(
+        slice((whole.start - start) % whole.step, None, whole.step)
+        for whole, start in zip(sample_lattice(box.image_shape, count), box.start, strict=True)
+    )
