@@ -23,7 +23,7 @@ class RunLengths(NamedTuple):
     lengths: Array
 
     @classmethod
-    def of(cls, labels: Array) -> "Runs":
+    def of(cls, labels: Array) -> "RunLengths":
         flat = labels.reshape(-1)
         is_start = np.ones(flat.size, np.bool_)
         np.not_equal(flat[1:], flat[:-1], out=is_start[1:])
