@@ -41,7 +41,10 @@ class Workload:
         """Estimate the peak memory for an image, all of whose time points are decoded."""
         shape = header.lengths("ZYX")
         shape = shape[-2:] if shape[:-2] == (1,) else shape
-        return header.n_bytes + working_bytes(self.command, shape, header.n_channels, self.options)
+        n_copies = 1 + (header.n_channels > 1)  # pixels that lack some bands are filled in a copy
+        return n_copies * header.n_bytes + working_bytes(
+            self.command, shape, header.n_channels, self.options
+        )
 
     def open(
         self, read_with: Callable[[Reader], Result], reader: Reader, paths: Sequence[Path]

@@ -100,7 +100,7 @@ def _tabulate(results: dict[Path, dict[str, float]], *, with_means: bool) -> dic
     from statistics import fmean
 
     rows = list(results.values())
-    names = list(map(str, results))
+    names = list(map(click.format_filename, results))
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     if with_means and len(rows) > 1:
         names.append("mean")

@@ -113,7 +113,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         address = address.replace("//", "////", 1)
     try:
         with contextlib.closing(
-            sqlite3.connect(address, _LOCK_SECONDS, isolation_level=None, uri=True)
+            sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
         ) as database:
             yield database
     except sqlite3.Error as error:
