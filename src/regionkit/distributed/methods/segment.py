@@ -6,69 +6,49 @@ leaf but for no pixel.
 
 import functools
 import itertools
-from collections.abc import Sequence
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
-from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels, Mask
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks, to_array
 from regionkit.distributed.engine.labels import as_lazy_labels
 from regionkit.distributed.engine.pieces import pack_ids, paint
-from regionkit.distributed.engine.raster import LazyRaster, raster_of
+from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tree import reduce_tree
 from regionkit.distributed.engine.windows import Tile, tiles
 from regionkit.distributed.methods.components import components
 from regionkit.distributed.methods.evidence import gather_evidence
 from regionkit.distributed.methods.superpixels import superpixels
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
 from regionkit.image.raster import Raster
 from regionkit.segmentation.segment.graph import Part, add_up, band_part
 from regionkit.segmentation.segment.learned.linkage import link_learned
 from regionkit.segmentation.segment.learned.model import load_model
 from regionkit.segmentation.segment.learned.tables import make_tables
 from regionkit.segmentation.segment.method import link_bands
-from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, Request, settle
+from regionkit.segmentation.segment.options import Recipe
 
 
-def segment(
-    image: ImageLike,
-    *,
-    n_regions: int | None = None,
-    level: float | None = None,
-    region_size: float | None = None,
-    linkage: AnyLinkage = "auto",
-    leaves: Leaves = None,
-    evenness: float | None = None,
-    mask: ArrayLike | None = None,
-    spacing: Sequence[float] | None = None,
-    channel_axis: ChannelAxis = "auto",
-) -> da.Array:
-    """The twin of :func:`regionkit.segment`."""
-    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    asked = Request(linkage, leaves, evenness, n_regions, level, region_size)
-    recipe = settle(asked, raster, _count_islands(raster))
+def run(raster: LazyRaster, recipe: Recipe) -> tuple[da.Array, None]:
     if not isinstance(n_leaves := recipe.leaves, int):
         raise ValueError("on a Dask array leaves must be a count of superpixels, not other labels")
     is_learned = recipe.linkage == "learned"
     labels = superpixels(raster.image, n_leaves, learned=is_learned)
     if raster.n_valid == 0:
-        return labels
+        return labels, None
     blocks = as_lazy_labels(labels).blocks
     parts = map_chunks(_band_part, tiles(blocks, 1, after=0), raster.tiles(after=blocks))
     seen = _gather(gather_evidence(raster, blocks, n_leaves)) if is_learned else None
     merge = functools.partial(_merge_leaves, recipe, raster.spacing, raster.value_range)
     regions = delayed(merge)(_gather(parts), seen)
     pieces, ids = map_chunks(pack_ids, blocks, blocks.grid).split(2)
-    return paint(pieces, map_chunks(np.take, regions, ids), np.int32)
+    return paint(pieces, map_chunks(np.take, regions, ids), np.int32), None
 
 
-def _count_islands(raster: LazyRaster) -> int:
+def count_islands(raster: LazyRaster) -> int:
     if raster.n_valid == raster.grid.size:
         return 1
     valid = to_array(map_chunks(_valid, raster.tiles(filled=False)), np.bool_)

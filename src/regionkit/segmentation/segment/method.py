@@ -1,16 +1,19 @@
 """The default segmentation, and the hierarchy that it is a cut of."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
 from regionkit._core.ids import renumber, to_slots
+from regionkit._core.routing import on_dask
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import link_neighbours
-from regionkit.image.arguments import as_raster
+from regionkit.image.arguments import as_any_raster, as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
@@ -23,6 +26,16 @@ from regionkit.segmentation.segment.learned.linkage import gather_tables, link_l
 from regionkit.segmentation.segment.learned.model import load_model
 from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, Request, settle
 from regionkit.segmentation.superpixels.method import superpixels_of
+
+
+class SegmentResult(NamedTuple):
+    """The labels of `segment`, and how they came about."""
+
+    labels: Labels
+    tree: Hierarchy | None
+    """The hierarchy that was cut, or None on Dask."""
+    settled: dict[str, Any]
+    """Those of ``leaves`` and ``evenness`` that a call must give to cut this same hierarchy."""
 
 
 @takes_images
@@ -74,10 +87,36 @@ def segment(
     >>> np.bincount(segment(image).ravel()).tolist()
     [0, 3600, 1200]
     """
-    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    asked = Request(linkage, leaves, evenness, n_regions, level, region_size)
-    recipe = settle(asked, raster, count_islands(raster))
-    return grow(raster, recipe).cut(recipe.n_regions, level=recipe.level)
+    return _segment(**locals()).labels
+
+
+@takes_images
+def segment_with_tree(image: ImageLike, **options: Any) -> SegmentResult:
+    """Call `segment`, and keep its hierarchy for other cuts."""
+    call = inspect.signature(segment).bind(image, **options)
+    call.apply_defaults()
+    return _segment(**call.arguments)
+
+
+def _segment(
+    image: ImageLike, mask: Any, spacing: Any, channel_axis: ChannelAxis, **options: Any
+) -> SegmentResult:
+    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    asked, n_islands = Request(**options), count_islands(raster)
+    recipe = settle(asked, raster, n_islands)
+    usual = settle(Request(asked.linkage, asked.leaves, asked.evenness), raster, n_islands)
+    settled = {
+        name: getattr(recipe, name)
+        for name in ("leaves", "evenness")
+        if options[name] is None and getattr(recipe, name) != getattr(usual, name)
+    }
+    return SegmentResult(*run(raster, recipe), settled)
+
+
+@on_dask("methods.segment")
+def run(raster: Raster, recipe: Recipe) -> tuple[Labels, Hierarchy | None]:
+    tree = grow(raster, recipe)
+    return tree.cut(recipe.n_regions, level=recipe.level), tree
 
 
 @takes_images
@@ -120,6 +159,7 @@ def hierarchy(
     return grow(raster, settle(Request(linkage, leaves, evenness), raster, count_islands(raster)))
 
 
+@on_dask("methods.segment")
 def count_islands(raster: Raster) -> int:
     """Return how many face-connected pieces the valid pixels form."""
     if raster.valid is None:
