@@ -11,7 +11,7 @@ INSTALL_WHEELS = $(BIN)/uv pip install --quiet --python $(@D) --upgrade --only-b
 # What leans most on other libraries.
 TESTS ?= tests/io tests/distributed
 
-.PHONY: demo test test-bounds test-oldest test-newest lint docs pictures bench
+.PHONY: demo test test-bounds test-plain test-oldest test-newest lint docs pictures bench
 
 demo: .venv/.base
 	$(BIN)/regionkit segment src/regionkit/data/coffee.jpg \
@@ -23,6 +23,10 @@ test: .venv/.test
 test-bounds: .venv/.test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(IN_PARALLEL) -q
 
+# Uncompiled, only small inputs are quick, and the docstrings' examples have those.
+test-plain: .venv/.test
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -W error::RuntimeWarning src tests/core
+
 test-oldest test-newest: test-%: .venv-%/.test
 	.venv-$*/bin/pytest $(IN_PARALLEL) -q $(TESTS)
 
@@ -31,6 +35,7 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/check_imports.py
 
 docs: .venv/.docs
 	$(BIN)/sphinx-build --fail-on-warning --fresh-env docs build/docs
