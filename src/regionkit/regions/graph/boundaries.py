@@ -11,7 +11,9 @@ from regionkit._core.sort import weight_order
 from regionkit._core.threads import parallel_map, spans
 
 _AXES = 3
-_SLOTS_A_SPAN, _EDGES_A_SLOT, _LONGEST_SPAN = 1 << 12, 4, 1 << 18
+_SLOTS_A_SPAN = 1 << 12  # chosen by trial, like the next: a span's table should fit the cache
+_LONGEST_SPAN = 1 << 18
+_EDGES_A_SLOT = 4  # a first guess; a planar graph has under 3 (Euler's formula)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads keys over the top bits
 _HALF = np.uint64(32)
 _NO_PLANES = frozen(np.empty((0, 0), np.float32))
@@ -43,7 +45,9 @@ class Boundaries(NamedTuple):
         return lengths
 
 
-class _Scan(NamedTuple):
+class _FaceScan(NamedTuple):
+    """The checked arguments of `find_boundaries`."""
+
     slots: Labels
     planes: Array
     face_sizes: tuple[float, float, float]
@@ -51,7 +55,7 @@ class _Scan(NamedTuple):
     least_slot: int
 
 
-class _Table(NamedTuple):
+class _EdgeTable(NamedTuple):
     """A hash table from pairs of slots to rows of totals."""
 
     buckets: Array
@@ -88,7 +92,7 @@ def find_boundaries(
     volume = frozen(slots).reshape(-1, *slots.shape[-2:])
     values = _NO_PLANES if planes is None else planes.reshape(len(planes), -1)
     values = frozen(values) if values.flags.c_contiguous else frozen(values.T).T
-    scan = _Scan(volume, values, _face_sizes(spacing), start, int(not background))
+    scan = _FaceScan(volume, values, _face_sizes(spacing), start, int(not background))
     depth, height, width = volume.shape
     # Where regions are small, spans are short, so that their tables stay in the cache.
     span_size = min(max(_SLOTS_A_SPAN * volume.size // n_slots, 4 * width), _LONGEST_SPAN)
@@ -101,9 +105,10 @@ def find_boundaries(
 
 
 def sum_repeated(edges: Labels, totals: Array) -> Boundaries:
-    """Add up the rows of equal pairs of slots, which must have the smaller first."""
+    """Add up, in float64, the rows of equal pairs of slots, which must have the smaller first."""
     pairs = edges.astype(np.uint64)
-    return _sum_by_key(pairs[:, 0] << _HALF | pairs[:, 1], totals, edges.dtype)
+    edges, summed = _sum_by_key(pairs[:, 0] << _HALF | pairs[:, 1], totals, edges.dtype)
+    return Boundaries(edges, summed.astype(totals.dtype, copy=False))
 
 
 def _face_sizes(spacing: tuple[float, float, float]) -> tuple[float, float, float]:
@@ -111,12 +116,12 @@ def _face_sizes(spacing: tuple[float, float, float]) -> tuple[float, float, floa
     return float(y * x), float(z * x), float(z * y)
 
 
-def _scan(scan: _Scan, rows: slice, likely_edges: int) -> tuple[Array, Array]:
+def _scan(scan: _FaceScan, rows: slice, likely_edges: int) -> tuple[Array, Array]:
     """Return the keys and totals of some rows, in a larger table whenever one fills up."""
     columns = np.empty(scan.slots.shape[2] + 1, np.uint32)
     bits = math.ceil(math.log2(likely_edges + 1024))
     while True:
-        table = _Table(
+        table = _EdgeTable(
             np.zeros(4 << bits, np.uint32),
             np.uint64(62 - bits),
             np.empty(1 << bits, np.uint64),
@@ -130,12 +135,14 @@ def _scan(scan: _Scan, rows: slice, likely_edges: int) -> tuple[Array, Array]:
 
 def _sum_by_key(keys: Array, totals: Array, dtype: np.dtype[np.signedinteger]) -> Boundaries:
     edges, summed = np.empty((len(keys), 2), dtype), np.zeros(totals.shape)
-    count = _add_in_order(keys, frozen(totals), weight_order(keys), edges, summed)
+    count = _add_in_order(keys, frozen(totals, np.float64), weight_order(keys), edges, summed)
     return Boundaries(edges[:count], summed[:count])
 
 
 @kernel
-def _scan_rows(scan: _Scan, first_row: int, end_row: int, table: _Table, columns: Array) -> int:
+def _scan_rows(
+    scan: _FaceScan, first_row: int, end_row: int, table: _EdgeTable, columns: Array
+) -> int:
     """Add each face between a pixel and an earlier one. Return the rows used, or -1 if full."""
     _, height, width = scan.slots.shape
     count = 0
@@ -168,6 +175,7 @@ def _scan_rows(scan: _Scan, first_row: int, end_row: int, table: _Table, columns
 
 @inline
 def _list_differences(here: Labels, before: Labels, columns: Array) -> np.uintp:
+    """List in ``columns`` where two rows differ, and return how many places those are."""
     count = np.uintp(0)
     for x in range(here.size):  # no branch to mispredict
         columns[count] = x
@@ -176,9 +184,9 @@ def _list_differences(here: Labels, before: Labels, columns: Array) -> np.uintp:
 
 
 @inline
-def _row_of(table: _Table, key: np.uint64, count: int) -> tuple[np.uintp, int]:
+def _row_of(table: _EdgeTable, key: np.uint64, count: int) -> tuple[np.uintp, int]:
     """Return a key's row, adding one if the key is new, and the rows now in use."""
-    bucket = (key * _GOLDEN_RATIO) >> table.shift
+    bucket = np.multiply(key, _GOLDEN_RATIO) >> table.shift  # unlike `*`, wraps silently in Python
     while table.buckets[bucket] != 0:
         row = np.uintp(table.buckets[bucket]) - np.uintp(1)
         if table.keys[row] == key:
@@ -193,6 +201,7 @@ def _row_of(table: _Table, key: np.uint64, count: int) -> tuple[np.uintp, int]:
 
 @kernel
 def _add_in_order(keys: Array, totals: Array, order: Array, edges: Labels, summed: Array) -> int:
+    """Fill in a pair and its summed totals for each distinct key. Return how many there are."""
     count = 0
     for i in range(order.size):
         key = keys[order[i]]
