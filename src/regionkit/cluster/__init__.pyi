@@ -6,7 +6,7 @@ from .cuts.normalized_cut import ncut_value as ncut_value
 from .cuts.normalized_cut import normalized_cut as normalized_cut
 from .cuts.spectrum import Spectrum as Spectrum
 from .cuts.spectrum import spectrum as spectrum
-from .felzenszwalb.method import felzenszwalb as felzenszwalb
+from .felzenszwalb import felzenszwalb as felzenszwalb
 from .kmeans.heng import heng as heng
 from .kmeans.isodata import isodata as isodata
 from .kmeans.method import kmeans as kmeans

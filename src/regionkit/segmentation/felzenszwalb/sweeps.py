@@ -15,7 +15,7 @@ from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
 from regionkit._core.union_find import Parents, find
 from regionkit._core.workspace import Workspace
-from regionkit.cluster.felzenszwalb.rule import accepts, join
+from regionkit.cluster.felzenszwalb import accepts, join
 
 # level: the heaviest edge inside. opened: the weight of the first deferred edge.
 NODE = np.dtype([("size", np.int64), ("level", np.float32), ("opened", np.float32)], align=True)

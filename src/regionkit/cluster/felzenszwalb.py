@@ -1,4 +1,16 @@
-"""Felzenszwalb and Huttenlocher's rule on any weighted graph."""
+"""Felzenszwalb and Huttenlocher's merge rule, on any weighted graph.
+
+From "Efficient graph-based image segmentation" (IJCV 59, 2004). This is Kruskal's algorithm with
+one more test. Take the edges from light to heavy, and let one of weight w join two components if
+
+    w <= Int(C) + scale / |C|
+
+holds for both. The internal difference Int(C) is the heaviest edge that has joined C so far, and
+is kept as its ``level``. `accepts` is that test, and `_merge` the loop. Images use the same test,
+in ``segmentation/felzenszwalb``.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,13 +18,12 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels, frozen, label_dtype
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.ids import renumber
-from regionkit._core.jit import kernel
+from regionkit._core.jit import inline, kernel
 from regionkit._core.sort import weight_order
 from regionkit._core.threads import spans
 from regionkit._core.union_find import MOST_NODES, Parents, find, singletons
-from regionkit.cluster.felzenszwalb.rule import accepts, join
 
-_EDGES_PER_CALL = 1 << 20
+_EDGES_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls
 
 
 def felzenszwalb(
@@ -71,6 +82,52 @@ def felzenszwalb(
     return labels
 
 
+@inline
+def accepts(rise: Any, size: Any, scale: float) -> bool:
+    """Tell whether a component takes an edge whose weight is ``rise`` above its Int(C)."""
+    # Multiplying, where the paper divides, keeps the test exact for whole numbers.
+    return bool(np.float64(rise) * size <= scale)
+
+
+@inline
+def join(parent: Parents, nodes: Array, a: np.uint32, b: np.uint32) -> np.uint32:
+    """Join two roots under the larger, add their ``size`` fields, and return the new root."""
+    a_size, b_size = nodes[a]["size"], nodes[b]["size"]
+    root = a if a_size >= b_size else b
+    parent[a] = parent[b] = root
+    nodes[root]["size"] = a_size + b_size
+    return root
+
+
+@kernel
+def _merge(parent: Parents, nodes: Array, ends: Array, weights: Array, scale: float) -> None:
+    """Join the ends of each of the sorted edges that both its components accept."""
+    for i in range(weights.size):
+        a, b, weight = find(parent, ends[i, 0]), find(parent, ends[i, 1]), weights[i]
+        if (
+            a != b
+            and accepts(weight - nodes[a]["level"], nodes[a]["size"], scale)
+            and accepts(weight - nodes[b]["level"], nodes[b]["size"], scale)
+        ):
+            nodes[join(parent, nodes, a, b)]["level"] = weight
+
+
+@kernel
+def _absorb_small(parent: Parents, nodes: Array, ends: Array, min_size: int) -> None:
+    """Join the ends of each of the sorted edges that touches a component below ``min_size``."""
+    for i in range(len(ends)):
+        a, b = find(parent, ends[i, 0]), find(parent, ends[i, 1])
+        if a != b and min(nodes[a]["size"], nodes[b]["size"]) < min_size:
+            join(parent, nodes, a, b)
+
+
+@kernel
+def _label_by_root(parent: Parents, labels: Labels) -> None:
+    """Fill ``labels`` with each vertex's root, plus 1."""
+    for vertex in range(labels.size):
+        labels[vertex] = find(parent, vertex) + 1
+
+
 def _as_ends(edges: ArrayLike, n: int) -> Array:
     ends = np.asarray(edges)
     if ends.size == 0:
@@ -95,29 +152,3 @@ def _as_weights(weights: ArrayLike, count: int) -> Array:
         raise ValueError(f"weights must be finite and not negative, but one is {bad[0]}")
     # The absolute value clears the sign bit of -0.0, which would sort last.
     return frozen(np.abs(values), np.float64 if values.dtype.kind == "f" else np.uint64)
-
-
-@kernel
-def _merge(parent: Parents, nodes: Array, ends: Array, weights: Array, scale: float) -> None:
-    for i in range(weights.size):
-        a, b, weight = find(parent, ends[i, 0]), find(parent, ends[i, 1]), weights[i]
-        if (
-            a != b
-            and accepts(weight - nodes[a]["level"], nodes[a]["size"], scale)
-            and accepts(weight - nodes[b]["level"], nodes[b]["size"], scale)
-        ):
-            nodes[join(parent, nodes, a, b)]["level"] = weight
-
-
-@kernel
-def _absorb_small(parent: Parents, nodes: Array, ends: Array, min_size: int) -> None:
-    for i in range(len(ends)):
-        a, b = find(parent, ends[i, 0]), find(parent, ends[i, 1])
-        if a != b and min(nodes[a]["size"], nodes[b]["size"]) < min_size:
-            join(parent, nodes, a, b)
-
-
-@kernel
-def _label_by_root(parent: Parents, labels: Labels) -> None:
-    for vertex in range(labels.size):
-        labels[vertex] = find(parent, vertex) + 1
