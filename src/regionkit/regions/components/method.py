@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_connectivity
+from regionkit._core.routing import on_dask
 from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_classes
@@ -48,13 +49,24 @@ def components(
     array([[1, 1, 0, 2],
            [3, 0, 0, 2]], dtype=int32)
     """
-    values = as_classes(classes)
+    values, valid = as_any_classes(classes, "classes")
     reach = check_connectivity(connectivity, values.ndim)
-    check_background(background)
-    valid = declared_valid(classes)
+    if not (background is None or isinstance(background, numbers.Real | np.bool_)):
+        raise TypeError(f"background must be a number or None, not {background!r}")
     if mask is not None:
         given = as_mask(mask, values.shape)
-        valid = given if valid is None else valid & given
+        valid = given if valid is None else given & valid
+    return run(values, background, valid, reach)
+
+
+@on_dask("methods.components")
+def as_any_classes(classes: ImageLike, name: str) -> tuple[Array, Mask | None]:
+    """Return a checked class array, lazy if it was given so, and the pixels that it calls valid."""
+    return as_classes(classes, name), declared_valid(classes)
+
+
+@on_dask("methods.components")
+def run(values: Array, background: float | None, valid: Mask | None, reach: int) -> Labels:
     return label_classes(values, background, valid, reach)[0]
 
 
@@ -68,12 +80,6 @@ def label_classes(
         values = _comparable_bits(values)
         blank = None if blank is None else _comparable_bits(blank)
     return label_runs(values, blank, valid, reach)
-
-
-def check_background(background: object) -> None:
-    """Refuse a background that is neither a number nor ``None``."""
-    if not (background is None or isinstance(background, numbers.Real | np.bool_)):
-        raise TypeError(f"background must be a number or None, not {background!r}")
 
 
 def declared_valid(classes: ImageLike) -> Mask | None:

@@ -4,7 +4,6 @@ Rows are compared 64 pixels at a time. A bit marks each run's first pixel, so co
 any pixel's run, and the work left after that follows the number of runs rather than of pixels.
 """
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -20,17 +19,18 @@ from regionkit._core.bits import (
     up_to_lowest_bit,
 )
 from regionkit._core.jit import inline, kernel
+from regionkit._core.neighbours import later_steps
 from regionkit._core.threads import get_threads, parallel_map, spans
 from regionkit._core.union_find import Parents, singletons, unite
 
 _LAST_BIT = np.uint64(WORD - 1)
 _LEAST_SLAB_SIZE = 1 << 18  # below this, waking a thread costs more than it saves
-_MOST_SLAB_SIZE = 1 << 24
+_MOST_SLAB_SIZE = 1 << 24  # keeps each call short enough to interrupt
 _NO_BYTES = frozen(np.empty(0, np.uint8))
 _ZERO_BYTES = frozen(np.zeros(WORD, np.uint8))
 
 
-class _Runs(NamedTuple):
+class _RunBits(NamedTuple):
     """Tables with one line for each row of pixels, and one word for each 64 of its pixels."""
 
     starts: Array
@@ -56,23 +56,24 @@ def label_runs(
     height, width = values.shape[-2:]
     n_rows = flat.size // width
     starts, foreground = np.empty((2, n_rows, -(-width // WORD)), np.uint64)
-    runs = _Runs(starts, foreground, np.ones(n_rows + 1, np.int64), height, width)
+    runs = _RunBits(starts, foreground, np.ones(n_rows + 1, np.int64), height, width)
     layer = n_rows // len(values)
     slabs = [(layer * slab.start, layer * slab.stop) for slab in _slabs(values)]
 
     parallel_map(lambda rows: _find_runs(flat, blank, usable, runs, *rows), slabs)
     np.add.accumulate(runs.first, out=runs.first)
     parent, steps = singletons(int(runs.first[-1])), _ROW_STEPS[reach]
-    parallel_map(lambda rows: _join_rows(flat, runs, steps, parent, *rows, rows[0]), slabs)
+    parallel_map(lambda rows: _join_rows(flat, runs, steps, parent, rows, rows[0]), slabs)
     for start, _ in slabs[1:]:
-        _join_rows(flat, runs, steps, parent, start, start + layer, 0)
+        _join_rows(flat, runs, steps, parent, (start, start + layer), 0)
     count = _number_roots(parent)
     labels = np.empty((n_rows, width), label_dtype(count))
-    parallel_map(lambda rows: _paint(runs, parent, labels, *rows), slabs)
+    parallel_map(lambda rows: _paint_runs(runs, parent, labels, *rows), slabs)
     return labels.reshape(values.shape), count
 
 
 def _slabs(values: Array) -> list[slice]:
+    """Cut the first axis into about two slabs a thread."""
     if values.size <= _LEAST_SLAB_SIZE:
         return [slice(0, len(values))]
     size = min(max(values.size // (2 * get_threads()) + 1, _LEAST_SLAB_SIZE), _MOST_SLAB_SIZE)
@@ -81,9 +82,8 @@ def _slabs(values: Array) -> list[slice]:
 
 def _row_steps(reach: int) -> Array:
     """List the earlier rows that touch a row: dz, dy, and whether x may change as well."""
-    steps = [step for step in itertools.product((0, -1), (0, -1, 1)) if step < (0, 0)]
-    changed = np.count_nonzero(steps, axis=1)
-    return frozen(np.column_stack([steps, changed < reach])[changed <= reach])
+    steps = -later_steps(2, reach)[:, 1:]
+    return frozen(np.column_stack([steps, np.count_nonzero(steps, axis=1) < reach]))
 
 
 _ROW_STEPS = {reach: _row_steps(reach) for reach in (1, 2, 3)}
@@ -91,7 +91,7 @@ _ROW_STEPS = {reach: _row_steps(reach) for reach in (1, 2, 3)}
 
 @kernel
 def _find_runs(
-    values: Array, background: Array, valid: Array, runs: _Runs, start: int, stop: int
+    values: Array, background: Array, valid: Array, runs: _RunBits, start: int, stop: int
 ) -> None:
     """Mark the runs of some rows, and leave each row's count of them in ``runs.first``."""
     for row in range(start, stop):
@@ -115,20 +115,22 @@ def _find_runs(
 
 @kernel
 def _join_rows(
-    values: Array, runs: _Runs, steps: Array, parent: Parents, start: int, stop: int, floor: int
+    values: Array, runs: _RunBits, steps: Array, parent: Parents, rows: tuple[int, int], floor: int
 ) -> None:
     """Join the runs of some rows to those that they touch in earlier rows, from ``floor`` on."""
-    for row in range(start, stop):
+    for row in range(*rows):
         _drop_background(runs, parent, row)
         y = row % runs.height
         for step in range(len(steps)):
-            other = row + steps[step, 0] * runs.height + steps[step, 1]
-            if other >= floor and 0 <= y + steps[step, 1] < runs.height:
-                _join_pair(values, runs, parent, row, other, NO_BITS - np.uint64(steps[step, 2]))
+            dz, dy, has_diagonals = steps[step, 0], steps[step, 1], steps[step, 2]
+            other = row + dz * runs.height + dy
+            if other >= floor and 0 <= y + dy < runs.height:
+                _join_pair(values, runs, parent, row, other, ALL_BITS if has_diagonals else NO_BITS)
 
 
 @inline
-def _drop_background(runs: _Runs, parent: Parents, row: int) -> None:
+def _drop_background(runs: _RunBits, parent: Parents, row: int) -> None:
+    """Hang a row's stretches of background under run 0."""
     run = runs.first[row] - 1
     for word in range(runs.starts.shape[1]):
         starts = runs.starts[row, word]
@@ -141,7 +143,7 @@ def _drop_background(runs: _Runs, parent: Parents, row: int) -> None:
 
 @inline
 def _join_pair(
-    values: Array, runs: _Runs, parent: Parents, row: int, other: int, diagonals: np.uint64
+    values: Array, runs: _RunBits, parent: Parents, row: int, other: int, diagonals: np.uint64
 ) -> None:
     """Join two rows' runs, once for each pair: where they first overlap, or at a shared corner."""
     run, other_run = runs.first[row] - 1, runs.first[other] - 1
@@ -159,15 +161,15 @@ def _join_pair(
         ends &= equal_bits(values, at - 1, values, other_at)
         # One loop for nearly all links, as it is the ends of loops that take the time.
         words = (run, starts, other_run, other_starts)
-        _link_all(parent, words, links | ends | other_ends, ends, other_ends & ~ends)
-        _link_all(parent, words, ends & other_ends, NO_BITS, ALL_BITS)
+        _unite_at_bits(parent, words, links | ends | other_ends, ends, other_ends & ~ends)
+        _unite_at_bits(parent, words, ends & other_ends, NO_BITS, ALL_BITS)
         run += count_bits(starts)
         other_run += count_bits(other_starts)
         carry, other_carry = here >> _LAST_BIT, there >> _LAST_BIT
 
 
 @inline
-def _link_all(
+def _unite_at_bits(
     parent: Parents,
     words: tuple[int, np.uint64, int, np.uint64],
     links: np.uint64,
@@ -179,7 +181,7 @@ def _link_all(
     while links:
         seen = up_to_lowest_bit(links)
         bit = links & seen
-        _link(
+        _unite_runs(
             parent,
             run + count_bits(starts & seen & ~(bit & behind)),
             other_run + count_bits(other_starts & seen & ~(bit & other_behind)),
@@ -188,7 +190,7 @@ def _link_all(
 
 
 @inline
-def _link(parent: Parents, run: int, earlier_run: int) -> None:
+def _unite_runs(parent: Parents, run: int, earlier_run: int) -> None:
     """Unite two runs. Most links are a run's first or join nothing new, and need no search."""
     own, earlier = parent[np.uintp(run)], parent[parent[np.uintp(earlier_run)]]
     own = earlier if own == run else own
@@ -204,13 +206,15 @@ def _number_roots(parent: Parents) -> int:
     for run in range(1, parent.size):
         above = parent[np.uintp(run)]
         count += above == run
+        # A root reads its new number back, and any other run its parent's, with no branch.
         parent[np.uintp(run)] = count
         parent[np.uintp(run)] = parent[above]
     return count
 
 
 @kernel
-def _paint(runs: _Runs, run_labels: Array, labels: Labels, start: int, stop: int) -> None:
+def _paint_runs(runs: _RunBits, run_labels: Array, labels: Labels, start: int, stop: int) -> None:
+    """Fill some rows of ``labels`` with the labels of their runs."""
     for row in range(start, stop):
         run = np.uint64(runs.first[row] - 1)
         for word in range(runs.starts.shape[1]):
