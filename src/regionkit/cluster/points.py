@@ -15,7 +15,7 @@ Indices: TypeAlias = NDArray[np.int32]
 LARGEST_VALUE = 1e140
 
 
-class Cloud(NamedTuple):
+class WeightedCloud(NamedTuple):
     """Points that each stand for ``weights`` equal ones."""
 
     points: Floats
@@ -23,23 +23,25 @@ class Cloud(NamedTuple):
     weights: Floats
     """(N,), read-only and above 0."""
 
-    def take(self, rows: Array) -> "Cloud":
+    def take(self, rows: Array) -> "WeightedCloud":
         return make_cloud(self.points[rows], self.weights[rows])
 
 
-def make_cloud(points: ArrayLike, weights: ArrayLike | None = None) -> Cloud:
+def make_cloud(points: ArrayLike, weights: ArrayLike | None = None) -> WeightedCloud:
     """Bring points and weights that need no checking into the layout of the kernels."""
     rows = frozen(points, np.float64)
-    return Cloud(rows, frozen(np.ones(len(rows)) if weights is None else weights, np.float64))
+    return WeightedCloud(
+        rows, frozen(np.ones(len(rows)) if weights is None else weights, np.float64)
+    )
 
 
-def as_cloud(points: ArrayLike, weights: ArrayLike | None = None) -> Cloud:
+def as_cloud(points: ArrayLike, weights: ArrayLike | None = None) -> WeightedCloud:
     """Check a points argument and its weights."""
-    rows = as_points(points)
-    return make_cloud(rows, None if weights is None else as_weights(weights, len(rows)))
+    rows = as_vectors(points)
+    return make_cloud(rows, None if weights is None else as_point_weights(weights, len(rows)))
 
 
-def as_points(points: ArrayLike, name: str = "points") -> Floats:
+def as_vectors(points: ArrayLike, name: str = "points") -> Floats:
     """Check (N, D) points. A flat sequence is N points on a line."""
     if np.ma.is_masked(points):
         raise ValueError(f"{name} must not have masked values; drop those rows first")
@@ -58,9 +60,9 @@ def as_points(points: ArrayLike, name: str = "points") -> Floats:
     return rows
 
 
-def as_weights(weights: ArrayLike, count: int, name: str = "weights") -> Floats:
+def as_point_weights(weights: ArrayLike, count: int, name: str = "weights") -> Floats:
     """Check one positive number for each of ``count`` points."""
-    array = as_points(weights, name)
+    array = as_vectors(weights, name)
     if array.shape != (count, 1):
         raise ValueError(f"{name} must have shape ({count},), not {np.shape(weights)}")
     if array.min() <= 0:

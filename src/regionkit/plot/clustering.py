@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count
-from regionkit.cluster.points import as_points
+from regionkit.cluster.points import as_vectors
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.draw.labels import false_colours
 from regionkit.plot.axes import axes_or_new
@@ -41,9 +41,9 @@ def clusters(
     -------
     Axes
     """
-    rows = as_points(points)
+    rows = as_vectors(points)
     ids = as_vertex_labels(labels, len(rows))
-    marks = rows[:0] if centers is None else as_points(centers, "centers")
+    marks = rows[:0] if centers is None else as_vectors(centers, "centers")
     if marks.shape[1] != rows.shape[1]:
         raise ValueError(f"centers must have shape (k, {rows.shape[1]}), not {marks.shape}")
     axes = axes_or_new(ax)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
-from regionkit.cluster.points import as_points
+from regionkit.cluster.points import as_vectors
 from regionkit.image.arguments import as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.histogram import BINS, count_cells, cube_channels, cube_range
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # From here the grey line, along which most colours lie, crosses the picture.
-_ELEVATION, _AZIMUTH = 18, -62
+_ELEVATION = 18
+_AZIMUTH = -62
 _LARGEST_DOT = 350  # in square points
 _MOST_NUMBERED = 32
 
@@ -52,7 +53,7 @@ def color_cube(
     raster = as_raster(image, mask=mask, channel_axis=channel_axis)
     counts, (low, high) = count_cells(raster, bins), cube_range(raster)
     channels = cube_channels(raster.n_channels)
-    marks = None if centers is None else as_points(centers, "centers")
+    marks = None if centers is None else as_vectors(centers, "centers")
     if marks is not None and marks.shape[1] != raster.n_channels:
         raise ValueError(f"centers must have shape (k, {raster.n_channels}), not {marks.shape}")
     axes: Any = axes_or_new(ax, projection="3d")

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.threads import spans
-from regionkit.cluster.points import Floats, as_points, as_weights
+from regionkit.cluster.points import Floats, as_point_weights, as_vectors
 
-MOST_DENSE_POINTS = 8000
-MOST_PAIRS = 50_000_000
-_SPREAD_SHARE = 0.25
-_SIGMA_SAMPLE = 2000
+MOST_DENSE_POINTS = 8000  # half a gigabyte
+MOST_PAIRS = 50_000_000  # 1.2 GB in the finished matrix
+_SPREAD_SHARE = 0.25  # the default σ, in standard deviations; chosen by trial
+_SIGMA_SAMPLE = 2000  # beyond three axes a k-d tree is slow, so only so many points are probed
 
 
 class Cue(NamedTuple):
@@ -73,7 +73,7 @@ def affinity(
     )
     features = _check_features(given, sigmas)
     space = next(iter(features.values()))
-    scale = None if sizes is None else as_weights(sizes, len(space), "sizes")
+    scale = None if sizes is None else as_point_weights(sizes, len(space), "sizes")
     is_dense = radius is None and neighbors is None
     if is_dense and len(space) > MOST_DENSE_POINTS:
         raise ValueError(
@@ -118,7 +118,7 @@ def spread_sigma(values: Array) -> float:
 def _check_features(
     given: Mapping[str, ArrayLike | None], sigmas: Mapping[str, float | None]
 ) -> dict[str, Floats]:
-    features = {name: as_points(it, name) for name, it in given.items() if it is not None}
+    features = {name: as_vectors(it, name) for name, it in given.items() if it is not None}
     if not features:
         raise ValueError("affinity needs at least one of position, intensity, color and texture")
     if len({len(values) for values in features.values()}) > 1:

@@ -6,23 +6,24 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_count, check_number
 from regionkit.cluster.cuts.graph import (
     Affinity,
-    Graph,
+    AffinityGraph,
     as_graph,
+    check_k,
     find_components,
     keep_largest,
     numbered,
 )
+from regionkit.cluster.cuts.k_way import discretise
 from regionkit.cluster.cuts.multilevel import ncut
-from regionkit.cluster.cuts.normalized_cut import check_k
 from regionkit.cluster.cuts.spectrum import (
     Component,
     component_spectra,
     count_before_gap,
-    discretise,
 )
 from regionkit.cluster.points import Floats, Indices
 
-THRESHOLD, MAX_K = 0.5, 20
+THRESHOLD = 0.5
+MAX_K = 20
 
 
 def eigenvector(
@@ -63,7 +64,9 @@ def eigenvector(
     return numbered(cluster_by_eigenvectors(graph, count, threshold, max_k))
 
 
-def cluster_by_eigenvectors(graph: Graph, k: int | None, threshold: float, max_k: int) -> Indices:
+def cluster_by_eigenvectors(
+    graph: AffinityGraph, k: int | None, threshold: float, max_k: int
+) -> Indices:
     """Return groups from 0, as `eigenvector` describes."""
     threshold = check_number("threshold", threshold, least=0, most=1)
     max_k = check_count("max_k", max_k)
@@ -72,13 +75,15 @@ def cluster_by_eigenvectors(graph: Graph, k: int | None, threshold: float, max_k
         return keep_largest(pieces, k)
     parts = component_spectra(graph, k or max_k + 1, normalized=False)
     groups, total = np.empty(graph.n, np.int32), 0
-    for part, count in zip(parts, _share_out(parts, graph.n, k, max_k), strict=True):
+    for part, count in zip(parts, _clusters_per_component(parts, graph.n, k, max_k), strict=True):
         found = _cluster_component(part.graph, part.vectors[:, :count], threshold)
         groups[part.vertices], total = total + found, total + count
     return groups
 
 
-def _share_out(parts: list[Component], n_vertices: int, k: int | None, max_k: int) -> Array:
+def _clusters_per_component(
+    parts: list[Component], n_vertices: int, k: int | None, max_k: int
+) -> Array:
     """Give each component one cluster, and one more for each further leading eigenvalue."""
     values = np.concatenate([part.values for part in parts])
     owners = np.repeat(np.arange(len(parts)), [len(part.values) for part in parts])
@@ -90,7 +95,8 @@ def _share_out(parts: list[Component], n_vertices: int, k: int | None, max_k: in
     return np.maximum(np.bincount(owners[leading], minlength=len(parts)), 1)
 
 
-def _cluster_component(graph: Graph, vectors: Floats, threshold: float) -> Indices:
+def _cluster_component(graph: AffinityGraph, vectors: Floats, threshold: float) -> Indices:
+    """Threshold each vector in turn, rotate them all, and keep the partition of lower Ncut."""
     groups = np.full(graph.n, -1, np.int32)
     if vectors.shape[1] == 1:
         return groups + 1
@@ -103,7 +109,8 @@ def _cluster_component(graph: Graph, vectors: Floats, threshold: float) -> Indic
     return min(_place_leftovers(graph, groups), rotated, key=lambda it: ncut(graph, it))
 
 
-def _place_leftovers(graph: Graph, groups: Indices) -> Indices:
+def _place_leftovers(graph: AffinityGraph, groups: Indices) -> Indices:
+    """Give each vertex of group -1 to the cluster with which its mean affinity is highest."""
     from scipy import sparse
 
     matrix, placed = graph.to_scipy(), np.flatnonzero(groups >= 0)

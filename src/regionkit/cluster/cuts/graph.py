@@ -1,11 +1,13 @@
 """Weighted graphs, the one form in which the graph cuts see an affinity matrix."""
 
+import warnings
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regionkit._core.arrays import Array, Labels
+from regionkit._core.checks import check_count
 from regionkit._core.ids import renumber
 from regionkit._core.jit import kernel
 from regionkit._core.union_find import Parents, find, singletons, unite
@@ -15,10 +17,10 @@ Affinity: TypeAlias = ArrayLike | Any
 """A square array, or a SciPy sparse matrix."""
 
 _ASYMMETRY = 1e-5  # what float32 arithmetic leaves behind
-_NEGLIGIBLE = 1e-12
+_NEGLIGIBLE = 1e-12  # of the largest weight: an asymmetry below it is rounding
 
 
-class Graph(NamedTuple):
+class AffinityGraph(NamedTuple):
     """Compressed rows that list each edge from both its ends. All weights are above 0."""
 
     starts: NDArray[np.uint64]
@@ -54,7 +56,7 @@ class Graph(NamedTuple):
         return sparse.csr_array(rows, shape=(self.n, self.n)) + sparse.diags_array(self.loops)
 
 
-def as_graph(affinity: Affinity) -> Graph:
+def as_graph(affinity: Affinity) -> AffinityGraph:
     """Check an affinity argument."""
     from scipy import sparse
 
@@ -70,33 +72,44 @@ def as_graph(affinity: Affinity) -> Graph:
     matrix.sum_duplicates()
     _check_weights(matrix)
     matrix = _symmetric(matrix)
-    return from_rows(matrix.indptr, matrix.indices, matrix.data)
+    return _from_rows(matrix.indptr, matrix.indices, matrix.data)
 
 
-def from_rows(starts: Array, columns: Array, weights: Array) -> Graph:
+def check_k(k: int, graph: AffinityGraph) -> int:
+    """Return a count that the graph can give, and warn the caller's caller if it is less."""
+    if (count := check_count("k", k)) > graph.n:
+        vertices = "1 vertex" if graph.n == 1 else f"{graph.n} vertices"
+        warnings.warn(
+            f"k is {count}, but the graph has only {vertices}, and so as many clusters",
+            stacklevel=3,
+        )
+    return min(count, graph.n)
+
+
+def _from_rows(starts: Array, columns: Array, weights: Array) -> AffinityGraph:
     """Make a graph of a symmetric matrix in compressed rows."""
     n = len(starts) - 1
     rows = starts.astype(np.uint64), columns.astype(np.uint32), np.array(weights, np.float64)
-    return contract(Graph(*rows, np.zeros(n), np.zeros(n)), np.arange(n, dtype=np.int32), n)
+    return contract(AffinityGraph(*rows, np.zeros(n), np.zeros(n)), np.arange(n, dtype=np.int32), n)
 
 
-def from_edges(edges: Array, weights: Array, loops: Array) -> Graph:
+def from_edges(edges: Array, weights: Array, loops: Array) -> AffinityGraph:
     """Make a graph of (E, 2) pairs of vertices, each listed once."""
     vertices = np.arange(len(loops))
     sources = np.r_[edges[:, 0], edges[:, 1], vertices]
     order = np.argsort(sources, kind="stable")
-    return from_rows(
+    return _from_rows(
         np.r_[0, np.cumsum(np.bincount(sources))],
         np.r_[edges[:, 1], edges[:, 0], vertices][order],
         np.r_[weights, weights, loops][order],
     )
 
 
-def contract(graph: Graph, groups: Indices, count: int) -> Graph:
+def contract(graph: AffinityGraph, groups: Indices, count: int) -> AffinityGraph:
     """Make each group one vertex, with its inner edges as its loop."""
     size = len(graph.weights)
     starts, neighbours = np.zeros(count + 1, np.uint64), np.empty(size, np.uint32)
-    result = Graph(starts, neighbours, np.empty(size), np.zeros(count), np.zeros(count))
+    result = AffinityGraph(starts, neighbours, np.empty(size), np.zeros(count), np.zeros(count))
     firsts, nexts = np.full(count, -1, np.int32), np.empty(graph.n, np.int32)
     size = _contract(graph, np.array(groups, np.int32), firsts, nexts, np.full(count, -1), result)
     return result._replace(
@@ -104,7 +117,7 @@ def contract(graph: Graph, groups: Indices, count: int) -> Graph:
     )
 
 
-def split_graph(graph: Graph, groups: Indices) -> list[tuple[Array, Graph]]:
+def split_graph(graph: AffinityGraph, groups: Indices) -> list[tuple[Array, AffinityGraph]]:
     """Return each group's vertices, and the graph of the edges among them. Groups count from 0."""
     order = np.argsort(groups, kind="stable")
     places = np.empty(graph.n, np.uint32)
@@ -113,7 +126,7 @@ def split_graph(graph: Graph, groups: Indices) -> list[tuple[Array, Graph]]:
     places[order] = np.arange(graph.n) - np.repeat(ends - sizes, sizes)
     size = len(graph.weights)
     rows = np.zeros(graph.n + 1, np.uint64), np.empty(size, np.uint32), np.empty(size)
-    whole = Graph(*rows, graph.loops[order], np.zeros(graph.n))
+    whole = AffinityGraph(*rows, graph.loops[order], np.zeros(graph.n))
     _keep_inner_edges(graph, np.array(groups, np.int32), order, places, whole)
     parts = []
     for start, stop in zip((ends - sizes).tolist(), ends.tolist(), strict=True):
@@ -121,12 +134,12 @@ def split_graph(graph: Graph, groups: Indices) -> list[tuple[Array, Graph]]:
         edges, vertices = slice(int(starts[0]), int(starts[-1])), slice(start, stop)
         rows = starts - starts[0], whole.neighbours[edges], whole.weights[edges]
         parts.append(
-            (order[vertices], Graph(*rows, whole.loops[vertices], whole.outward[vertices]))
+            (order[vertices], AffinityGraph(*rows, whole.loops[vertices], whole.outward[vertices]))
         )
     return parts
 
 
-def find_components(graph: Graph, within: Indices | None = None) -> tuple[Indices, int]:
+def find_components(graph: AffinityGraph, within: Indices | None = None) -> tuple[Indices, int]:
     """Number the connected pieces from 0. With ``within``, only edges inside a group connect."""
     parents = singletons(graph.n)
     _join_neighbours(graph, np.zeros(graph.n, np.int32) if within is None else within, parents)
@@ -200,8 +213,18 @@ def _symmetric(matrix: Any) -> Any:
 
 @kernel
 def _contract(
-    graph: Graph, groups: Indices, firsts: Indices, nexts: Indices, places: Array, result: Graph
+    graph: AffinityGraph,
+    groups: Indices,
+    firsts: Indices,
+    nexts: Indices,
+    places: Array,
+    result: AffinityGraph,
 ) -> int:
+    """Fill ``result`` with the graph of the groups, and return how many edges it lists.
+
+    ``firsts`` and ``nexts`` chain each group's vertices. ``places`` holds where the last edge to
+    each group was listed, so that parallel edges add up there.
+    """
     for vertex in range(groups.size - 1, -1, -1):
         nexts[vertex], firsts[groups[vertex]] = firsts[groups[vertex]], vertex
     size = 0
@@ -216,10 +239,8 @@ def _contract(
                 elif places[other] >= start:
                     result.weights[np.uintp(places[other])] += weight
                 elif weight > 0:
-                    result.neighbours[np.uintp(size)], result.weights[np.uintp(size)] = (
-                        other,
-                        weight,
-                    )
+                    result.neighbours[np.uintp(size)] = other
+                    result.weights[np.uintp(size)] = weight
                     places[other] = size
                     size += 1
             vertex = nexts[vertex]
@@ -231,8 +252,9 @@ def _contract(
 
 @kernel
 def _keep_inner_edges(
-    graph: Graph, groups: Indices, order: Array, places: Array, result: Graph
+    graph: AffinityGraph, groups: Indices, order: Array, places: Array, result: AffinityGraph
 ) -> None:
+    """Fill ``result`` with the edges inside groups: rows in ``order``, and ends as ``places``."""
     size = 0
     for row, vertex in enumerate(order):
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
@@ -245,7 +267,8 @@ def _keep_inner_edges(
 
 
 @kernel
-def _join_neighbours(graph: Graph, groups: Indices, parents: Parents) -> None:
+def _join_neighbours(graph: AffinityGraph, groups: Indices, parents: Parents) -> None:
+    """Unite the ends of each edge inside a group."""
     for vertex in range(groups.size):
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             other = graph.neighbours[edge]
@@ -255,6 +278,7 @@ def _join_neighbours(graph: Graph, groups: Indices, parents: Parents) -> None:
 
 @kernel
 def _number_sets(parents: Parents, groups: Indices) -> int:
+    """Fill ``groups``, and return their count. Each root must be its set's first vertex."""
     count = 0
     for vertex in range(parents.size):
         root = find(parents, vertex)

@@ -14,8 +14,9 @@ from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tourna
 from regionkit._core.union_find import Parents, singletons, unite
 from regionkit.cluster.cuts.graph import (
     Affinity,
-    Graph,
+    AffinityGraph,
     as_graph,
+    check_k,
     contract,
     find_components,
     keep_largest,
@@ -23,10 +24,9 @@ from regionkit.cluster.cuts.graph import (
     numbered,
     split_graph,
 )
-from regionkit.cluster.cuts.normalized_cut import check_k
-from regionkit.cluster.points import Cloud, Floats, Indices, as_points, make_cloud
+from regionkit.cluster.points import Floats, Indices, WeightedCloud, as_vectors, make_cloud
 
-_VARIANCE_SHARE = 0.1
+_VARIANCE_SHARE = 0.1  # the default limit, as a share of all vertices' variance; chosen by trial
 
 
 class _Split(NamedTuple):
@@ -35,7 +35,7 @@ class _Split(NamedTuple):
     weight: float
     first_vertex: int
     vertices: Array
-    graph: Graph
+    graph: AffinityGraph
     sides: Indices
 
 
@@ -80,7 +80,7 @@ def min_cut(
             raise ValueError("max_variance needs features, whose variance it limits")
         count = count or max(2, find_components(graph)[1])
         return numbered(cut_lightest(graph, count, None, None))
-    cloud = make_cloud(as_points(features, "features"))
+    cloud = make_cloud(as_vectors(features, "features"))
     if len(cloud.points) != graph.n:
         raise ValueError(
             f"features must have a row for each of {graph.n} vertices, not {len(cloud.points)}"
@@ -89,7 +89,7 @@ def min_cut(
 
 
 def cut_lightest(
-    graph: Graph, k: int | None, features: Cloud | None, max_variance: float | None
+    graph: AffinityGraph, k: int | None, features: WeightedCloud | None, max_variance: float | None
 ) -> Indices:
     """Return groups from 0, as `min_cut` describes."""
     if max_variance is not None:
@@ -114,7 +114,7 @@ def cut_lightest(
     return groups
 
 
-def lightest_cut(graph: Graph) -> tuple[float, Indices]:
+def lightest_cut(graph: AffinityGraph) -> tuple[float, Indices]:
     """Return the weight of a connected graph's minimum cut, and each vertex's side, 0 or 1.
 
     This is Stoer and Wagner's method. As Nagamochi and Ibaraki do, each phase contracts every edge
@@ -134,7 +134,7 @@ def lightest_cut(graph: Graph) -> tuple[float, Indices]:
     return least, sides
 
 
-def _variance(cloud: Cloud) -> float:
+def _variance(cloud: WeightedCloud) -> float:
     offsets = cloud.points - cloud.points[0]  # so that equal values have none at all
     offsets -= np.average(offsets, axis=0, weights=cloud.weights)
     return float(np.average(np.square(offsets).sum(axis=1), weights=cloud.weights))
@@ -142,28 +142,35 @@ def _variance(cloud: Cloud) -> float:
 
 @kernel
 def _join_by_adjacency(
-    graph: Graph, least: float, ties: Floats, queue: Tournament, parents: Parents
+    graph: AffinityGraph, least: float, adjacency: Floats, queue: Tournament, parents: Parents
 ) -> None:
-    """Visit the vertex most tied to the visited ones. That tie bounds every cut along its edge."""
+    """Run one phase, and unite the ends of each edge that no cut below ``least`` crosses.
+
+    Always visit the vertex with the most weight to the visited ones. That weight is a lower bound
+    on every cut across the edge that last raised it.
+    """
     set_cost(queue, np.uint32(0), 0.0)
     previous = vertex = np.uint32(0)
-    for _ in range(ties.size):
+    for _ in range(adjacency.size):
         previous, vertex = vertex, cheapest(queue)
         set_cost(queue, vertex, NEVER)
-        ties[vertex] = -1.0
+        adjacency[vertex] = -1.0
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             other = graph.neighbours[edge]
-            if ties[other] >= 0:
-                ties[other] += graph.weights[edge]
-                set_cost(queue, other, -ties[other])
-                if ties[other] >= least:
+            if adjacency[other] >= 0:
+                adjacency[other] += graph.weights[edge]
+                set_cost(queue, other, -adjacency[other])
+                if adjacency[other] >= least:
                     unite(parents, vertex, other)
     unite(parents, previous, vertex)
 
 
 @kernel
-def _join_dominant_edges(graph: Graph, is_taken: Array, parents: Parents) -> None:
-    """A vertex loses nothing by following an edge of half its weight. This halves a ring."""
+def _join_dominant_edges(graph: AffinityGraph, is_taken: Array, parents: Parents) -> None:
+    """Unite vertices along edges that carry half their weight (Padberg and Rinaldi's test).
+
+    No cut gets heavier when such a vertex follows its edge. This halves a ring.
+    """
     for vertex in range(is_taken.size):
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             other = graph.neighbours[edge]

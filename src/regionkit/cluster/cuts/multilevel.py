@@ -1,5 +1,6 @@
 """Coarsen a graph, and refine a partition of it on the way back.
 
+For such schemes see Dhillon, Guan and Kulis, "Weighted graph cuts without eigenvectors" (2007).
 A coarse vertex keeps its members' inner edges as a loop, so a partition has the same Ncut on every
 level, and each level's refinement only lowers it.
 """
@@ -11,77 +12,95 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
-from regionkit.cluster.cuts.graph import Graph, contract
+from regionkit.cluster.cuts.graph import AffinityGraph, contract
 from regionkit.cluster.points import Floats, Indices
 
-# A vertex stays alone on a level while its strongest tie is below this share of the usual one.
-_WEAK_TIE = 0.25
-# A free neighbour is preferred to a taken one while it is at least this share as strongly tied.
+# All were chosen by trial. A graph of this size is solved densely.
+COARSE_VERTICES = 256
+# A vertex stays alone on a level while its strongest edge is below this share of the usual one.
+_WEAK_EDGE = 0.25
+# A free neighbour is preferred to a taken one while its edge has this share of the weight.
 _GOOD_ENOUGH = 0.5
-_HEAT = 0.15
-_LEAST_SWEEPS, _MOST_SWEEPS, _GREEDY_SWEEPS = 8, 60, 20
+_FIRST_TEMPERATURE = 0.15
 _EDGE_VISITS_PER_LEVEL = 1 << 21
+_LEAST_SWEEPS = 8
+_MOST_SWEEPS = 60
+_GREEDY_SWEEPS = 20
+
+# The columns of a group's totals. Its volume is assoc(A). Its link is the weight of the edges to it
+# from the vertex in hand, and 0 in between.
 _CUT, _VOLUME, _SIZE, _LINK = range(4)
 
 
-class Level(NamedTuple):
-    graph: Graph
+class Coarsening(NamedTuple):
+    graph: AffinityGraph
     groups: Indices
     """Each vertex's vertex on the next coarser level."""
 
 
-def coarsen(graph: Graph, most: int, least: int = 1) -> tuple[list[Level], Graph]:
+class _Partition(NamedTuple):
+    degrees: Floats
+    groups: Indices
+    on_boundary: Array
+    """Whether each vertex may have a neighbour in another group."""
+    totals: Floats
+    """One row a group."""
+
+
+def coarsen(
+    graph: AffinityGraph, most: int, least: int = 1
+) -> tuple[list[Coarsening], AffinityGraph]:
     """Return the finer levels, and a graph of at most ``most`` vertices if edges allow it."""
     levels = []
     while graph.n > most and graph.weights.size:
-        ties = np.zeros(graph.n)
-        _strongest_edges(graph, ties)
-        ties /= graph.degrees
-        sample = ties[ties > 0] if graph.n < 4096 or not ties[::61].any() else ties[::61]
+        strengths = np.zeros(graph.n)
+        _strongest_edges(graph, strengths)
+        strengths /= graph.degrees
+        is_sampled = graph.n >= 4096 and strengths[::61].any()  # a prime stride fits no grid
+        sample = strengths[::61] if is_sampled else strengths
         usual = np.median(sample[sample > 0]) if sample.any() else 0.0
         groups = np.full(graph.n, -1, np.int32)
-        count = _aggregate(graph, ties >= _WEAK_TIE * usual, graph.n - least, groups)
-        levels.append(Level(graph, groups))
+        count = _aggregate(graph, strengths >= _WEAK_EDGE * usual, graph.n - least, groups)
+        levels.append(Coarsening(graph, groups))
         graph = contract(graph, groups, count)
     return levels, graph
 
 
-def refine_up(levels: list[Level], groups: Indices, rng: np.random.Generator) -> Indices:
+def refine_up(levels: list[Coarsening], groups: Indices, rng: np.random.Generator) -> Indices:
     """Carry a partition of the coarsest graph to the finest, refining it on each level."""
     for level in reversed(levels):
-        groups = refine(level.graph, groups[level.groups], rng)[0]
+        groups = refine_partition(level.graph, groups[level.groups], rng)[0]
     return groups
 
 
-def refine(graph: Graph, groups: Indices, rng: np.random.Generator) -> tuple[Indices, float]:
+def refine_partition(
+    graph: AffinityGraph, groups: Indices, rng: np.random.Generator
+) -> tuple[Indices, float]:
     """Move vertices between neighbouring groups, and return a partition of no higher Ncut.
 
     Early sweeps accept slightly worse moves (annealing), so a boundary can slide and straighten.
     """
-    degrees, groups = graph.degrees, np.array(groups, np.int32)
-    totals, on_boundary = _group_totals(graph, degrees, groups)
-    before, trial = _ncut(totals), groups.copy()
-    visits = int(np.count_nonzero(on_boundary)) * len(graph.weights) // graph.n
+    partition = _partition(graph, groups)
+    before = _ncut(partition.totals)
+    visits = int(np.count_nonzero(partition.on_boundary)) * len(graph.weights) // graph.n
     n_sweeps = min(max(_EDGE_VISITS_PER_LEVEL // (visits + 1), _LEAST_SWEEPS), _MOST_SWEEPS)
-    for heat in (*np.linspace(_HEAT, 0, n_sweeps), *[0.0] * _GREEDY_SWEEPS):
-        luck = int(rng.integers(1 << 62))
-        if not _sweep(graph, degrees, heat, luck, trial, on_boundary, totals) and heat == 0:
+    for temperature in (*np.linspace(_FIRST_TEMPERATURE, 0, n_sweeps), *[0.0] * _GREEDY_SWEEPS):
+        moves = _sweep(graph, partition, temperature, int(rng.integers(1 << 62)))
+        if not moves and temperature == 0:
             break
-    after = ncut(graph, trial)
-    if after < before:
-        return trial, after
-    totals, on_boundary = _group_totals(graph, degrees, groups)
-    trial = groups.copy()
+    if (after := ncut(graph, partition.groups)) < before:
+        return partition.groups, after
+    partition = _partition(graph, groups)  # annealing has not paid, so start again without it
     for _ in range(_GREEDY_SWEEPS):
-        if not _sweep(graph, degrees, 0.0, 0, trial, on_boundary, totals):
+        if not _sweep(graph, partition, 0.0, 0):
             break
-    after = ncut(graph, trial)
-    return (trial, after) if after < before else (groups, before)
+    after = ncut(graph, partition.groups)
+    return (partition.groups, after) if after < before else (groups, before)
 
 
-def ncut(graph: Graph, groups: Indices) -> float:
+def ncut(graph: AffinityGraph, groups: Indices) -> float:
     """Return the sum, over groups from 0, of the cut around each divided by its degrees."""
-    return _ncut(_group_totals(graph, graph.degrees, groups)[0])
+    return _ncut(_partition(graph, groups).totals)
 
 
 def _ncut(totals: Floats) -> float:
@@ -89,22 +108,27 @@ def _ncut(totals: Floats) -> float:
     return float((used[:, _CUT] / used[:, _VOLUME]).sum())
 
 
-def _group_totals(graph: Graph, degrees: Floats, groups: Indices) -> tuple[Floats, Array]:
+def _partition(graph: AffinityGraph, groups: Indices) -> _Partition:
     totals, on_boundary = np.zeros((int(groups.max()) + 1, 4)), np.zeros(graph.n, np.bool_)
-    _add_up(graph, degrees, groups, on_boundary, totals)
-    return totals, on_boundary
+    partition = _Partition(graph.degrees, np.array(groups, np.int32), on_boundary, totals)
+    _sum_groups(graph, partition)
+    return partition
 
 
 @kernel
-def _strongest_edges(graph: Graph, strongest: Floats) -> None:
+def _strongest_edges(graph: AffinityGraph, strongest: Floats) -> None:
+    """Fill ``strongest`` with the weight of each vertex's heaviest edge."""
     for vertex in range(strongest.size):
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             strongest[vertex] = max(strongest[vertex], graph.weights[edge])
 
 
 @kernel
-def _aggregate(graph: Graph, may_join: Array, most_joins: int, groups: Indices) -> int:
-    """Pair each vertex with a strongly tied free neighbour, or else with its best one's group."""
+def _aggregate(graph: AffinityGraph, may_join: Array, most_joins: int, groups: Indices) -> int:
+    """Fill ``groups`` by heavy-edge matching, and return their count.
+
+    Each vertex pairs with a free neighbour, or else joins the group across its heaviest edge.
+    """
     count = joins = 0
     for vertex in range(groups.size):
         if groups[vertex] >= 0 or not may_join[vertex] or joins == most_joins:
@@ -131,9 +155,9 @@ def _aggregate(graph: Graph, may_join: Array, most_joins: int, groups: Indices) 
 
 
 @kernel
-def _add_up(
-    graph: Graph, degrees: Floats, groups: Indices, on_boundary: Array, totals: Floats
-) -> None:
+def _sum_groups(graph: AffinityGraph, partition: _Partition) -> None:
+    """Fill in the partition's totals and its boundary."""
+    degrees, groups, on_boundary, totals = partition
     for vertex in range(groups.size):
         group = np.uint32(groups[vertex])
         totals[group, _VOLUME] += degrees[vertex]
@@ -145,16 +169,9 @@ def _add_up(
 
 
 @kernel
-def _sweep(
-    graph: Graph,
-    degrees: Floats,
-    heat: float,
-    luck: int,
-    groups: Indices,
-    on_boundary: Array,
-    totals: Floats,
-) -> int:
+def _sweep(graph: AffinityGraph, partition: _Partition, temperature: float, seed: int) -> int:
     """Offer each boundary vertex its best move, and return how many took it."""
+    degrees, groups, on_boundary, totals = partition
     moves = 0
     for vertex in range(groups.size):
         if not on_boundary[vertex]:
@@ -168,7 +185,7 @@ def _sweep(
         for other in around:
             there = totals[np.uint32(groups[other])]
             if there[_LINK] > 0:
-                change = _change(there, outward - 2 * there[_LINK], degree)
+                change = _ncut_change(there, outward - 2 * there[_LINK], degree)
                 if change < least:
                     best, least, best_link = groups[other], change, there[_LINK]
                 there[_LINK] = 0.0
@@ -178,8 +195,9 @@ def _sweep(
             continue
         there = totals[best]
         scale = outward / home[_VOLUME] + outward / there[_VOLUME]
-        allowance = heat * scale * _exponential(luck + vertex) if heat else -1e-12 * scale
-        if least + _change(home, 2 * inner - outward, -degree) < allowance:
+        # Metropolis's rule: the chance of taking a worse move falls exponentially with its cost.
+        slack = temperature * scale * _exponential(seed + vertex) if temperature else -1e-12 * scale
+        if least + _ncut_change(home, 2 * inner - outward, -degree) < slack:
             _apply(home, 2 * inner - outward, -degree, -1)
             _apply(there, outward - 2 * best_link, degree, 1)
             groups[vertex] = best
@@ -190,7 +208,7 @@ def _sweep(
 
 
 @inline
-def _change(total: Floats, cut: float, volume: float) -> float:
+def _ncut_change(total: Floats, cut: float, volume: float) -> float:
     return float((total[_CUT] + cut) / (total[_VOLUME] + volume) - total[_CUT] / total[_VOLUME])
 
 
@@ -204,6 +222,7 @@ def _apply(total: Floats, cut: float, volume: float, size: int) -> None:
 @inline
 def _exponential(seed: int) -> float:
     """Hash a number to a draw from the exponential distribution."""
-    bits = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    # The multipliers are SplitMix64's. Without the JIT, the operator * would warn as they wrap.
+    bits = np.multiply(np.uint64(seed), np.uint64(0x9E3779B97F4A7C15))
+    bits = np.multiply(bits ^ (bits >> np.uint64(32)), np.uint64(0xBF58476D1CE4E5B9))
     return -math.log((float(bits >> np.uint64(40)) + 0.5) / 2**24)

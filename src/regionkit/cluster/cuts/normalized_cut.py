@@ -1,6 +1,17 @@
-"""Normalized cuts, recursive and k-way: coarsen, solve densely, and refine."""
+"""Normalized cuts (Shi and Malik).
 
-import warnings
+For a split into A and B, with assoc(A) the sum of A's degrees,
+
+    Ncut = cut(A, B) / assoc(A) + cut(A, B) / assoc(B).
+
+`cut_recursively` splits each part in two until `_bisect` refuses, which takes these steps:
+
+1. Solve (D − W)y = λDy for the second-smallest λ.
+2. Refuse if y varies smoothly, so that no threshold stands out: the test of ``stability``.
+3. Threshold y where Ncut is least.
+4. Refuse unless that Ncut is below ``max_ncut``.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -11,31 +22,31 @@ from regionkit._core.checks import check_count, check_number
 from regionkit._core.jit import kernel
 from regionkit.cluster.cuts.graph import (
     Affinity,
-    Graph,
+    AffinityGraph,
     as_graph,
+    check_k,
     find_components,
-    keep_largest,
     numbered,
     split_graph,
 )
-from regionkit.cluster.cuts.multilevel import coarsen, ncut, refine, refine_up
-from regionkit.cluster.cuts.spectrum import MOST_DENSE_VERTICES, discretise, lowest_modes
+from regionkit.cluster.cuts.k_way import cut_k_ways
+from regionkit.cluster.cuts.multilevel import COARSE_VERTICES, coarsen, ncut, refine_up
+from regionkit.cluster.cuts.spectrum import lowest_eigenvectors
 from regionkit.cluster.points import Floats, Indices
 
-MAX_NCUT, STABILITY = 0.04, 0.06
-_BINS = 10
-_COARSE_VERTICES, _COARSE_VERTICES_PER_CLUSTER = 256, 4
-# With fewer coarse vertices than this, a part's histogram says nothing about its stability.
+MAX_NCUT = 0.04  # Shi and Malik's
+STABILITY = 0.06  # Shi and Malik's
+_BINS = 10  # our choice
+# With fewer coarse vertices, a part's histogram says nothing about its stability. Chosen by trial.
 _LEAST_COARSE_VERTICES = 64
-_MOST_TRIALS, _TRIAL_BUDGET = 6, 256
 
 
-class Limits(NamedTuple):
+class SplitCriteria(NamedTuple):
     """When the recursive method accepts a split."""
 
     max_ncut: float
     stability: float
-    n_modes: int = 1
+    n_eigenvectors: int = 1
     """How many eigenvectors may be tried, while those before them are unstable."""
 
 
@@ -78,11 +89,11 @@ def normalized_cut(
     >>> normalized_cut(weights).tolist()
     [1, 1, 2, 2]
     """
-    limits = check_limits(max_ncut, stability)
+    criteria = check_criteria(max_ncut, stability)
     rng = np.random.default_rng(check_count("seed", seed, least=0))
     graph = as_graph(affinity)
     if k is None:
-        return numbered(cut_recursively(graph, limits, rng))
+        return numbered(cut_recursively(graph, criteria, rng))
     return numbered(cut_k_ways(graph, check_k(k, graph), rng))
 
 
@@ -112,46 +123,18 @@ def ncut_value(affinity: Affinity, labels: ArrayLike) -> float:
     return ncut(graph, np.unique(np.ravel(labels), return_inverse=True)[1].astype(np.int32))
 
 
-def check_limits(max_ncut: float, stability: float) -> Limits:
-    return Limits(
+def check_criteria(max_ncut: float, stability: float) -> SplitCriteria:
+    return SplitCriteria(
         check_number("max_ncut", max_ncut, least=0),
         check_number("stability", stability, least=0, most=1),
     )
 
 
-def check_k(k: int, graph: Graph) -> int:
-    """Return a count that the graph can give, and warn the caller's caller if it is less."""
-    if (count := check_count("k", k)) > graph.n:
-        vertices = "1 vertex" if graph.n == 1 else f"{graph.n} vertices"
-        warnings.warn(
-            f"k is {count}, but the graph has only {vertices}, and so as many clusters",
-            stacklevel=3,
-        )
-    return min(count, graph.n)
-
-
-def cut_k_ways(graph: Graph, k: int, rng: np.random.Generator) -> Indices:
-    """Return exactly k groups, from 0."""
-    pieces, n_pieces = find_components(graph)
-    if n_pieces >= k:
-        return keep_largest(pieces, k)
-    if k == graph.n:
-        return np.arange(k, dtype=np.int32)
-    size = max(_COARSE_VERTICES, _COARSE_VERTICES_PER_CLUSTER * k)
-    if min(size, graph.n) > MOST_DENSE_VERTICES:
-        raise ValueError(
-            f"k must be at most {MOST_DENSE_VERTICES // _COARSE_VERTICES_PER_CLUSTER:,} on a graph "
-            f"this large, not {k:,}; superpixels and felzenszwalb make many regions"
-        )
-    levels, coarse = coarsen(graph, size, least=size // 2)
-    vectors = np.column_stack([np.ones(coarse.n), lowest_modes(coarse, k - 1)])
-    first_rows = rng.integers(coarse.n, size=min(1 + _TRIAL_BUDGET // k, _MOST_TRIALS))
-    trials = [refine(coarse, discretise(vectors, row), rng) for row in first_rows]
-    return refine_up(levels, min(trials, key=lambda trial: trial[1])[0], rng)
-
-
 def cut_recursively(
-    graph: Graph, limits: Limits, rng: np.random.Generator, sizes: Floats | None = None
+    graph: AffinityGraph,
+    criteria: SplitCriteria,
+    rng: np.random.Generator,
+    sizes: Floats | None = None,
 ) -> Indices:
     """Return connected groups, from 0. ``sizes`` says that the graph is coarse, and how."""
     groups, count = np.empty(graph.n, np.int32), 0
@@ -159,10 +142,10 @@ def cut_recursively(
     while pending:
         vertices, part = pending.pop()
         sides = None
-        if part.n > _COARSE_VERTICES:
-            sides = _cut_coarsely(part, limits, rng)
+        if part.n > COARSE_VERTICES:
+            sides = _cut_coarsely(part, criteria, rng)
         elif part.n >= (2 if sizes is None else _LEAST_COARSE_VERTICES):
-            sides = _bisect(part, limits, None if sizes is None else sizes[vertices])
+            sides = _bisect(part, criteria, None if sizes is None else sizes[vertices])
         if sides is None or not sides.any():
             groups[vertices], count = count, count + 1
         else:
@@ -171,42 +154,47 @@ def cut_recursively(
     return groups
 
 
-def _cut_coarsely(graph: Graph, limits: Limits, rng: np.random.Generator) -> Indices:
-    """Make all the splits that a coarse version of the graph shows."""
-    levels, coarse = coarsen(graph, _COARSE_VERTICES, least=_COARSE_VERTICES // 2)
-    sizes = np.ones(graph.n)
-    for level in levels:
-        sizes = np.bincount(level.groups, sizes).astype(np.float64)
-    groups = cut_recursively(coarse, limits, rng, sizes)
-    return refine_up(levels, groups, rng) if groups.any() else np.zeros(graph.n, np.int32)
-
-
-def _bisect(graph: Graph, limits: Limits, sizes: Floats | None) -> Indices | None:
-    """Threshold the second eigenvector where Ncut is least, unless that is poor or unstable."""
-    modes = lowest_modes(graph, min(limits.n_modes, graph.n - 1)).T
-    mode = next((it for it in modes if _is_stable(it, sizes, limits.stability)), None)
-    if mode is None:
+def _bisect(graph: AffinityGraph, criteria: SplitCriteria, sizes: Floats | None) -> Indices | None:
+    """Return each vertex's side of the best split, or None if that is unstable or too costly."""
+    vectors = lowest_eigenvectors(graph, min(criteria.n_eigenvectors, graph.n - 1)).T
+    vector = next((it for it in vectors if _is_stable(it, sizes, criteria.stability)), None)
+    if vector is None:
         return None
-    order = np.argsort(mode, kind="stable")
-    cuts, volumes = np.zeros(graph.n), graph.degrees[order]
+    order = np.argsort(vector, kind="stable")
+    cuts, degrees = np.zeros(graph.n), graph.degrees[order]
     _cuts_after(graph, np.argsort(order), cuts)
-    values = cuts[:-1] / np.cumsum(volumes)[:-1] + cuts[:-1] / np.cumsum(volumes[::-1])[-2::-1]
-    if not values.min() < limits.max_ncut:
+    assoc_below, assoc_above = np.cumsum(degrees)[:-1], np.cumsum(degrees[::-1])[-2::-1]
+    ncuts = cuts[:-1] / assoc_below + cuts[:-1] / assoc_above
+    if not ncuts.min() < criteria.max_ncut:
         return None
     sides = np.zeros(graph.n, np.int32)
-    sides[order[values.argmin() + 1 :]] = 1
+    sides[order[ncuts.argmin() + 1 :]] = 1
     return sides
 
 
-def _is_stable(mode: Floats, sizes: Floats | None, stability: float) -> bool:
-    bins = np.minimum((mode - mode.min()) / np.ptp(mode) * _BINS, _BINS - 1).astype(np.intp)
+def _is_stable(vector: Floats, sizes: Floats | None, stability: float) -> bool:
+    """Tell whether the histogram of an eigenvector has a nearly empty bin, in which to cut."""
+    bins = np.minimum((vector - vector.min()) / np.ptp(vector) * _BINS, _BINS - 1).astype(np.intp)
     counts = np.bincount(bins, sizes, _BINS)
     return bool(counts.min() <= stability * counts.max())
 
 
+def _cut_coarsely(
+    graph: AffinityGraph, criteria: SplitCriteria, rng: np.random.Generator
+) -> Indices:
+    """Make all the splits that a coarse version of the graph shows."""
+    levels, coarse = coarsen(graph, COARSE_VERTICES, least=COARSE_VERTICES // 2)
+    sizes = np.ones(graph.n)
+    for level in levels:
+        sizes = np.bincount(level.groups, sizes).astype(np.float64)
+    groups = cut_recursively(coarse, criteria, rng, sizes)
+    return refine_up(levels, groups, rng) if groups.any() else np.zeros(graph.n, np.int32)
+
+
 @kernel
-def _cuts_after(graph: Graph, ranks: Array, cuts: Floats) -> None:
-    """Add each edge to every threshold that it crosses. A running sum would lose the faint cuts."""
+def _cuts_after(graph: AffinityGraph, ranks: Array, cuts: Floats) -> None:
+    """Fill ``cuts`` with the weight of the edges that cross a threshold after each rank."""
+    # Each edge is added to all that it crosses, since a running sum would lose the faint cuts.
     for vertex in range(ranks.size):
         for edge in range(graph.starts[vertex], graph.starts[vertex + 1]):
             crossed = cuts[ranks[vertex] : ranks[graph.neighbours[edge]]]

@@ -1,4 +1,4 @@
-"""Eigenvalues and eigenvectors of a graph, and the rotation that turns vectors into clusters."""
+"""Eigenvalues and eigenvectors of a graph."""
 
 from typing import Any, NamedTuple
 
@@ -6,15 +6,20 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count
-from regionkit.cluster.cuts.graph import Affinity, Graph, as_graph, find_components, split_graph
-from regionkit.cluster.points import Floats, Indices
+from regionkit.cluster.cuts.graph import (
+    Affinity,
+    AffinityGraph,
+    as_graph,
+    find_components,
+    split_graph,
+)
+from regionkit.cluster.points import Floats
 
-MOST_DENSE_VERTICES = 4096
-_FASTER_DENSE = 600
-_SHIFT = 1e-9
-_MOST_RESTARTS = 300
-_RESIDUAL = 1e-6
-_MOST_ROTATIONS = 50
+MOST_DENSE_VERTICES = 4096  # a matrix of 134 MB
+_FASTER_DENSE = 600  # up to this size the dense solver is used on any graph; chosen by trial
+_SHIFT = 1e-9  # past the top eigenvalue, so that the shifted matrix has an inverse
+_MOST_RESTARTS = 300  # of ARPACK; chosen by trial
+_RESIDUAL = 1e-6  # the most that an accepted vector may miss its equation by
 
 
 class Spectrum(NamedTuple):
@@ -42,7 +47,7 @@ class Component(NamedTuple):
     """A connected part of a graph, with the largest eigenvalues of its W or D⁻¹W."""
 
     vertices: Array
-    graph: Graph
+    graph: AffinityGraph
     values: Floats
     vectors: Floats
 
@@ -87,7 +92,7 @@ def spectrum(affinity: Affinity, n: int = 10, *, normalized: bool = False) -> Sp
     return Spectrum(np.maximum(1 - values, 0) if normalized else values, vectors, bool(normalized))
 
 
-def component_spectra(graph: Graph, count: int, *, normalized: bool) -> list[Component]:
+def component_spectra(graph: AffinityGraph, count: int, *, normalized: bool) -> list[Component]:
     """Solve each component by itself, so that equal eigenvalues neither mix nor hide each other."""
     solved = []
     for vertices, part in split_graph(graph, find_components(graph)[0]):
@@ -106,7 +111,7 @@ def count_before_gap(values: Floats, n_vertices: int) -> int:
     return int(gaps.argmax()) + 1 if gaps.size else 1
 
 
-def lowest_modes(graph: Graph, count: int) -> Floats:
+def lowest_eigenvectors(graph: AffinityGraph, count: int) -> Floats:
     """Return the ``count`` lowest solutions of (D − W)y = λDy beside the constant one, densely."""
     roots = np.sqrt(graph.degrees)
     matrix = graph.to_dense() / roots / roots[:, None]
@@ -114,36 +119,11 @@ def lowest_modes(graph: Graph, count: int) -> Floats:
     # Moving the constant solution to the far end keeps it from mixing with nearly equal ones.
     constant = roots / roots.max()
     matrix -= np.outer(3 * constant / (constant @ constant), constant)
-    modes: Floats = _largest_dense(matrix, count)[1] * (np.linalg.norm(roots) / roots[:, None])
-    return modes
+    vectors: Floats = _largest_dense(matrix, count)[1] * (np.linalg.norm(roots) / roots[:, None])
+    return vectors
 
 
-def discretise(vectors: Floats, first_row: int) -> Indices:
-    """Rotate the rows of K eigenvectors onto the axes, and return each one's axis (Yu and Shi)."""
-    rows = vectors / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-300)
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
-    n, k = rows.shape
-    picked, overlap = [first_row], np.zeros(n)
-    while len(picked) < k:
-        overlap += np.abs(rows @ rows[picked[-1]])
-        picked.append(int(overlap.argmin()))
-    rotation, fit = rows[picked].T, -np.inf
-    for _ in range(_MOST_ROTATIONS):
-        scores = rows @ rotation
-        groups = scores.argmax(axis=1)
-        sums = np.zeros((k, k))
-        np.add.at(sums, groups, rows)
-        left, singular, right = np.linalg.svd(sums)
-        if singular.sum() <= fit * (1 + 1e-12):
-            break
-        rotation, fit = right.T @ left.T, singular.sum()
-    for empty in np.flatnonzero(np.bincount(groups, minlength=k) == 0):
-        can_leave = np.bincount(groups)[groups] > 1
-        groups[np.where(can_leave, scores[:, empty], -np.inf).argmax()] = empty
-    return np.asarray(groups, np.int32)
-
-
-def _leading(graph: Graph, count: int, normalized: bool) -> tuple[Floats, Floats]:
+def _leading(graph: AffinityGraph, count: int, normalized: bool) -> tuple[Floats, Floats]:
     """Return the largest eigenvalues of W, or of D⁻¹W, for a connected graph."""
     if graph.n == 1:
         return graph.loops.copy(), np.ones((1, 1))

@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.hull import extend_chain
 from regionkit._core.jit import inline, kernel
 from regionkit.cluster.kmeans.lloyd import nearest
 
-_HOPS = 4
-_MARGIN = 1 + 1e-10
-_MOST_PAIRS, _PAIRS_AT_ONCE = 1 << 26, 1 << 17
+_HOPS = 4  # chosen by trial
+_MARGIN = 1 + 1e-10  # a pair that is farther only by rounding is not worth the search
+_MOST_PAIRS = 1 << 26  # more than 10,000 points have
+_PAIRS_AT_ONCE = 1 << 17  # a megabyte of distances
+_ROW = 2  # the column of a hull's chain that holds each vertex's row among the points
 
 
 def farthest_pair(points: Array) -> tuple[int, int]:
@@ -23,12 +26,12 @@ def farthest_pair(points: Array) -> tuple[int, int]:
 
 
 def _in_plane(points: Array) -> tuple[int, int]:
-    """Turn calipers round the hull. The points' order has no say in a tie."""
+    """Use rotating calipers (Shamos, 1978). The points' order has no say in a tie."""
     order = np.argsort(points[:, 0])
     if not np.diff(points[order, 0]).all():  # sorting on two keys is slower, so only ties pay
         both = points.take(order, axis=0).view(np.complex128)[:, 0]
         order = order[np.argsort(both, kind="stable")]
-    first, second = _calipers(points.take(order, axis=0), np.empty((2, len(points)), np.int64))
+    first, second = _calipers(points.take(order, axis=0), np.empty((2, len(points), 3)))
     return int(order[first]), int(order[second])
 
 
@@ -68,16 +71,18 @@ def _distances(points: Array, origin: Array) -> Array:
 @kernel
 def _calipers(points: Array, chains: Array) -> tuple[int, int]:
     """Return the farthest pair of points that are sorted by x and then y, the lower row first."""
-    upper = chains[0, : _hull_chain(points, 1.0, chains[0])]
-    lower = chains[1, : _hull_chain(points, -1.0, chains[1])]
+    upper = chains[0, : _hull_chain(points, -1.0, chains[0]), _ROW]
+    lower = chains[1, : _hull_chain(points, 1.0, chains[1]), _ROW]
     i, j, pair, most = 0, len(lower) - 1, (0, 0), 0.0
     while i < len(upper) - 1 or j > 0:
-        a, b = points[upper[i]], points[lower[j]]
+        top, bottom = int(upper[i]), int(lower[j])
+        a, b = points[top], points[bottom]
         squared = squared_gap(a, b)
         if squared > most:
-            pair, most = (min(upper[i], lower[j]), max(upper[i], lower[j])), squared
+            pair, most = (min(top, bottom), max(top, bottom)), squared
         if j == 0 or (
-            i < len(upper) - 1 and _cross(points[lower[j - 1]], b, a, points[upper[i + 1]]) > 0
+            i < len(upper) - 1
+            and _cross(points[int(lower[j - 1])], b, a, points[int(upper[i + 1])]) > 0
         ):
             i += 1
         else:
@@ -87,16 +92,11 @@ def _calipers(points: Array, chains: Array) -> tuple[int, int]:
 
 @inline
 def _hull_chain(points: Array, side: float, chain: Array) -> int:
-    """Write one side of the hull, by Andrew's monotone chain, and return its length."""
+    """Write the hull's lower side, or with a ``side`` of -1 its upper, and return its length."""
     count = 0
     for i in range(len(points)):
-        while count >= 2:
-            before, last = points[chain[count - 2]], points[chain[count - 1]]
-            if side * _cross(before, last, last, points[i]) < 0:
-                break
-            count -= 1
-        chain[count] = i
-        count += 1
+        count = extend_chain(chain, 0, count, points[i, 0], side * points[i, 1])
+        chain[count - 1, _ROW] = i
     return count
 
 

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.checks import check_count
 from regionkit.cluster.kmeans.farthest_pair import farthest_pair
-from regionkit.cluster.kmeans.lloyd import Solution, assign, mean_shifts, settle
+from regionkit.cluster.kmeans.lloyd import Solution, assign, converge, mean_shifts
 from regionkit.cluster.kmeans.method import MAX_ROUNDS
 from regionkit.cluster.kmeans.result import Clustering, as_clustering
-from regionkit.cluster.points import Cloud, as_cloud
+from regionkit.cluster.points import WeightedCloud, as_cloud
 
 MAX_K = 64
 
@@ -40,7 +40,8 @@ def heng(points: ArrayLike, *, max_k: int = MAX_K, weights: ArrayLike | None = N
     return as_clustering(fit_heng(as_cloud(points, weights), max_k))
 
 
-def fit_heng(cloud: Cloud, max_k: int) -> Solution:
+def fit_heng(cloud: WeightedCloud, max_k: int) -> Solution:
+    """Run the method that `heng` describes, on checked points."""
     max_k = check_count("max_k", max_k)
     points = cloud.points
     centres = points[sorted(set(farthest_pair(points)))][:max_k]
@@ -56,5 +57,5 @@ def fit_heng(cloud: Cloud, max_k: int) -> Solution:
         if np.sqrt(squares.max()) <= average / 2:
             break
         centres = np.vstack([centres, points[squares.argmax()]])
-    solution = settle(cloud, centres, MAX_ROUNDS, ordered=True, hurry=True)
+    solution = converge(cloud, centres, MAX_ROUNDS, ordered=True, overshoot=True)
     return solution._replace(rounds=rounds + solution.rounds)

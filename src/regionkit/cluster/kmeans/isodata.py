@@ -1,4 +1,4 @@
-"""ISODATA: k-means that dissolves, splits and merges its clusters."""
+"""ISODATA (Ball and Hall, 1965): k-means that dissolves, splits and merges its clusters."""
 
 import math
 import warnings
@@ -9,22 +9,24 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.checks import check_count, check_number
 from regionkit.cluster.kmeans.heng import MAX_K
-from regionkit.cluster.kmeans.lloyd import Solution, assign, nearest, settle
+from regionkit.cluster.kmeans.lloyd import Solution, assign, converge, nearest
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, KMeans, check_kmeans
 from regionkit.cluster.kmeans.nearest import WEIGHT
 from regionkit.cluster.kmeans.result import Clustering, as_clustering
 from regionkit.cluster.kmeans.starts import Start, distinct_rows
-from regionkit.cluster.points import Cloud, Floats, as_cloud
+from regionkit.cluster.points import Floats, WeightedCloud, as_cloud
 
 MAX_CHANGES = 50
-# The default rules, as shares of all the points and of their widest axis's deviation.
-_MIN_SIZE_SHARE, _MAX_STD_SHARE = 0.001, 0.35
+_MIN_SIZE_SHARE = 0.001  # of all the points; chosen by trial
+_MAX_STD_SHARE = 0.35  # of the deviation along their widest axis; chosen by trial
 _MIN_DISTANCE_IN_STDS = 1.5  # the halves of a normal cluster lie 1.6 deviations apart
-_STRAY_RATIO = 4  # to the distance from the mean within which nearly all points lie
-_SAME_CLUSTER = 0.25  # of its deviation
+# An outlier lies this many times farther from the mean than nearly all points. Chosen by trial.
+_OUTLIER_RATIO = 4
+# A cluster within this share of its deviation from an earlier one is that again. Chosen by trial.
+_SAME_CLUSTER = 0.25
 
 
-class Rules(NamedTuple):
+class IsodataOptions(NamedTuple):
     """When to dissolve, split and merge. None is to be taken from the data."""
 
     min_size: float | None
@@ -36,7 +38,7 @@ class Rules(NamedTuple):
     """How many points there are in all, if those that are clustered may be only a sample."""
 
 
-class _Limits(NamedTuple):
+class _Thresholds(NamedTuple):
     min_size: float
     max_std: float
     min_distance: float
@@ -88,27 +90,28 @@ def isodata(
     array([ 0.5, 10.5, 20.5])
     """
     start = check_kmeans(check_count("k", k), init, None, MAX_ROUNDS, seed)
-    rules = Rules(min_size, max_std, min_distance, max_k, max_changes)
-    return as_clustering(fit_isodata(as_cloud(points, weights), start, rules))
+    options = IsodataOptions(min_size, max_std, min_distance, max_k, max_changes)
+    return as_clustering(fit_isodata(as_cloud(points, weights), start, options))
 
 
-def fit_isodata(everything: Cloud, start: KMeans, rules: Rules) -> Solution:
-    cloud = _without_strays(everything, rules.min_size)
-    limits = _limits(cloud, rules)
-    max_changes = check_count("max_changes", rules.max_changes)
+def fit_isodata(everything: WeightedCloud, start: KMeans, options: IsodataOptions) -> Solution:
+    """Apply the first rule that changes the centres, run k-means, and repeat until none does."""
+    cloud = _without_outliers(everything, options.min_size)
+    thresholds = _thresholds(cloud, options)
+    max_changes = check_count("max_changes", options.max_changes)
     solution = start.fit(cloud)
     rounds, changes = solution.rounds, 0
     tried: list[Floats] = []
     while True:
         centres = (
-            _dissolve(solution, limits.min_size)
-            or _merge(solution, limits.min_distance)
-            or (_split(cloud, solution, limits, tried) if changes < max_changes else [])
+            _dissolve(solution, thresholds.min_size)
+            or _merge(solution, thresholds.min_distance)
+            or (_split(cloud, solution, thresholds, tried) if changes < max_changes else [])
         )
         if not centres:
             break
         # Judging clusters only once they have settled keeps the rules from chasing one another.
-        solution = settle(cloud, np.array(centres), MAX_ROUNDS, ordered=True, hurry=True)
+        solution = converge(cloud, np.array(centres), MAX_ROUNDS, ordered=True, overshoot=True)
         rounds, changes = rounds + solution.rounds, changes + 1
     if changes >= max_changes:
         warnings.warn(
@@ -122,7 +125,7 @@ def fit_isodata(everything: Cloud, start: KMeans, rules: Rules) -> Solution:
     return solution._replace(rounds=rounds, converged=converged)
 
 
-def _without_strays(cloud: Cloud, min_size: float | None) -> Cloud:
+def _without_outliers(cloud: WeightedCloud, min_size: float | None) -> WeightedCloud:
     """Leave out very far points that are too few for a cluster, such as hot pixels.
 
     They would hold every deviation up, and have each split undone.
@@ -133,13 +136,14 @@ def _without_strays(cloud: Cloud, min_size: float | None) -> Cloud:
         least = min(least, check_number("min_size", min_size, least=0))
     squares = nearest(points, np.average(points, axis=0, weights=weights)[None])[1]
     usual = np.quantile(squares, 1 - least / weights.sum(), weights=weights, method="inverted_cdf")
-    is_kept = squares <= _STRAY_RATIO**2 * usual
+    is_kept = squares <= _OUTLIER_RATIO**2 * usual
     return cloud if is_kept.all() else cloud.take(np.flatnonzero(is_kept))
 
 
-def _limits(cloud: Cloud, rules: Rules) -> _Limits:
-    min_size, max_std, min_distance = rules[:3]
-    whole = settle(cloud, cloud.points[:1], 2)
+def _thresholds(cloud: WeightedCloud, options: IsodataOptions) -> _Thresholds:
+    """Check the options, and take the missing ones from the data."""
+    min_size, max_std, min_distance = options[:3]
+    whole = converge(cloud, cloud.points[:1], 2)
     usual_std = _MAX_STD_SHARE * float(_deviations(cloud, whole).max())
     if max_std is None:
         max_std = usual_std
@@ -149,14 +153,16 @@ def _limits(cloud: Cloud, rules: Rules) -> _Limits:
     if min_size is None:
         min_size = _MIN_SIZE_SHARE * total
     else:
-        min_size = check_number("min_size", min_size, least=0) * total / (rules.population or total)
+        population = options.population or total
+        min_size = check_number("min_size", min_size, least=0) * total / population
     if min_distance is None:
         min_distance = _MIN_DISTANCE_IN_STDS * (usual_std if max_std == math.inf else max_std)
-    max_k = len(distinct_rows(cloud.points, check_count("max_k", rules.max_k)))
-    return _Limits(min_size, max_std, check_number("min_distance", min_distance, least=0), max_k)
+    max_k = len(distinct_rows(cloud.points, check_count("max_k", options.max_k)))
+    min_distance = check_number("min_distance", min_distance, least=0)
+    return _Thresholds(min_size, max_std, min_distance, max_k)
 
 
-def _deviations(cloud: Cloud, solution: Solution) -> Floats:
+def _deviations(cloud: WeightedCloud, solution: Solution) -> Floats:
     """Return each cluster's standard deviation along each axis."""
     labels, k = solution.labels.astype(np.intp), len(solution.centres)
     squares = [
@@ -176,7 +182,9 @@ def _dissolve(solution: Solution, min_size: float) -> list[Floats]:
     return [] if kept.all() else list(solution.centres[kept])
 
 
-def _split(cloud: Cloud, solution: Solution, limits: _Limits, tried: list[Floats]) -> list[Floats]:
+def _split(
+    cloud: WeightedCloud, solution: Solution, thresholds: _Thresholds, tried: list[Floats]
+) -> list[Floats]:
     """Return the centres after the widest clusters have split, or none if none does.
 
     ``tried`` gathers the centres that split. One that is back has had its split undone by the other
@@ -186,11 +194,12 @@ def _split(cloud: Cloud, solution: Solution, limits: _Limits, tried: list[Floats
     deviations = _deviations(cloud, solution)
     for cluster in np.argsort(-deviations.max(axis=1), kind="stable"):
         axis, centre = deviations[cluster].argmax(), centres[cluster]
-        if len(centres) >= limits.max_k or (widest := deviations[cluster, axis]) <= limits.max_std:
+        widest = deviations[cluster, axis]
+        if len(centres) >= thresholds.max_k or widest <= thresholds.max_std:
             break
         mark = np.append(centre, widest)
         is_new = all(np.linalg.norm(mark - other) > _SAME_CLUSTER * widest for other in tried)
-        if is_new and solution.tallies[cluster, WEIGHT] >= 2 * limits.min_size:
+        if is_new and solution.tallies[cluster, WEIGHT] >= 2 * thresholds.min_size:
             tried.append(mark)
             step = widest * (np.arange(len(centre)) == axis)
             centres[cluster] = centre - step

@@ -13,22 +13,30 @@ from regionkit.cluster.kmeans.nearest import (
     MEMBERS,
     RESIDUAL,
     WEIGHT,
+    MovingCentres,
+    PointSpan,
     find_nearest,
     move_centres,
     reassign,
     scratch_space,
 )
-from regionkit.cluster.points import Cloud, Floats, Indices
+from regionkit.cluster.points import Floats, Indices, WeightedCloud
 
-_DISTANCE_TERMS_PER_SPAN = 1 << 22
 # A mean update that lowers the error by less than this share only mends rounding.
 _NEGLIGIBLE_GAIN = 1e-13
+# Running sums that have cancelled to below this share have lost three digits, and are made afresh.
+_LEAST_REMAINDER = 1e-3
+# The rest were chosen by trial. While over so many labels change, centres overshoot by this stride.
+_FEW_CHANGES = 8
+_LONG_STRIDE = 1.8
+_MOMENTUM = 0.7
+# Momentum can raise the error for a while, so a run with fewer rounds left has none.
+_ROUNDS_TO_RECOVER = 500
+_MANY_POINTS = 10_000  # from which it pays to spare a last pass
+_DISTANCE_TERMS_PER_SPAN = 1 << 22
 # A light round takes less time than waking a thread. Effort counts points that are only skipped.
-_EFFORT_FOR_THREADS, _EFFORT_PER_CHANGE = 150_000, 500
-_MANY_POINTS, _LEAST_REMAINDER = 10_000, 1e-3
-_LONG_STRIDE, _FEW_CHANGES = 1.8, 8
-# Momentum can raise the error for a while, so a run that may soon be cut short has none.
-_MOMENTUM, _ROUNDS_TO_RECOVER = 0.7, 500
+_EFFORT_FOR_THREADS = 150_000
+_EFFORT_PER_CHANGE = 500
 
 
 class Solution(NamedTuple):
@@ -38,7 +46,7 @@ class Solution(NamedTuple):
     labels: Indices
     """Each point's nearest centre, from 0."""
     tallies: Floats
-    """One row a cluster, with the columns that ``_nearest`` names."""
+    """One row a cluster, with the columns that ``nearest.py`` names."""
     rounds: int
     converged: bool
 
@@ -56,7 +64,7 @@ def nearest(points: Floats, centres: Floats) -> tuple[Indices, Floats]:
         scratch = scratch_space(points.shape[1])
         find_nearest(points[span], centres, labels[span], distances[span], scratch)
 
-    parallel_map(find, _spans(points, centres))
+    parallel_map(find, _thread_spans(points, centres))
     return labels, distances
 
 
@@ -71,27 +79,34 @@ def update_gain(tallies: Floats) -> float:
     return float((mean_shifts(tallies) * tallies[:, RESIDUAL:]).sum())
 
 
-def assign(cloud: Cloud, centres: Floats) -> Solution:
+def assign(cloud: WeightedCloud, centres: Floats) -> Solution:
     """Give the points to fixed centres."""
     return Lloyd(cloud, centres).solution()
 
 
-def improve(cloud: Cloud, centres: Floats, max_rounds: int, *, hurry: bool = False) -> Solution:
-    """Run rounds until the labels settle, or until there have been ``max_rounds``."""
+def improve(
+    cloud: WeightedCloud, centres: Floats, max_rounds: int, *, overshoot: bool = False
+) -> Solution:
+    """Run rounds until no label changes, or until there have been ``max_rounds``."""
     lloyd = Lloyd(cloud, centres)
-    lloyd.run(max_rounds, hurry=hurry)
+    lloyd.run(max_rounds, overshoot=overshoot)
     return lloyd.running_solution() or lloyd.solution()
 
 
-def settle(
-    cloud: Cloud, centres: Floats, max_rounds: int, *, ordered: bool = False, hurry: bool = False
+def converge(
+    cloud: WeightedCloud,
+    centres: Floats,
+    max_rounds: int,
+    *,
+    ordered: bool = False,
+    overshoot: bool = False,
 ) -> Solution:
     """Like ``improve``, but make sure that the running sums have left no rounding error behind.
 
     If ``ordered``, clusters end in ascending order of the sum of their centre's coordinates.
     """
     lloyd = Lloyd(cloud, centres[ascending(centres)] if ordered else centres)
-    lloyd.run(max_rounds, hurry=hurry)
+    lloyd.run(max_rounds, overshoot=overshoot)
     if ordered:
         lloyd.reorder(ascending(lloyd.centres))
     if len(cloud.points) >= _MANY_POINTS and (running := lloyd.running_solution()):
@@ -115,24 +130,22 @@ def ascending(centres: Floats) -> Array:
 class Lloyd:
     """The state that rounds share. There must be as many distinct points as centres."""
 
-    def __init__(self, cloud: Cloud, centres: Floats) -> None:
+    def __init__(self, cloud: WeightedCloud, centres: Floats) -> None:
         self.centres = np.array(centres, np.float64, order="C")
         self.rounds = 0
         self._cloud = cloud
-        self._settled, self._effort = False, 0
+        self._converged, self._effort = False, 0
         self._first_error = 0.0
         n_clusters, n_axes = self.centres.shape
-        parts = _spans(cloud.points, self.centres)
+        parts = _thread_spans(cloud.points, self.centres)
         self._labels = np.zeros(len(cloud.points), np.int32)
         self._tallies = np.empty((len(parts), n_clusters, RESIDUAL + n_axes))
         self._totals = np.zeros(self._tallies.shape[1:])
         self._drift = np.zeros(n_clusters)
-        self._arguments = [
-            (
+        self._spans = [
+            PointSpan(
                 cloud.points[span],
                 cloud.weights[span],
-                self.centres,
-                self._drift,
                 self._labels[span],
                 np.zeros(span.stop - span.start),
                 tallies,
@@ -141,20 +154,24 @@ class Lloyd:
             for span, tallies in zip(parts, self._tallies, strict=True)
         ]
 
-    def run(self, max_rounds: int, *, hurry: bool = False) -> None:
-        """To hurry, centres overshoot their means while many labels change."""
-        self._settled, afresh, stride = False, True, 1.0
-        moves, steps = np.zeros(len(self.centres)), np.zeros(self.centres.shape)
-        state = self._tallies, self._totals, self.centres, self._drift, moves, steps
+    def run(self, max_rounds: int, *, overshoot: bool = False) -> None:
+        """Assign and update in turn, until no label changes or there have been ``max_rounds``.
+
+        With ``overshoot``, centres move beyond their means for as long as many labels change.
+        """
+        self._converged, afresh, stride = False, True, 1.0
+        steps, lengths = np.zeros(self.centres.shape), np.zeros(len(self.centres))
+        state = MovingCentres(self.centres, self._totals, self._drift, steps, lengths)
         while (changes := self._reassign(afresh)) or stride != 1:
             if self.rounds >= max_rounds:
                 return
             self.rounds += 1
-            stride = _LONG_STRIDE if hurry and not afresh and changes > _FEW_CHANGES else 1.0
-            can_coast = stride != 1 and max_rounds - self.rounds > _ROUNDS_TO_RECOVER
-            if afresh := move_centres(*state, stride, _MOMENTUM if can_coast else 0.0) > 0:
+            stride = _LONG_STRIDE if overshoot and not afresh and changes > _FEW_CHANGES else 1.0
+            can_recover = max_rounds - self.rounds > _ROUNDS_TO_RECOVER
+            momentum = _MOMENTUM if stride != 1 and can_recover else 0.0
+            if afresh := move_centres(state, self._tallies, stride, momentum) > 0:
                 self._refill()
-        self._settled = True
+        self._converged = True
 
     def reorder(self, order: Array) -> None:
         """Renumber the clusters. If points that tie change sides, the running sums are void."""
@@ -169,24 +186,25 @@ class Lloyd:
     def solution(self) -> Solution:
         self._reassign(afresh=True)
         tallies = self._tallies.sum(axis=0)
-        return Solution(self.centres.copy(), self._labels, tallies, self.rounds, self._settled)
+        return Solution(self.centres.copy(), self._labels, tallies, self.rounds, self._converged)
 
     def running_solution(self) -> Solution | None:
         """Spare the points a last pass, unless a cluster's running sums have largely cancelled."""
         totals = self._totals + self._tallies.sum(axis=0)
         if totals[:, ERROR].min() >= _LEAST_REMAINDER * self._first_error:
-            return Solution(self.centres, self._labels, totals, self.rounds, self._settled)
+            return Solution(self.centres, self._labels, totals, self.rounds, self._converged)
         return None
 
     def _reassign(self, afresh: bool) -> int:
         if afresh:
             self._totals[:] = self._drift[:] = 0
-        if len(self._arguments) == 1:
-            changes = reassign(*self._arguments[0], afresh)
+        shared = self.centres, self._drift, afresh
+        if len(self._spans) == 1:
+            changes = reassign(self._spans[0], *shared)
         elif afresh or self._effort > _EFFORT_FOR_THREADS:
-            changes = sum(parallel_map(lambda it: reassign(*it, afresh), self._arguments))
+            changes = sum(parallel_map(lambda span: reassign(span, *shared), self._spans))
         else:
-            changes = sum(reassign(*it, afresh) for it in self._arguments)
+            changes = sum(reassign(span, *shared) for span in self._spans)
         if afresh:
             self._first_error = self._tallies[:, :, ERROR].max()
         self._effort = len(self._labels) + _EFFORT_PER_CHANGE * changes
@@ -201,5 +219,5 @@ class Lloyd:
             np.minimum(distances, nearest(points, self.centres[cluster, None])[1], out=distances)
 
 
-def _spans(points: Floats, centres: Floats) -> list[slice]:
+def _thread_spans(points: Floats, centres: Floats) -> list[slice]:
     return spans(len(points), centres.size + 16, span_size=_DISTANCE_TERMS_PER_SPAN)

@@ -5,6 +5,7 @@ float64 sums of squared differences, which no offset in the data can spoil.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,37 @@ MEMBERS, WEIGHT, ERROR, UTILITY, RESIDUAL = range(5)
 sums of point minus centre."""
 
 _BLOCK = 264  # not a power of two, whose planes would compete for the same lines of cache
-_LANES = 8
-_AXES_AT_ONCE = 4
+_LANES = 8  # the float64 values in the widest vector register
+_AXES_AT_ONCE = 4  # enough for colour in one pass
 # Where each plane starts in the scratch space. Fixed offsets show the compiler that none overlap.
 _ROW, _PARTIAL, _OTHER_PARTIAL, _BEST, _SECOND, _WINNER, _COORDINATES = range(0, 7 * _BLOCK, _BLOCK)
-_ROUNDING = 1e-14
+_ROUNDING = 1e-14  # well above float64's error in a distance, so that the bounds stay safe
+
+
+class PointSpan(NamedTuple):
+    """One thread's share of the points, and what is known of them."""
+
+    points: Floats
+    weights: Floats
+    labels: Indices
+    expiry: Floats
+    """The drift of its cluster at which each point's label may change."""
+    tallies: Floats
+    """What the last assignment added to each cluster's totals."""
+    scratch: Floats
+
+
+class MovingCentres(NamedTuple):
+    """The centres, with what their update needs. Each table has one row a cluster."""
+
+    centres: Floats
+    totals: Floats
+    """The running tallies of all points."""
+    drift: Floats
+    """The sum, over the rounds, of the centre's own move and the longest move of any other."""
+    steps: Floats
+    """The last move."""
+    step_lengths: Floats
 
 
 def scratch_space(n_axes: int) -> Floats:
@@ -49,27 +76,18 @@ def find_nearest(
 
 
 @kernel
-def reassign(
-    points: Floats,
-    weights: Floats,
-    centres: Floats,
-    drift: Floats,
-    labels: Indices,
-    expiry: Floats,
-    tallies: Floats,
-    scratch: Floats,
-    afresh: bool,
-) -> int:
+def reassign(span: PointSpan, centres: Floats, drift: Floats, afresh: bool) -> int:
     """Give points their nearest centres, tally the changes, and return how many there were.
 
     A label holds until its cluster's drift reaches the point's expiry, so most points are skipped
     (Hamerly's bound). ``afresh`` visits and tallies them all, and only then is UTILITY whole.
     """
+    points, weights, labels, expiry, tallies, scratch = span
     tallies[:] = 0
     changes = point = 0
     while point < len(points):
         count = 0
-        while point < len(points) and count <= _BLOCK - WORD:
+        while point < len(points) and count <= _BLOCK - WORD:  # gather a block of expired points
             stale = _expired(expiry[point : point + WORD], labels[point:], drift, afresh)
             while stale:
                 scratch[np.uintp(_ROW + count)] = point + count_bits(up_to_lowest_bit(stale)) - 1
@@ -99,21 +117,13 @@ def reassign(
 
 
 @kernel
-def move_centres(
-    tallies: Floats,
-    totals: Floats,
-    centres: Floats,
-    drift: Floats,
-    moves: Floats,
-    steps: Floats,
-    stride: float,
-    momentum: float,
-) -> int:
+def move_centres(state: MovingCentres, tallies: Floats, stride: float, momentum: float) -> int:
     """Add up (spans, k, columns) changes, move the centres, and return how many clusters are empty.
 
     A stride of 1 moves each centre to its mean. Any below 2 lowers the error. ``momentum`` adds
     that share of the last ``steps``, for as long as they still lead downhill.
     """
+    centres, totals, drift, steps, step_lengths = state
     empty, largest, runner_up, downhill = 0, 0.0, 0.0, 0.0
     for cluster in range(len(centres)):
         for span in range(len(tallies)):
@@ -136,12 +146,12 @@ def move_centres(
                 total[ERROR] += step * (step * total[WEIGHT] - 2 * total[RESIDUAL + axis])
                 total[RESIDUAL + axis] -= step * total[WEIGHT]
                 squared += step * step
-        moves[cluster] = math.sqrt(squared)
-        runner_up = max(runner_up, min(largest, moves[cluster]))
-        largest = max(largest, moves[cluster])
+        step_lengths[cluster] = math.sqrt(squared)
+        runner_up = max(runner_up, min(largest, step_lengths[cluster]))
+        largest = max(largest, step_lengths[cluster])
     for cluster in range(len(centres)):
-        rival = runner_up if moves[cluster] == largest else largest
-        drift[cluster] = (drift[cluster] + moves[cluster] + rival) * (1 + _ROUNDING)
+        rival = runner_up if step_lengths[cluster] == largest else largest
+        drift[cluster] = (drift[cluster] + step_lengths[cluster] + rival) * (1 + _ROUNDING)
     return empty
 
 
@@ -156,6 +166,7 @@ def _expired(expiry: Floats, labels: Indices, drift: Floats, afresh: bool) -> np
 
 @inline
 def _tally(point: Floats, weight: float, centre: Floats, tally: Floats) -> None:
+    """Add a point to a cluster's tallies, or with a negative weight take it out."""
     tally[MEMBERS] += math.copysign(1.0, weight)
     tally[WEIGHT] += weight
     squared = 0.0

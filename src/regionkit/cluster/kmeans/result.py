@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from regionkit._core.arrays import Labels
 from regionkit.cluster.kmeans.lloyd import Solution, nearest
 from regionkit.cluster.kmeans.nearest import WEIGHT
-from regionkit.cluster.points import as_points
+from regionkit.cluster.points import as_vectors
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +50,7 @@ class Clustering:
 
     def predict(self, points: ArrayLike) -> Labels:
         """Label new (N, D) points by their nearest centre."""
-        rows = as_points(points)
+        rows = as_vectors(points)
         if rows.shape[1] != self.centers.shape[1]:
             raise ValueError(
                 f"points must have shape (N, {self.centers.shape[1]}), like those that were "

@@ -1,4 +1,8 @@
-"""The ways to place the first centres of k-means."""
+"""The ways to place the first centres of k-means: one function for each value of ``init``.
+
+Three take their centres from the points. The others place them in the unit cube, which the caller
+stretches over the points' bounding box or the image's range of values.
+"""
 
 import math
 from collections.abc import Callable
@@ -10,24 +14,21 @@ from regionkit._core.arrays import frozen
 from regionkit._core.jit import kernel, sum_kernel
 from regionkit.cluster.kmeans.lloyd import Solution, improve, nearest
 from regionkit.cluster.kmeans.nearest import ERROR, WEIGHT
-from regionkit.cluster.points import Cloud, Floats, Indices
+from regionkit.cluster.points import Floats, Indices, WeightedCloud
 
 Start: TypeAlias = Literal["k-means++", "random", "grey-line", "cube", "data", "splitting"]
 
-_NUDGE = 0.01  # of a cluster's radius
-_SPLITTING_ROUNDS = 300
-_MOST_LATTICE_POINTS = 1 << 16
+_NUDGE = 0.01  # of a cluster's radius: enough to part two copies of its centre
+_SPLITTING_ROUNDS = 300  # chosen by trial
+_MOST_LATTICE_POINTS = 1 << 16  # beyond which listing them takes too long
 
 
-def distinct_rows(points: Floats, most: int) -> Indices:
-    """Return the rows at which new values first appear, stopping at ``most`` of them."""
-    rows = np.empty(min(most, len(points)), np.int32)
-    points = frozen(points)
-    return rows[: _find_distinct(points, rows)]
+def _plus_plus(cloud: WeightedCloud, k: int, rng: np.random.Generator) -> Floats:
+    """``"k-means++"``: draw each centre with a chance in proportion to a point's squared error.
 
-
-def plus_plus(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
-    """Draw candidates in proportion to their error, and keep the best of each draw."""
+    This is the greedy form of Arthur and Vassilvitskii (2007). It draws 2 + ln k candidates for
+    each centre, and keeps the one that lowers the error most.
+    """
     points, weights = cloud
     planes = frozen(points.T)
     closest = np.full(len(points), np.inf)
@@ -36,6 +37,66 @@ def plus_plus(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
     rows = [_add_centre(planes, weights, rng.random(1), True, closest, work)]
     rows += [_add_centre(planes, weights, draw, False, closest, work) for draw in draws[1:]]
     return points[rows]
+
+
+def _splitting(cloud: WeightedCloud, k: int, rng: np.random.Generator) -> Floats:
+    """``"splitting"``: from the mean, double the centres and run k-means, until there are k.
+
+    This follows Linde, Buzo and Gray (1980). The last doubling takes only the worst clusters.
+    """
+    solution = improve(cloud, cloud.points[:1], 1)
+    centres = solution.centres
+    while len(centres) < k:
+        centres = split(solution, k - len(centres), rng)
+        if len(centres) < k:
+            solution = improve(cloud, centres, _SPLITTING_ROUNDS)
+    return centres
+
+
+def _from_data(cloud: WeightedCloud, k: int, rng: np.random.Generator) -> Floats:
+    """``"data"``: take k distinct points at random."""
+    # Sorting by exponential waiting times shuffles in proportion to weight.
+    order = np.argsort(rng.exponential(size=len(cloud.weights)) / cloud.weights)
+    shuffled = cloud.points[order]
+    return shuffled[distinct_rows(shuffled, k)]
+
+
+def _random(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    """``"random"``: draw k places uniformly from the cube."""
+    return rng.random((k, n_axes))
+
+
+def _grey_line(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    """``"grey-line"``: space k places evenly along the diagonal, from black to white."""
+    return np.repeat((np.arange(k)[:, None] + 0.5) / k, n_axes, axis=1)
+
+
+def _cube(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
+    """``"cube"``: keep k cells of the smallest lattice that has so many, farthest first."""
+    side = next(side for side in range(1, k + 1) if side**n_axes >= k)
+    if side**n_axes <= max(_MOST_LATTICE_POINTS, 2 * k):
+        cells = np.arange(side**n_axes)[:, None] // side ** np.arange(n_axes)[::-1] % side
+    else:  # many bands have too many cells to list
+        cells = rng.integers(side, size=(max(_MOST_LATTICE_POINTS // 16, 8 * k), n_axes))
+    lattice = frozen(cells, np.float64)
+    kept, distances = [0], np.full(len(lattice), np.inf)
+    while len(kept) < k:
+        np.minimum(distances, nearest(lattice, lattice[kept[-1], None])[1], out=distances)
+        kept.append(int(distances.argmax()))
+    return (lattice[kept] + 0.5) / side
+
+
+FROM_DATA: dict[str, Callable[[WeightedCloud, int, np.random.Generator], Floats]] = {
+    "k-means++": _plus_plus,
+    "data": _from_data,
+    "splitting": _splitting,
+}
+IN_UNIT_CUBE: dict[str, Callable[[int, int, np.random.Generator], Floats]] = {
+    "random": _random,
+    "grey-line": _grey_line,
+    "cube": _cube,
+}
+STARTS = (*FROM_DATA, *IN_UNIT_CUBE)
 
 
 def split(solution: Solution, count: int, rng: np.random.Generator, noise: float = 0) -> Floats:
@@ -50,61 +111,15 @@ def split(solution: Solution, count: int, rng: np.random.Generator, noise: float
     return np.concatenate([centres, centres[worst] + nudges])
 
 
-def _splitting(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
-    solution = improve(cloud, cloud.points[:1], 1)
-    centres = solution.centres
-    while len(centres) < k:
-        centres = split(solution, k - len(centres), rng)
-        if len(centres) < k:
-            solution = improve(cloud, centres, _SPLITTING_ROUNDS)
-    return centres
-
-
-def _from_data(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
-    # Sorting by exponential waiting times shuffles in proportion to weight.
-    order = np.argsort(rng.exponential(size=len(cloud.weights)) / cloud.weights)
-    shuffled = cloud.points[order]
-    return shuffled[distinct_rows(shuffled, k)]
-
-
-def _random(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
-    return rng.random((k, n_axes))
-
-
-def _grey_line(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
-    return np.repeat((np.arange(k)[:, None] + 0.5) / k, n_axes, axis=1)
-
-
-def _cube(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
-    """Keep k cells of the smallest lattice that has so many, farthest first."""
-    side = next(side for side in range(1, k + 1) if side**n_axes >= k)
-    if side**n_axes <= max(_MOST_LATTICE_POINTS, 2 * k):
-        cells = np.arange(side**n_axes)[:, None] // side ** np.arange(n_axes)[::-1] % side
-    else:  # many bands have too many cells to list
-        cells = rng.integers(side, size=(max(_MOST_LATTICE_POINTS // 16, 8 * k), n_axes))
-    lattice = frozen(cells, np.float64)
-    kept, distances = [0], np.full(len(lattice), np.inf)
-    while len(kept) < k:
-        np.minimum(distances, nearest(lattice, lattice[kept[-1], None])[1], out=distances)
-        kept.append(int(distances.argmax()))
-    return (lattice[kept] + 0.5) / side
-
-
-FROM_DATA: dict[str, Callable[[Cloud, int, np.random.Generator], Floats]] = {
-    "k-means++": plus_plus,
-    "data": _from_data,
-    "splitting": _splitting,
-}
-IN_UNIT_CUBE: dict[str, Callable[[int, int, np.random.Generator], Floats]] = {
-    "random": _random,
-    "grey-line": _grey_line,
-    "cube": _cube,
-}
-STARTS = (*FROM_DATA, *IN_UNIT_CUBE)
+def distinct_rows(points: Floats, most: int) -> Indices:
+    """Return the rows at which new values first appear, stopping at ``most`` of them."""
+    rows = np.empty(min(most, len(points)), np.int32)
+    return rows[: _find_distinct(frozen(points), rows)]
 
 
 @kernel
 def _find_distinct(points: Floats, rows: Indices) -> int:
+    """Fill ``rows`` with the first row of each distinct value, and return their count."""
     count = match = 0
     for row in range(len(points)):
         is_new = True
@@ -128,7 +143,10 @@ def _find_distinct(points: Floats, rows: Indices) -> int:
 def _add_centre(
     planes: Floats, weights: Floats, draws: Floats, is_first: bool, closest: Floats, work: Floats
 ) -> int:
-    """Try the points at these ascending quantiles of error. Keep the best, and return its row."""
+    """Try the points at these ascending quantiles of error, and return the row of the best.
+
+    ``closest`` holds each point's squared distance to its nearest centre, and is updated.
+    """
     total = 0.0
     for i in range(weights.size):
         total += weights[i] * (1.0 if is_first else closest[i])

@@ -3,6 +3,8 @@
 The means are those of the cells of a k-d tree, which is grown on a sample.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regionkit._core.arrays import Array, frozen
@@ -10,15 +12,24 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tournament, set_cost
 from regionkit.cluster.kmeans.lloyd import nearest
-from regionkit.cluster.points import Cloud, Floats, Indices, make_cloud
+from regionkit.cluster.points import Floats, Indices, WeightedCloud, make_cloud
 
-_SAMPLES_PER_CELL = 4
-_BLOCK = 256
+_SAMPLES_PER_CELL = 4  # chosen by trial
+_BLOCK = 256  # points that descend the tree together, within the cache
 # The columns of the table of nodes. A leaf is its own low child, and no point goes high from it.
 _START, _STOP, _AXIS, _LOW_CHILD, _DEPTH = range(5)
 
 
-def summarise(cloud: Cloud, n_cells: int) -> Cloud:
+class _KdTree(NamedTuple):
+    """One row a node. A point above the threshold goes to the node after the low child."""
+
+    axes: Array
+    thresholds: Floats
+    low_children: Array
+    depth: int
+
+
+def summarise(cloud: WeightedCloud, n_cells: int) -> WeightedCloud:
     """Return at most ``n_cells`` weighted means. Few points are returned as they are."""
     points, weights = cloud
     if len(points) <= 2 * n_cells:
@@ -27,12 +38,13 @@ def summarise(cloud: Cloud, n_cells: int) -> Cloud:
     nodes, thresholds = np.zeros((2 * n_cells, 5), np.int32), np.empty(2 * n_cells)
     _grow(sample, nodes, thresholds, empty_tournament(len(nodes)))
     thresholds[nodes[:, _LOW_CHILD] == np.arange(len(nodes))] = np.inf
-    origin, depth = points[0], int(nodes[:, _DEPTH].max())
     axes, children = (frozen(nodes[:, column], np.uint32) for column in (_AXIS, _LOW_CHILD))
+    tree = _KdTree(axes, thresholds, children, int(nodes[:, _DEPTH].max()))
+    origin = points[0]  # sums of offsets keep their digits when the data lies far from 0
 
     def sum_cells(span: slice) -> Floats:
         sums, at = np.zeros((len(nodes), 1 + points.shape[1])), np.empty(_BLOCK, np.uint32)
-        _sum_cells(points[span], weights[span], origin, axes, children, thresholds, depth, at, sums)
+        _sum_cells(points[span], weights[span], origin, tree, at, sums)
         return sums
 
     sums = np.sum(parallel_map(sum_cells, spans(len(points), span_size=16 * n_cells)), axis=0)
@@ -40,7 +52,7 @@ def summarise(cloud: Cloud, n_cells: int) -> Cloud:
     return make_cloud(origin + sums[:, 1:] / sums[:, :1], sums[:, 0])
 
 
-def _sample(cloud: Cloud, size: int) -> Floats:
+def _sample(cloud: WeightedCloud, size: int) -> Floats:
     """Return rows of a point and the weight that it stands for.
 
     Half are drawn evenly and half by error, so that far points count.
@@ -51,26 +63,15 @@ def _sample(cloud: Cloud, size: int) -> Floats:
     chances *= weights
     chances += chances.mean() or 1
     chances *= size / chances.sum()
-    sample = np.empty((size + 1, points.shape[1] + 1))
-    return sample[: _draw(points, weights, chances, sample)]
-
-
-@kernel
-def _draw(points: Floats, weights: Floats, chances: Floats, sample: Floats) -> int:
-    count, owed = 0, 0.5
-    for row in range(len(points)):
-        owed += min(chances[row], 1.0)
-        if owed >= 1:
-            for axis in range(points.shape[1]):
-                sample[count, axis] = points[row, axis]
-            sample[count, -1] = weights[row] / min(chances[row], 1.0)
-            count, owed = count + 1, owed - 1
-    return count
+    # Systematic sampling: take a point each time the running sum of chances gains 1.
+    running = np.cumsum(np.minimum(chances, 1, out=chances))
+    rows = np.searchsorted(running, np.arange(0.5, running[-1]))
+    return np.column_stack([points[rows], weights[rows] / chances[rows]])
 
 
 @kernel
 def _grow(sample: Floats, nodes: Indices, thresholds: Floats, queue: Tournament) -> None:
-    """Keep splitting the leaf that varies most along an axis, at its mean."""
+    """Fill the nodes by splitting, again and again, the leaf that varies most, at its mean."""
     nodes[0, _STOP], count, surveyed = len(sample), 1, 0
     while True:
         for leaf in range(surveyed, count):
@@ -85,14 +86,10 @@ def _grow(sample: Floats, nodes: Indices, thresholds: Floats, queue: Tournament)
             return
         set_cost(queue, node, NEVER)
         nodes[node, _LOW_CHILD] = count
-        _add_node(nodes[count], start, middle, depth)
-        _add_node(nodes[count + 1], middle, stop, depth)
+        low, high = nodes[count], nodes[count + 1]
+        low[_START], low[_STOP], low[_DEPTH] = start, middle, depth
+        high[_START], high[_STOP], high[_DEPTH] = middle, stop, depth
         count += 2
-
-
-@inline
-def _add_node(node: Indices, start: int, stop: int, depth: int) -> None:
-    node[_START], node[_STOP], node[_DEPTH] = start, stop, depth
 
 
 @inline
@@ -128,16 +125,10 @@ def _partition(rows: Floats, axis: int, threshold: float) -> int:
 
 @kernel
 def _sum_cells(
-    points: Floats,
-    weights: Floats,
-    origin: Floats,
-    axes: Array,
-    children: Array,
-    thresholds: Floats,
-    depth: int,
-    at: Array,
-    sums: Floats,
+    points: Floats, weights: Floats, origin: Floats, tree: _KdTree, at: Array, sums: Floats
 ) -> None:
+    """Add each point's weight, and its weighted offset from the origin, to its leaf's ``sums``."""
+    axes, thresholds, children, depth = tree
     for start in range(0, len(points), _BLOCK):
         block, block_weights = points[start : start + _BLOCK], weights[start:]
         at[:] = 0

@@ -165,6 +165,7 @@ def _check_tree(leaves: Labels, merges: Array, levels: Array, n_leaves: int) -> 
 
 @kernel
 def _list_by_first_pixel(leaves: Labels, seen: Array, in_order: Labels) -> int:
+    """Fill ``in_order`` with the labels as they first appear, and return their count."""
     count = 0
     seen[0] = True
     for label in leaves:
@@ -177,6 +178,7 @@ def _list_by_first_pixel(leaves: Labels, seen: Array, in_order: Labels) -> int:
 
 @kernel
 def _count_leaves(pairs: Array, counts: Array) -> None:
+    """Fill the end of ``counts`` with the number of leaves under each merge."""
     for i in range(len(pairs)):
         counts[counts.size - len(pairs) + i] = counts[pairs[i, 0]] + counts[pairs[i, 1]]
 
@@ -185,7 +187,10 @@ def _count_leaves(pairs: Array, counts: Array) -> None:
 def _link_by_size(
     merges: Array, members: Array, sizes: Array, parents: Array, times: Array
 ) -> None:
-    """Hang each merge's smaller side under its larger, which keeps every path logarithmic."""
+    """Fill ``parents`` and ``times`` with the leaf under which each is hung, and at which merge.
+
+    The smaller side hangs under the larger, which keeps every path logarithmic.
+    """
     for i in range(len(merges)):
         large, small = members[merges[i, 0]], members[merges[i, 1]]
         if sizes[large] < sizes[small]:
@@ -197,6 +202,7 @@ def _link_by_size(
 
 @kernel
 def _climb(parents: Array, times: Array, first: Array, second: Array, joins: Array) -> None:
+    """Fill ``joins`` with the merge at which each pair's paths meet, or -1 if they never do."""
     for i in range(joins.size):
         a, b = np.int64(first[i]), np.int64(second[i])
         while a != b:

@@ -13,6 +13,10 @@ from regionkit.cluster.trees.merging import merger
 Linkage: TypeAlias = Literal["single", "complete", "average", "centroid", "ward"]
 LINKAGES: tuple[Linkage, ...] = get_args(Linkage)
 
+# A region's row is its size and then its sums. A boundary's is a weighted distance and its weight.
+_SIZE = 0
+_DISTANCE, _WEIGHT = range(2)
+
 
 def link_neighbours(
     leaves: Labels,
@@ -49,29 +53,31 @@ def link_neighbours(
 def _between_means(
     regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, is_ward: bool
 ) -> Any:
+    """Return the distance between means, for Ward's linkage times √(2ab / (a + b)) of the sizes."""
     first, second = regions[a], regions[b]
     squares = 0.0
     for band in range(1, first.size):
         # Cross-multiplied, so that equal means of whole numbers are exactly no distance apart.
-        difference = first[band] * second[0] - second[band] * first[0]
+        difference = first[band] * second[_SIZE] - second[band] * first[_SIZE]
         squares += difference * difference
-    product = first[0] * second[0]
-    return np.sqrt(squares / (product * ((first[0] + second[0]) / 2 if is_ward else product)))
+    product = first[_SIZE] * second[_SIZE]
+    mean_size = (first[_SIZE] + second[_SIZE]) / 2
+    return np.sqrt(squares / (product * (mean_size if is_ward else product)))
 
 
 @inline
 def _along_edges(regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, _: Any) -> Any:
-    return boundaries[edge, 0] / boundaries[edge, 1]
+    return boundaries[edge, _DISTANCE] / boundaries[edge, _WEIGHT]
 
 
 @inline
 def _keep_least(rows: Array, kept: Any, absorbed: Any) -> None:
-    rows[kept, 0] = min(rows[kept, 0], rows[absorbed, 0])
+    rows[kept, _DISTANCE] = min(rows[kept, _DISTANCE], rows[absorbed, _DISTANCE])
 
 
 @inline
 def _keep_greatest(rows: Array, kept: Any, absorbed: Any) -> None:
-    rows[kept, 0] = max(rows[kept, 0], rows[absorbed, 0])
+    rows[kept, _DISTANCE] = max(rows[kept, _DISTANCE], rows[absorbed, _DISTANCE])
 
 
 _by_means = merger(_between_means)

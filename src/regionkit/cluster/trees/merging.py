@@ -1,21 +1,23 @@
 """The one merge engine: keep joining the cheapest pair of neighbours in a graph.
 
-Regions and their boundaries are rows of sums, so a merge adds rows and scores the neighbours again.
+Score every edge, and put it in a priority queue. Then take the cheapest edge, contract it, score
+the edges of the joined region again, and repeat. Regions and their boundaries are rows of sums, so
+a merge adds rows and never reads a pixel.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.ids import renumber
 from regionkit._core.jit import inline, kernel
 from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tournament, set_cost
 from regionkit.cluster.trees.contraction import (
-    Graph,
+    ContractibleGraph,
     absorb,
-    empty_graph,
-    link_edges,
+    contractible_graph,
     list_edges,
 )
 
@@ -28,9 +30,9 @@ Combine = Callable[[Array, Any, Any], None]
 Join = Callable[[Array, Array, Any, Any, Any], None]
 """``join(regions, boundaries, kept, absorbed, edge)``: fold one region's row into another."""
 
-_SCORES_PER_CALL = 1 << 20
-_FIRST_CREDIT_PER_EDGE = 2
-# A region that has grown by this factor has all its edges scored again, whatever that takes.
+_SCORES_PER_CALL = 1 << 20  # Python sees Ctrl-C only between calls
+_FIRST_CREDIT_PER_EDGE = 2  # chosen by trial
+# A region that has grown by this factor has all its edges scored again. Chosen by trial.
 _GROWTH = 1.0625
 
 
@@ -43,12 +45,35 @@ class Merges(NamedTuple):
     """(M,) float64. They need not ascend."""
 
 
-class Merge(Protocol):
-    """Merge until ``n_left`` regions remain, or no pair costs less than ``limit``.
+class _Work(NamedTuple):
+    graph: ContractibleGraph
+    queue: Tournament
+    nodes: Array
+    """The node that each row stands for now."""
+    scored_sizes: Array
+    """Each row's size when all its edges were last scored."""
+    is_behind: Array
+    """Whether the row has changed since then."""
+    stale: Array
+    """The edges that await a new score."""
+    parallel: Array
+    """(kept, dropped) edges that the last merge made parallel."""
+    merges: Merges
 
-    ``regions`` (N, R), whose first column is the size, and ``boundaries`` (E, B) are writable and
-    C-ordered, and are used up. ``edges`` (E, 2) holds pairs of rows, each pair once.
-    """
+
+class _Progress(NamedTuple):
+    n_merges: int
+    n_stale: int
+    credit: int
+    """How many more edges may be scored before regions with many neighbours fall behind."""
+    is_done: bool
+
+
+class MergeEngine(NamedTuple):
+    """The engine for one cost, as `merger` builds it."""
+
+    advance: Callable[..., tuple[int, int, int, bool]]
+    allowance: int
 
     def __call__(
         self,
@@ -59,28 +84,33 @@ class Merge(Protocol):
         *,
         n_left: int = 1,
         limit: float = np.inf,
-    ) -> Merges: ...
+    ) -> Merges:
+        """Merge until ``n_left`` regions remain, or no pair costs less than ``limit``.
 
-
-class _Work(NamedTuple):
-    nodes: Array
-    """The node that each row stands for now."""
-    scored_sizes: Array
-    """Each row's size when all its edges were last scored."""
-    is_behind: Array
-    """Whether the row has changed since then."""
-    stale: Array
-    """The edges that await a new score."""
-    doubles: Array
-    """(kept, dropped) edges that the last merge made parallel."""
-    merges: Merges
-
-
-class _Progress(NamedTuple):
-    n_merges: int
-    n_stale: int
-    credit: int
-    is_done: bool
+        ``regions`` (N, R), whose first column is the size, and ``boundaries`` (E, B) are writable
+        and C-ordered, and are used up. ``edges`` (E, 2) holds pairs of rows, each pair once.
+        """
+        n_rows, n_edges = len(regions), len(edges)
+        most = max(n_rows - max(n_left, 1), 0) if n_edges else 0
+        merges = Merges(np.empty((most, 2), np.int64), np.empty(most))
+        if most == 0:
+            return merges
+        work = _Work(
+            graph=contractible_graph(n_rows, edges),
+            queue=empty_tournament(n_edges),
+            nodes=np.arange(n_rows, dtype=np.uint32),
+            scored_sizes=regions[:, 0].astype(np.float64),
+            is_behind=np.zeros(n_rows, np.bool_),
+            stale=np.arange(n_edges, dtype=np.uint32),
+            parallel=np.empty((n_rows, 2), np.uint32),
+            merges=merges,
+        )
+        credit = _FIRST_CREDIT_PER_EDGE * n_edges + self.allowance**3
+        progress = _Progress(0, n_edges, credit, False)
+        while not progress.is_done:
+            reached = self.advance(regions, boundaries, context, work, float(limit), progress)
+            progress = _Progress(*reached)
+        return Merges(merges.pairs[: progress.n_merges], merges.costs[: progress.n_merges])
 
 
 @inline
@@ -99,7 +129,7 @@ def add_regions(regions: Array, boundaries: Array, kept: Any, absorbed: Any, edg
 
 def merger(
     cost: Cost, combine: Combine = add_rows, *, join: Join = add_regions, allowance: int = 64
-) -> Merge:
+) -> MergeEngine:
     """Build the engine around an ``@inline`` cost. Call this once, at the top level of a module.
 
     ``combine`` and ``join`` fold the rows of boundaries and regions. Merging is exactly greedy
@@ -111,17 +141,13 @@ def merger(
 
     @kernel
     def advance(
-        regions: Array,
-        boundaries: Array,
-        context: Any,
-        graph: Graph,
-        queue: Tournament,
-        work: _Work,
-        limit: float,
-        progress: _Progress,
+        regions: Array, boundaries: Array, context: Any, work: _Work, limit: float, state: _Progress
     ) -> tuple[int, int, int, bool]:
-        n_merges, n_stale, credit, _ = progress
-        n_scores, checked = 0, -1
+        """Write further merges into ``work.merges``, and return the fields of the new progress."""
+        graph, queue = work.graph, work.queue
+        n_merges, n_stale, credit, _ = state
+        n_scores = 0
+        checked = -1  # the edge, if any, that was about to merge and is being scored again
         while n_scores < _SCORES_PER_CALL or checked >= 0:
             for edge in work.stale[:n_stale]:
                 a, b = graph.ends[edge, 0], graph.ends[edge, 1]
@@ -129,8 +155,9 @@ def merger(
             for edge in work.stale[:n_stale]:  # apart, so that no score waits for a branch here
                 set_cost(queue, edge, queue.costs[edge])
             n_scores += n_stale + 1
-            is_settled = checked >= 0 and credit <= 0 and queue.costs[checked] < limit
-            edge = np.uint32(checked) if is_settled else cheapest(queue)
+            # Without credit to look further, that edge merges even if it is no longer the cheapest.
+            takes_checked = checked >= 0 and credit <= 0 and queue.costs[checked] < limit
+            edge = np.uint32(checked) if takes_checked else cheapest(queue)
             if n_merges == len(work.merges.costs) or not queue.costs[edge] < limit:
                 return n_merges, 0, credit, True
             kept, absorbed = graph.ends[edge, 0], graph.ends[edge, 1]
@@ -140,16 +167,18 @@ def merger(
                 credit -= credit > 0
                 continue
             checked = -1
-            if graph.degrees[kept] < graph.degrees[absorbed]:
+            if (
+                graph.degrees[kept] < graph.degrees[absorbed]
+            ):  # absorbing walks the absorbed's edges
                 kept, absorbed = absorbed, kept
             _record(work, n_merges, kept, absorbed, queue.costs[edge])
             n_merges += 1
             set_cost(queue, edge, NEVER)
             join(regions, boundaries, kept, absorbed, edge)
-            n_stale, n_doubles = absorb(graph, edge, kept, absorbed, work.stale, work.doubles)
-            for i in range(n_doubles):
-                combine(boundaries, work.doubles[i, 0], work.doubles[i, 1])
-                set_cost(queue, work.doubles[i, 1], NEVER)
+            n_stale, n_parallel = absorb(graph, edge, kept, absorbed, work.stale, work.parallel)
+            for i in range(n_parallel):
+                combine(boundaries, work.parallel[i, 0], work.parallel[i, 1])
+                set_cost(queue, work.parallel[i, 1], NEVER)
             credit += allowance
             has_grown = regions[kept, 0] > _GROWTH * work.scored_sizes[kept]
             work.is_behind[kept] = graph.degrees[kept] > credit and not has_grown
@@ -159,47 +188,14 @@ def merger(
                 work.scored_sizes[kept] = regions[kept, 0]
         return n_merges, n_stale, credit, False
 
-    def merge(
-        regions: Array,
-        edges: Array,
-        boundaries: Array,
-        context: Any = 0,
-        *,
-        n_left: int = 1,
-        limit: float = np.inf,
-    ) -> Merges:
-        n_rows, n_edges = len(regions), len(edges)
-        most = max(n_rows - max(n_left, 1), 0) if n_edges else 0
-        merges = Merges(np.empty((most, 2), np.int64), np.empty(most))
-        if most == 0:
-            return merges
-        graph, queue = empty_graph(n_rows, edges), empty_tournament(n_edges)
-        link_edges(graph)
-        work = _Work(
-            nodes=np.arange(n_rows, dtype=np.uint32),
-            scored_sizes=regions[:, 0].astype(np.float64),
-            is_behind=np.zeros(n_rows, np.bool_),
-            stale=np.arange(n_edges, dtype=np.uint32),
-            doubles=np.empty((n_rows, 2), np.uint32),
-            merges=merges,
-        )
-        credit = _FIRST_CREDIT_PER_EDGE * n_edges + allowance**3
-        progress = _Progress(0, n_edges, credit, False)
-        while not progress.is_done:
-            progress = _Progress(
-                *advance(regions, boundaries, context, graph, queue, work, float(limit), progress)
-            )
-        return Merges(merges.pairs[: progress.n_merges], merges.costs[: progress.n_merges])
-
-    return merge
+    return MergeEngine(advance, allowance)
 
 
 def groups_after(pairs: Array, n_rows: int) -> tuple[Array, int]:
     """Return the group of each row after some merges, from 1 by first row, and the count."""
-    tops = np.arange(n_rows + len(pairs), dtype=np.uint32)
-    groups = np.zeros(len(tops), np.int32)
-    count = _number_groups(np.array(pairs, np.int64), tops, np.zeros_like(groups), groups[:n_rows])
-    return groups[:n_rows], count
+    tops = np.arange(1, n_rows + len(pairs) + 1, dtype=np.int32)
+    _pass_down(np.array(pairs, np.int64), tops)
+    return tops[:n_rows], renumber(tops[:n_rows], len(tops))
 
 
 @inline
@@ -212,13 +208,7 @@ def _record(work: _Work, index: int, kept: Any, absorbed: Any, cost: float) -> N
 
 
 @kernel
-def _number_groups(pairs: Array, tops: Array, numbers: Array, groups: Array) -> int:
+def _pass_down(pairs: Array, tops: Array) -> None:
+    """Give each node the entry of the last merge above it."""
     for i in range(len(pairs) - 1, -1, -1):
-        tops[pairs[i, 0]] = tops[pairs[i, 1]] = tops[groups.size + i]
-    count = 0
-    for row in range(groups.size):
-        if numbers[tops[row]] == 0:
-            count += 1
-            numbers[tops[row]] = count
-        groups[row] = numbers[tops[row]]
-    return count
+        tops[pairs[i, 0]] = tops[pairs[i, 1]] = tops[tops.size - len(pairs) + i]

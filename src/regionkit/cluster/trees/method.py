@@ -11,11 +11,11 @@ from regionkit.cluster.cuts.graph import Affinity, as_graph
 from regionkit.cluster.kmeans.lloyd import Solution
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, check_kmeans
 from regionkit.cluster.kmeans.nearest import ERROR, WEIGHT
-from regionkit.cluster.points import Cloud, as_cloud, as_points
+from regionkit.cluster.points import WeightedCloud, as_cloud, as_vectors
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import LINKAGES, Linkage, link_neighbours
 
-MOST_UNCONSTRAINED_POINTS = 16_000
+MOST_UNCONSTRAINED_POINTS = 16_000  # whose distances, with SciPy's copy of them, take 2 GB
 MAX_LEAVES = 256
 
 
@@ -46,7 +46,7 @@ def agglomerative(
     ([1.0, 2.0, 4.0], [1, 1, 1, 2])
     """
     check_choice("linkage", linkage, LINKAGES)
-    rows = as_points(points)
+    rows = as_vectors(points)
     leaves = np.arange(1, len(rows) + 1, dtype=np.int32)
     if graph is not None:
         links = as_graph(graph)
@@ -99,7 +99,8 @@ def divisive(
     return divide(as_cloud(points, weights), check_count("max_leaves", max_leaves), seed)
 
 
-def divide(cloud: Cloud, max_leaves: int, seed: int) -> Hierarchy:
+def divide(cloud: WeightedCloud, max_leaves: int, seed: int) -> Hierarchy:
+    """Run the method that `divisive` describes, on checked points."""
     two_means = check_kmeans(2, "k-means++", None, MAX_ROUNDS, seed)
     leaves = np.zeros(len(cloud.points), np.int32)
     # Each cluster keeps its number when it splits, and its other half takes the next free one.
@@ -116,6 +117,7 @@ def divide(cloud: Cloud, max_leaves: int, seed: int) -> Hierarchy:
                 members = rows[halves.labels == half]
                 leaves[members] = number
                 heapq.heappush(queue, (-halves.tallies[half, ERROR], number, members))
+    # Read backwards, the splits are merges.
     nodes, merges = list(range(len(parents) + 1)), []
     for child, parent in reversed(list(enumerate(parents, 1))):
         merges.append(sorted((nodes[parent], nodes[child])))

@@ -1,6 +1,6 @@
 """How a pixel becomes a point: its colour, in its own units or in CIELAB, and perhaps its place."""
 
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,30 +10,14 @@ from regionkit._core.threads import parallel_map, spans
 from regionkit.cluster.kmeans.lloyd import nearest
 from regionkit.cluster.points import LARGEST_VALUE, Floats
 from regionkit.image.colour import points_from_lab, points_to_lab
+from regionkit.image.raster import RasterInfo, kernel_dtype
 
 Space: TypeAlias = Literal["rgb", "lab"]
 
-_VALUES_PER_SPAN = 1 << 16
+_VALUES_PER_SPAN = 1 << 16  # half a megabyte of points, which stay in the cache
 
 
-class Described(Protocol):
-    """What a raster in memory and one on Dask both know of themselves."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def n_channels(self) -> int: ...
-    @property
-    def spacing(self) -> tuple[float, float, float]: ...
-    @property
-    def is_photo(self) -> bool: ...
-    @property
-    def n_valid(self) -> int: ...
-    @property
-    def value_range(self) -> tuple[float, float]: ...
-
-
-class Block(NamedTuple):
+class PixelBlock(NamedTuple):
     """A box of an image's pixels."""
 
     samples: Array
@@ -55,16 +39,16 @@ class Block(NamedTuple):
         labels[self.valid] = values
         return labels
 
-    def strips(self) -> list[tuple[tuple[slice, slice], "Block"]]:
+    def strips(self) -> list[tuple[tuple[slice, slice], "PixelBlock"]]:
         """Cut the block into runs of rows whose points stay in the processor's cache."""
         depth, height, width, n_channels = self.samples.shape
         slabs = spans(depth, height * width * n_channels, span_size=_VALUES_PER_SPAN)
         bands = spans(height, width * n_channels, span_size=_VALUES_PER_SPAN)
         return [((z, y), self.part((z, y, slice(0, width)))) for z in slabs for y in bands]
 
-    def part(self, window: tuple[slice, ...]) -> "Block":
+    def part(self, window: tuple[slice, ...]) -> "PixelBlock":
         start = tuple(at + part.start for at, part in zip(self.start, window, strict=True))
-        return Block(
+        return PixelBlock(
             self.samples[window], None if self.valid is None else self.valid[window], start
         )
 
@@ -102,7 +86,7 @@ class Features(NamedTuple):
         black, white = self.lab_range
         return black + points_from_lab(colours) * (white - black)
 
-    def of_block(self, block: Block, picked: Array | slice = np.s_[:]) -> Floats:
+    def of_block(self, block: PixelBlock, picked: Array | slice = np.s_[:]) -> Floats:
         """Return the points of a block's valid pixels, or of those picked among them."""
         colours = self.of_colours(block.rows()[picked])
         if not self.position_weights:
@@ -113,12 +97,11 @@ class Features(NamedTuple):
         for column, weight in enumerate(self.position_weights):
             line = (np.arange(shape[2 - column]) + (block.start[2 - column] + 0.5)) * weight
             places = np.broadcast_to(line.reshape(-1, *(1,) * column), shape)
-            points[:, column] = (places.ravel() if block.valid is None else places[block.valid])[
-                picked
-            ]
+            valid_places = places.ravel() if block.valid is None else places[block.valid]
+            points[:, column] = valid_places[picked]
         return points
 
-    def from_unit_cube(self, raster: Described, unit: Floats) -> Floats:
+    def from_unit_cube(self, raster: RasterInfo, unit: Floats) -> Floats:
         """Stretch the unit cube over the image's extent and its range of values."""
         n_places = len(self.position_weights)
         low, high = raster.value_range
@@ -126,11 +109,11 @@ class Features(NamedTuple):
         colours = self.of_colours(low + unit[:, n_places:] * (high - low))
         return np.column_stack([unit[:, :n_places] * extent, colours])
 
-    def classify(self, block: Block, centres: Floats) -> Labels:
+    def classify(self, block: PixelBlock, centres: Floats) -> Labels:
         """Return each pixel's nearest centre, from 1, as (Z, H, W)."""
         labels = np.zeros(block.samples.shape[:3], np.int32)
 
-        def classify_strip(item: tuple[tuple[slice, slice], Block]) -> None:
+        def classify_strip(item: tuple[tuple[slice, slice], PixelBlock]) -> None:
             window, strip = item
             labels[window] = strip.spread(nearest(self.of_block(strip), centres)[0] + 1)
 
@@ -139,9 +122,7 @@ class Features(NamedTuple):
         return labels
 
 
-def choose_features(
-    raster: Described, dtype: np.dtype, space: str, position_weight: float
-) -> Features:
+def choose_features(raster: RasterInfo, space: str, position_weight: float) -> Features:
     """Check the options that say what is clustered."""
     weight = check_number("position_weight", position_weight, least=0, most=1e100)
     sizes = raster.spacing[::-1][: len(raster.shape)]
@@ -153,6 +134,6 @@ def choose_features(
             f"space='lab' needs an RGB image, not one of {raster.n_channels} "
             f"{'band' if raster.n_channels == 1 else 'bands'}; leave space out to use their values"
         )
-    low, high = (0.0, 255.0) if dtype == np.uint8 else raster.value_range
+    low, high = (0.0, 255.0) if kernel_dtype(raster.dtype) == np.uint8 else raster.value_range
     black = min(low, 0.0)
     return Features(3, weights, (black, high if high > black else black + max(1.0, -black)))

@@ -8,7 +8,7 @@ every sum the same on any chunking and any number of threads.
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,28 +17,26 @@ from regionkit.cluster.kmeans.lloyd import Solution, assign, mean_shifts, update
 from regionkit.cluster.kmeans.method import FromUnitCube
 from regionkit.cluster.kmeans.nearest import ERROR, RESIDUAL
 from regionkit.cluster.kmeans.starts import distinct_rows
-from regionkit.cluster.points import Cloud, Floats, make_cloud
-from regionkit.segmentation.classes.features import Block, Described, Features
-from regionkit.segmentation.classes.palette import Palette
+from regionkit.cluster.points import Floats, WeightedCloud, make_cloud
+from regionkit.image.raster import RasterInfo, kernel_dtype
+from regionkit.segmentation.classes.features import Features, PixelBlock
+from regionkit.segmentation.classes.palette import KEY_BYTES, Palette
 
 MOST_SAMPLED_PIXELS = 1 << 20
 TILE_PIXELS = 1 << 20
-_MOST_VALUES = 1 << 24
+_MOST_VALUES = 1 << 24  # in a sample or a tile: 134 MB of points
 # Each round over tiles reads the whole image, so they end once one gains less than this share.
+# Chosen by trial.
 _LEAST_GAIN = 1e-4
 
-MapTiles: TypeAlias = Callable[[Callable[[Block], Any]], list[Any]]
+MapTiles: TypeAlias = Callable[[Callable[[PixelBlock], Any]], list[Any]]
 """Applies a function to each tile of ``tile_lengths``, and lists the results in raster order."""
 
 
-class Fit(Protocol):
-    def __call__(self, cloud: Cloud, from_unit_cube: FromUnitCube, /) -> Solution: ...
-
-
-class Method(NamedTuple):
+class CentreFinder(NamedTuple):
     """A way to cluster points."""
 
-    fit: Fit
+    fit: Callable[[WeightedCloud, FromUnitCube], Solution]
     most_clusters: int
     max_rounds: int
 
@@ -54,29 +52,36 @@ def tile_lengths(shape: tuple[int, ...], n_channels: int) -> tuple[tuple[int, ..
     )
 
 
+def has_palette(raster: RasterInfo, features: Features) -> bool:
+    """Tell whether pixels can be clustered as their distinct colours."""
+    dtype = kernel_dtype(raster.dtype)
+    is_small = dtype.kind == "u" and dtype.itemsize * raster.n_channels <= KEY_BYTES
+    return is_small and not features.position_weights
+
+
 def fit_palette(
-    palette: Palette, dtype: np.dtype, raster: Described, features: Features, method: Method
+    palette: Palette, raster: RasterInfo, features: Features, finder: CentreFinder
 ) -> Solution:
     """Cluster distinct colours. The solution's labels are theirs."""
     if not len(palette.keys):
-        return _nothing(features)
-    points = features.of_colours(palette.colours(dtype, features.n_channels))
+        return _no_clusters(features)
+    points = features.of_colours(palette.colours(kernel_dtype(raster.dtype), features.n_channels))
     place = functools.partial(features.from_unit_cube, raster)
-    return method.fit(make_cloud(points, palette.counts), place)
+    return finder.fit(make_cloud(points, palette.counts), place)
 
 
 def fit_tiles(
-    map_tiles: MapTiles, raster: Described, features: Features, method: Method
+    map_tiles: MapTiles, raster: RasterInfo, features: Features, finder: CentreFinder
 ) -> Solution:
     """Cluster pixels. The solution has labels, tile after tile, only if all were sampled."""
     if not raster.n_valid:
-        return _nothing(features)
+        return _no_clusters(features)
     step = math.ceil(raster.n_valid / min(MOST_SAMPLED_PIXELS, _MOST_VALUES / features.n_axes))
     sample = np.concatenate(map_tiles(functools.partial(_sample, features, step)))
-    if step > 1 and len(distinct_rows(sample, method.most_clusters)) < method.most_clusters:
-        rare = map_tiles(functools.partial(_distinct, features, method.most_clusters))
+    if step > 1 and len(distinct_rows(sample, finder.most_clusters)) < finder.most_clusters:
+        rare = map_tiles(functools.partial(_distinct, features, finder.most_clusters))
         sample = np.concatenate([sample, *rare])
-    solution = method.fit(make_cloud(sample), functools.partial(features.from_unit_cube, raster))
+    solution = finder.fit(make_cloud(sample), functools.partial(features.from_unit_cube, raster))
     if step == 1:
         return solution
     centres, rounds = solution.centres, solution.rounds
@@ -84,17 +89,17 @@ def fit_tiles(
         tallies = np.sum(map_tiles(functools.partial(_tally, features, centres)), axis=0)
         enough = _LEAST_GAIN * tallies[:, ERROR].sum() if rounds > solution.rounds else 0
         is_done = bool(update_gain(tallies) <= enough)
-        if is_done or rounds >= method.max_rounds:
+        if is_done or rounds >= finder.max_rounds:
             return Solution(centres, solution.labels[:0], tallies, rounds, is_done)
         centres, rounds = centres + mean_shifts(tallies), rounds + 1
 
 
-def _nothing(features: Features) -> Solution:
+def _no_clusters(features: Features) -> Solution:
     centres, tallies = np.empty((0, features.n_axes)), np.empty((0, RESIDUAL + features.n_axes))
     return Solution(centres, np.empty(0, np.int32), tallies, 0, True)
 
 
-def _sample(features: Features, step: int, tile: Block) -> Floats:
+def _sample(features: Features, step: int, tile: PixelBlock) -> Floats:
     """Return one of every ``step`` valid pixels, picked at random so as not to follow a pattern."""
     if step == 1:
         return features.of_block(tile)
@@ -104,13 +109,13 @@ def _sample(features: Features, step: int, tile: Block) -> Floats:
     return features.of_block(tile, picked[picked < count])
 
 
-def _distinct(features: Features, most: int, tile: Block) -> Floats:
+def _distinct(features: Features, most: int, tile: PixelBlock) -> Floats:
     points = features.of_block(tile)
     return points[distinct_rows(points, most)]
 
 
-def _tally(features: Features, centres: Floats, tile: Block) -> Floats:
-    def tally(item: tuple[object, Block]) -> Floats:
+def _tally(features: Features, centres: Floats, tile: PixelBlock) -> Floats:
+    def tally(item: tuple[object, PixelBlock]) -> Floats:
         return assign(make_cloud(features.of_block(item[1])), centres).tallies
 
     tallies: Floats = np.sum(parallel_map(tally, tile.strips()), axis=0)

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 from regionkit._core.checks import check_count
 from regionkit.cluster.kmeans.choosing_k import MOST_CLUSTERS
 from regionkit.cluster.kmeans.heng import MAX_K, fit_heng
-from regionkit.cluster.kmeans.isodata import MAX_CHANGES, Rules, fit_isodata
+from regionkit.cluster.kmeans.isodata import MAX_CHANGES, IsodataOptions, fit_isodata
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, KMeans, check_kmeans
 from regionkit.cluster.kmeans.starts import Start
-from regionkit.image.arguments import as_raster
+from regionkit.image.arguments import as_any_raster, as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
-from regionkit.segmentation.classes.features import Space
-from regionkit.segmentation.classes.fitting import Method
+from regionkit.segmentation.classes.features import Space, choose_features
+from regionkit.segmentation.classes.fitting import CentreFinder
 from regionkit.segmentation.classes.pixels import cluster_pixels
 from regionkit.segmentation.classes.result import PixelClustering
 
@@ -42,7 +42,7 @@ def kmeans(
         With any number of bands. A Dask array gives the same classes, as a Dask array.
     k : int or "auto"
         With fewer distinct colours, there are fewer classes and a warning. ``"auto"`` finds the
-        number of well-parted groups, or else the least k that explains 95% of the variance.
+        number of well-separated groups, or else the least k that explains 95% of the variance.
     init : {"k-means++", "random", "grey-line", "cube", "data", "splitting"} or (k, D) array_like
         The first centres. Given ones lie in the space that is clustered, and keep their order.
         Otherwise classes by colour are numbered from dark to light.
@@ -71,14 +71,15 @@ def kmeans(
     ([[2, 2, 1], [2, 1, 1]], [[11.0], [201.0]])
     """
     options = check_kmeans(k, init, search, max_rounds, seed)
-    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    result = cluster_pixels(raster, as_method(options), space, position_weight)
+    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    features = choose_features(raster, space, position_weight)
+    result = cluster_pixels(raster, features, kmeans_finder(options))
     options.report(result)
     return result
 
 
-def as_method(options: KMeans) -> Method:
-    return Method(options.fit, options.k or MOST_CLUSTERS, options.max_rounds)
+def kmeans_finder(options: KMeans) -> CentreFinder:
+    return CentreFinder(options.fit, options.k or MOST_CLUSTERS, options.max_rounds)
 
 
 def heng(
@@ -112,11 +113,11 @@ def heng(
     >>> heng([[0, 1, 100, 101, 102, 200, 201]]).labels.tolist()
     [[1, 1, 2, 2, 2, 3, 3]]
     """
-    method = Method(
+    finder = CentreFinder(
         lambda cloud, _: fit_heng(cloud, max_k), check_count("max_k", max_k), MAX_ROUNDS
     )
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    return cluster_pixels(raster, method, space, position_weight)
+    return cluster_pixels(raster, choose_features(raster, space, position_weight), finder)
 
 
 def isodata(
@@ -157,8 +158,8 @@ def isodata(
     """
     start = check_kmeans(check_count("k", k), "k-means++", None, MAX_ROUNDS, seed)
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    rules = Rules(min_size, max_std, min_distance, max_k, MAX_CHANGES, raster.n_valid)
-    method = Method(
-        lambda cloud, _: fit_isodata(cloud, start, rules), check_count("max_k", max_k), MAX_ROUNDS
+    options = IsodataOptions(min_size, max_std, min_distance, max_k, MAX_CHANGES, raster.n_valid)
+    finder = CentreFinder(
+        lambda cloud, _: fit_isodata(cloud, start, options), check_count("max_k", max_k), MAX_ROUNDS
     )
-    return cluster_pixels(raster, method, space, position_weight)
+    return cluster_pixels(raster, choose_features(raster, space, position_weight), finder)

@@ -18,8 +18,8 @@ from regionkit._core.threads import parallel_map, spans
 Keys = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 
-_KEY_BYTES = 3
-_SPAN = 1 << 19
+KEY_BYTES = 3  # one bit for each such key takes 2 MB
+_SPAN = 1 << 19  # chosen by trial
 
 
 class Palette(NamedTuple):
@@ -33,17 +33,12 @@ class Palette(NamedTuple):
         return samples.reshape(-1, 4 // dtype.itemsize)[:, :n_channels]
 
 
-def fits_palette(dtype: np.dtype, n_channels: int) -> bool:
-    """Tell whether pixels of ``Raster.samples`` can be packed as keys."""
-    return dtype.kind == "u" and dtype.itemsize * n_channels <= _KEY_BYTES
-
-
 def index_colours(colours: Array) -> tuple[Palette, Keys]:
     """Return the palette of (N, C) colours, and each one's row in it."""
     colours = frozen(colours)
     rows, width = np.empty(len(colours), np.uint32), colours.itemsize * colours.shape[1]
     parts = spans(len(rows), span_size=_SPAN)
-    if width == _KEY_BYTES:
+    if width == KEY_BYTES:
         parallel_map(lambda span: _pack_rgb(colours[span].reshape(-1), rows[span]), parts)
     else:
         rows[:] = colours.view(f"<u{width}")[:, 0]
@@ -56,7 +51,7 @@ def index_colours(colours: Array) -> tuple[Palette, Keys]:
 
 def merge_palettes(palettes: Sequence[Palette]) -> Palette:
     rows = np.concatenate([palette.keys for palette in palettes])
-    keys = _index(rows, 8 * _KEY_BYTES)
+    keys = _index(rows, 8 * KEY_BYTES)
     counts = np.zeros(len(keys), np.int64)
     np.add.at(counts, rows, np.concatenate([palette.counts for palette in palettes]))
     return Palette(keys, counts)
@@ -76,6 +71,7 @@ def _index(keys: Keys, n_bits: int) -> Keys:
 
 @kernel
 def _pack_rgb(samples: Array, keys: Keys) -> None:
+    """Fill ``keys`` with each three bytes, the first lowest."""
     for i in range(keys.size):
         at = np.uintp(3 * i)
         green, blue = samples[at + np.uintp(1)], samples[at + np.uintp(2)]
@@ -84,12 +80,14 @@ def _pack_rgb(samples: Array, keys: Keys) -> None:
 
 @kernel
 def _mark(keys: Keys, words: Words) -> None:
+    """Set each key's bit."""
     for key in keys:
         words[np.uintp(key >> 6)] |= ONE << np.uint64(key & 63)
 
 
 @kernel
 def _list_marks(words: Words, below: Keys, distinct: Keys) -> int:
+    """List the set bits in ``distinct`` and count them. ``below`` gets the count before a word."""
     count = 0
     for i in range(words.size):
         word = words[i]
@@ -104,6 +102,7 @@ def _list_marks(words: Words, below: Keys, distinct: Keys) -> int:
 
 @kernel
 def _rank(keys: Keys, words: Words, below: Keys) -> None:
+    """Replace each key by the number of set bits below its own."""
     for i in range(keys.size):
         word, lower = np.uintp(keys[i] >> 6), (ONE << np.uint64(keys[i] & 63)) - ONE
         keys[i] = below[word] + count_bits(words[word] & lower)
@@ -111,5 +110,6 @@ def _rank(keys: Keys, words: Words, below: Keys) -> None:
 
 @kernel
 def _count(rows: Keys, counts: Array) -> None:
+    """Add 1 to ``counts`` at each row."""
     for row in rows:
         counts[row] += 1

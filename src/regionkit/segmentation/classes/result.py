@@ -12,7 +12,7 @@ from regionkit.cluster.kmeans.result import Clustering, as_clustering
 from regionkit.image.arguments import as_raster
 from regionkit.image.foreign import ChannelAxis, native
 from regionkit.image.image import Image, ImageLike
-from regionkit.segmentation.classes.features import Block, Features
+from regionkit.segmentation.classes.features import Features, PixelBlock
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +59,7 @@ class PixelClustering(Clustering):
                 f"points must have {features.n_channels} channels, like the image that was "
                 f"clustered, not {raster.n_channels}"
             )
-        labels = features.classify(Block(raster.samples, raster.valid), self.centers)
+        labels = features.classify(PixelBlock(raster.samples, raster.valid), self.centers)
         return labels.reshape(-1 if is_list else raster.shape)
 
 

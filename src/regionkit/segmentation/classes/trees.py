@@ -10,7 +10,7 @@ from regionkit._core.checks import check_choice, check_count
 from regionkit._core.ids import look_up
 from regionkit.cluster.kmeans.choosing_k import MOST_CLUSTERS
 from regionkit.cluster.kmeans.method import check_kmeans
-from regionkit.cluster.points import Cloud, make_cloud
+from regionkit.cluster.points import WeightedCloud, make_cloud
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import LINKAGES, Linkage, link_neighbours
 from regionkit.cluster.trees.method import MAX_LEAVES, divide
@@ -18,15 +18,15 @@ from regionkit.image.arguments import as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import Raster
-from regionkit.segmentation.classes.features import Block, Space, choose_features
-from regionkit.segmentation.classes.kmeans import as_method
+from regionkit.segmentation.classes.features import PixelBlock, Space, choose_features
+from regionkit.segmentation.classes.kmeans import kmeans_finder
 from regionkit.segmentation.classes.pixels import cluster_pixels
 from regionkit.segmentation.cuts.pixel_graph import pixel_pairs, valid_labels
 
-_MOST_LEAVES = 2048
+_MOST_LEAVES = 2048  # all their pairs are 2 million edges
 _MOST_ADJACENT_PIXELS = 16_000_000
-_CLEAR_RATIO = 8.0
-_LEAF_ROUNDS = 5  # leaves need only be small, not settled
+_CLEAR_RATIO = 8.0  # between successive levels, from which a gap is clear; chosen by trial
+_LEAF_ROUNDS = 5  # leaves need only be small, not converged
 
 
 def agglomerative(
@@ -137,12 +137,12 @@ def _largest_gap(tree: Hierarchy) -> float:
 
 def _leaves(
     raster: Raster, count: int, space: str, position_weight: float, seed: int
-) -> tuple[np.ndarray, Cloud]:
+) -> tuple[np.ndarray, WeightedCloud]:
     """Return small classes of pixels, and their centres and sizes."""
     if check_count("max_leaves", count) > _MOST_LEAVES:
         raise ValueError(f"max_leaves must be at most {_MOST_LEAVES:,}, not {count:,}")
-    method = as_method(check_kmeans(count, "k-means++", True, _LEAF_ROUNDS, seed))
-    classes = cluster_pixels(raster, method, space, position_weight)
+    finder = kmeans_finder(check_kmeans(count, "k-means++", True, _LEAF_ROUNDS, seed))
+    classes = cluster_pixels(raster, choose_features(raster, space, position_weight), finder)
     is_used = classes.sizes > 0
     leaves = look_up(np.cumsum(np.r_[False, is_used], dtype=np.int32), classes.labels)
     return leaves, make_cloud(classes.centers[is_used], classes.sizes[is_used])
@@ -154,7 +154,7 @@ def _join_adjacent(raster: Raster, linkage: str, space: str, position_weight: fl
             f"adjacent=True takes at most {_MOST_ADJACENT_PIXELS:,} pixels, not "
             f"{raster.n_valid:,}; hierarchy(image, linkage={linkage!r}) starts from superpixels"
         )
-    features = choose_features(raster, raster.samples.dtype, space, position_weight)
-    points = features.of_block(Block(raster.samples, raster.valid))
+    features = choose_features(raster, space, position_weight)
+    points = features.of_block(PixelBlock(raster.samples, raster.valid))
     leaves, edges = valid_labels(raster).reshape(raster.shape), pixel_pairs(raster, 1)[0]
     return link_neighbours(leaves, np.ones(len(points)), points - points[:1], edges, linkage)

@@ -1,1 +1,16 @@
-"""Graphs of an image, and their cuts."""
+"""Graph cuts of an image.
+
+The methods and their papers are in ``cluster/cuts``. On an image:
+
+1. Cut it into superpixels, which are the vertices.
+2. Weight each pair of neighbours by their boundary's length and their likeness.
+3. Cut that graph, and give each pixel its superpixel's cluster.
+
+Read in this order:
+
+- ``methods.py``: ``normalized_cut``, ``min_cut``, ``eigenvector`` and ``superpixel_affinity``.
+- ``superpixel_graph.py``: steps 1 and 2.
+- ``cues.py``: the units and the default σ of colour and texture.
+- ``shading.py``: the part of a difference in colour that is only shading.
+- ``pixel_graph.py``: ``affinity``, the graph of single pixels.
+"""

@@ -11,7 +11,7 @@ from regionkit.image.colour import LIGHTNESS_RANGE
 from regionkit.image.raster import Raster
 
 LEAST_SIGMA = 1e-3  # smaller differences between features are rounding
-_MOST_PAIRS_SAMPLED = 1 << 16
+_MOST_PAIRS_SAMPLED = 1 << 16  # plenty for a mean
 
 
 def color_unit(raster: Raster) -> float:

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.checks import check_count, check_number
 from regionkit.cluster.cuts.eigenvector import MAX_K, THRESHOLD, cluster_by_eigenvectors
-from regionkit.cluster.cuts.graph import Graph, contract, find_components
+from regionkit.cluster.cuts.graph import AffinityGraph, contract, find_components
+from regionkit.cluster.cuts.k_way import cut_k_ways
 from regionkit.cluster.cuts.min_cut import cut_lightest
 from regionkit.cluster.cuts.normalized_cut import (
     MAX_NCUT,
     STABILITY,
-    check_limits,
-    cut_k_ways,
+    check_criteria,
     cut_recursively,
 )
 from regionkit.cluster.cuts.spectrum import component_spectra, count_before_gap
@@ -26,14 +26,13 @@ from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.segmentation.cuts.cues import color_unit
 from regionkit.segmentation.cuts.superpixel_graph import (
-    Patches,
-    Sigmas,
-    describe_patches,
+    SuperpixelTable,
+    describe_superpixels,
     superpixel_count,
 )
 
 # In a photograph, a smooth second eigenvector often hides a clear boundary in the third.
-_MODES = 2
+_EIGENVECTORS = 2
 
 
 class SuperpixelAffinity(NamedTuple):
@@ -86,17 +85,17 @@ def normalized_cut(
     >>> normalized_cut(blocks)[0, ::3].tolist()
     [1, 1, 2, 2, 3, 3]
     """
-    limits = check_limits(max_ncut, stability)._replace(n_modes=_MODES)
+    criteria = check_criteria(max_ncut, stability)._replace(n_eigenvectors=_EIGENVECTORS)
     rng = np.random.default_rng(check_count("seed", seed, least=0))
     checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    patches = describe_patches(checked, superpixel_count(n_superpixels, n_regions))
-    if not len(patches.sizes):
-        return patches.leaves
-    graph = patches.neighbour_graph(Sigmas(sigma_color, sigma_texture))
+    table = describe_superpixels(checked, superpixel_count(n_superpixels, n_regions))
+    if not len(table.sizes):
+        return table.leaves
+    graph = table.neighbour_graph(sigma_color, sigma_texture)
     if n_regions is None:
-        return patches.paint(cut_recursively(graph, limits, rng))
-    k = _possible(n_regions, patches)
-    return patches.paint(_connected(graph, cut_k_ways(graph, k, rng), k))
+        return table.paint(cut_recursively(graph, criteria, rng))
+    k = _limit_count(n_regions, table)
+    return table.paint(_join_stray_pieces(graph, cut_k_ways(graph, k, rng), k))
 
 
 def min_cut(
@@ -139,16 +138,16 @@ def min_cut(
     checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     if max_variance is not None:
         check_number("max_variance", max_variance, least=0)
-    patches = describe_patches(checked, superpixel_count(n_superpixels, n_regions))
-    if not len(patches.sizes):
-        return patches.leaves
-    graph = patches.neighbour_graph(Sigmas(sigma_color, sigma_texture))
-    k = None if n_regions is None else _possible(n_regions, patches)
-    colours = make_cloud(patches.colours / color_unit(patches.raster), patches.sizes)
+    table = describe_superpixels(checked, superpixel_count(n_superpixels, n_regions))
+    if not len(table.sizes):
+        return table.leaves
+    graph = table.neighbour_graph(sigma_color, sigma_texture)
+    k = None if n_regions is None else _limit_count(n_regions, table)
+    colours = make_cloud(table.colours / color_unit(table.raster), table.sizes)
     groups = cut_lightest(
         graph, k, colours if k is None or max_variance is not None else None, max_variance
     )
-    return patches.paint(find_components(graph, groups)[0])
+    return table.paint(find_components(graph, groups)[0])
 
 
 def eigenvector(
@@ -188,12 +187,12 @@ def eigenvector(
     [1, 2, 1]
     """
     checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    patches = describe_patches(checked, superpixel_count(n_superpixels, k, "k"))
-    if not len(patches.sizes):
-        return patches.leaves
-    graph = patches.complete_graph(Sigmas(sigma_color, sigma_texture))
-    count = _count_classes(graph) if k is None else _possible(k, patches)
-    return patches.paint(cluster_by_eigenvectors(graph, count, threshold, MAX_K))
+    table = describe_superpixels(checked, superpixel_count(n_superpixels, k, "k"))
+    if not len(table.sizes):
+        return table.leaves
+    graph = table.complete_graph(sigma_color, sigma_texture)
+    count = _count_classes(graph) if k is None else _limit_count(k, table)
+    return table.paint(cluster_by_eigenvectors(graph, count, threshold, MAX_K))
 
 
 def superpixel_affinity(
@@ -239,31 +238,32 @@ def superpixel_affinity(
     <SuperpixelAffinity of 4 superpixels>
     """
     checked = as_image(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    patches = describe_patches(checked, superpixel_count(n_superpixels, None))
-    if not len(patches.sizes):
+    table = describe_superpixels(checked, superpixel_count(n_superpixels, None))
+    if not len(table.sizes):
         raise ValueError("image has no valid pixels, and so no graph")
-    build = patches.complete_graph if all_pairs else patches.neighbour_graph
-    return SuperpixelAffinity(patches.leaves, build(Sigmas(sigma_color, sigma_texture)).to_scipy())
+    build = table.complete_graph if all_pairs else table.neighbour_graph
+    return SuperpixelAffinity(table.leaves, build(sigma_color, sigma_texture).to_scipy())
 
 
-def _possible(count: int, patches: Patches) -> int:
-    if count > (most := len(patches.sizes)):
+def _limit_count(count: int, table: SuperpixelTable) -> int:
+    if count > (most := len(table.sizes)):
         warnings.warn(
             f"{count} regions were asked for, but there are only {most} superpixels", stacklevel=3
         )
     return min(int(count), most)
 
 
-def _count_classes(graph: Graph) -> int:
-    """The first eigenvalue is always 1, so a gap after it counts only if nothing else is left."""
+def _count_classes(graph: AffinityGraph) -> int:
+    """Return the number of eigenvalues before the largest gap."""
     parts = component_spectra(graph, MAX_K + 1, normalized=False)
     values = np.sort(np.concatenate([part.values for part in parts]))[::-1][: MAX_K + 1]
+    # The first is always 1, so a gap after it counts only if nothing else is left.
     if len(values) == 1 or values[1] < 1e-3:
         return 1
     return 1 + count_before_gap(values[1:], graph.n - 1)
 
 
-def _connected(graph: Graph, groups: Indices, k: int) -> Indices:
+def _join_stray_pieces(graph: AffinityGraph, groups: Indices, k: int) -> Indices:
     """Join stray pieces, smallest first, to the piece that each is most tied to, until k remain."""
     pieces, count = find_components(graph, groups)
     while count > k and (coarse := contract(graph, pieces, count)).weights.size:
