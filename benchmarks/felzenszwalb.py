@@ -15,8 +15,8 @@ from benchmarks.inputs import Inputs
 from benchmarks.scenes import KINDS, Scene
 from regionkit._core.box import Box
 from regionkit.image.arguments import as_raster
-from regionkit.segmentation.felzenszwalb.block import Block, sweep_block
-from regionkit.segmentation.felzenszwalb.method import check_settings
+from regionkit.segmentation.felzenszwalb.block import ImageBlock, sweep_block
+from regionkit.segmentation.felzenszwalb.method import make_plan
 
 OPTIONS = {"scale": 300, "sigma": 0.8, "min_size": 20, "connectivity": None}
 SIDES = (2000, 6325)
@@ -76,11 +76,11 @@ def _cost(image):
 def _seam_bytes(image, side):
     """Return the size of what a chunk with neighbours on all sides hands up the tree."""
     raster = as_raster(image)
-    settings = check_settings(raster, image.dtype, **OPTIONS)
+    plan = make_plan(raster, **OPTIONS)
     window = Box.of(raster.bands.shape[:3])
     box = window._replace(start=(0, MARGIN, MARGIN), stop=(1, MARGIN + side, MARGIN + side))
-    block = Block(box, window, raster.samples, None)
-    return sum(array.nbytes for array in sweep_block(block, settings).seam)
+    block = ImageBlock(box, window, raster.samples, None)
+    return sum(array.nbytes for array in sweep_block(block, plan).seam)
 
 
 if __name__ == "__main__":

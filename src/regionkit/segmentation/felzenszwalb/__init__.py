@@ -1,6 +1,21 @@
-"""Felzenszwalb and Huttenlocher's graph segmentation, exact on any tiling.
+"""Felzenszwalb and Huttenlocher, "Efficient graph-based image segmentation" (2004).
 
-``method`` is the public function. It hands the image to ``block``, which cuts it into tiles.
-``tile`` runs the passes of ``sweeps`` on the ``edges`` of one tile, and ``seams`` joins what the
-tiles leave undecided.
+1. Blur the image, and weigh the edge between each two neighbours by the distance of their values.
+2. Start with one component a pixel, and take the edges from light to heavy. An edge of weight w
+   merges its two components if both meet the **merge rule**
+
+       w <= Int(C) + scale / |C|
+
+   where the internal difference Int(C) is the heaviest edge that C has merged across, or 0.
+3. Take the edges again, and merge wherever a component is smaller than ``min_size``.
+
+``regionkit/cluster/felzenszwalb.py`` is steps 2 and 3 just as they stand here, and its ``accepts``
+is the rule. Read it first. This folder gets the same result from tiles, which run side by side:
+
+- ``method``: the public function and its defaults.
+- ``sweeps``: steps 2 and 3 on a tile, which defers the edges that other tiles could change.
+- ``edges``: the weights of step 1, less the edges that cannot matter.
+- ``tile``: one tile, from its pixels to its seam of deferred edges.
+- ``seams``: neighbouring seams are merged and swept again.
+- ``block``: cuts an image into tiles, joins their seams up a tree, and paints the labels.
 """

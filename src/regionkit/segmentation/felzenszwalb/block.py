@@ -17,26 +17,32 @@ from regionkit._core.tiles import tile_counts
 from regionkit._core.workspace import Allocate, Workspace
 from regionkit.image.planes import Planes, Units, to_planes
 from regionkit.image.smoothing import gaussian, halo
-from regionkit.segmentation.felzenszwalb.edges import FOREIGN, INSIDE, MISSING, Neighbourhood, Tile
-from regionkit.segmentation.felzenszwalb.seams import Fate, Seam, join_seams
-from regionkit.segmentation.felzenszwalb.sweeps import Rule
+from regionkit.segmentation.felzenszwalb.edges import (
+    FOREIGN,
+    INSIDE,
+    MISSING,
+    FramedTile,
+    Neighbourhood,
+)
+from regionkit.segmentation.felzenszwalb.seams import NodeMap, Seam, join_seams
+from regionkit.segmentation.felzenszwalb.sweeps import MergeRule
 from regionkit.segmentation.felzenszwalb.tile import sweep_tile
 
-# Larger tiles defer fewer edges, but their sort and sweep fall out of the cache.
-PIXELS_PER_TILE = 190_000
+# All chosen by trial. They change the time taken, and never the labels.
+PIXELS_PER_TILE = 190_000  # larger tiles defer fewer edges, but fall out of the cache
 _LEAST_PIXELS_PER_THREAD = 25_000
-_UNEVENNESS = 1.1
+_UNEVENNESS = 1.1  # tiles may be this much too large, so that rounding adds none
 _PARTS_PER_JOIN = 8
-_MOST_HALO_OVERHEAD = 2
+_MOST_HALO_OVERHEAD = 2  # a tile with its halo, against the tile alone
 
 
-class Settings(NamedTuple):
+class FelzenszwalbPlan(NamedTuple):
     """The checked options, which are the same for every block of an image."""
 
     units: Units
     sigmas: tuple[float, float, float]
-    around: Neighbourhood
-    rule: Rule
+    neighbours: Neighbourhood
+    rule: MergeRule
 
     @property
     def margins(self) -> tuple[int, ...]:
@@ -44,7 +50,7 @@ class Settings(NamedTuple):
         return tuple(radius + 1 for radius in halo(self.sigmas))
 
 
-class Block(NamedTuple):
+class ImageBlock(NamedTuple):
     """A box of the image, with the pixels of a window that holds its margins too."""
 
     box: Box
@@ -53,7 +59,7 @@ class Block(NamedTuple):
     valid: Mask | None
 
 
-class Swept(NamedTuple):
+class SweptBlock(NamedTuple):
     """A block with all decided that can be decided inside it."""
 
     seam: Seam
@@ -63,39 +69,41 @@ class Swept(NamedTuple):
     """The first pixels of the complete regions, ascending."""
 
 
-class _Part(NamedTuple):
+class _Subtree(NamedTuple):
     """A tile, or a group of neighbouring parts."""
 
-    fate: Fate
+    node_map: NodeMap
     n_seam_nodes: int
     tile: Box | None
-    children: list["_Part"]
+    children: list["_Subtree"]
 
-    def walk(self) -> Iterator["_Part"]:
+    def walk(self) -> Iterator["_Subtree"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def sweep_block(block: Block, settings: Settings, allocate: Allocate = np.empty) -> Swept:
+def sweep_block(
+    block: ImageBlock, plan: FelzenszwalbPlan, allocate: Allocate = np.empty
+) -> SweptBlock:
     """Sweep a block's tiles on all threads, and join them in a tree."""
-    seam, root = _sweep_tree(block, settings, Workspace(allocate))
+    seam, root = _sweep_tree(block, plan, Workspace(allocate))
     closed, closed_labels = _number_closed(root)
     labels = np.empty(block.box.shape, closed_labels[0].dtype)
 
     def paint(tile: tuple[Box, Array, Labels]) -> None:
         box, components, table = tile
         corner = tuple(map(operator.sub, box.start, block.box.start))
-        _paint(table, components, settings.around.frame, labels, corner)
+        _paint_tile(table, components, plan.neighbours.frame, labels, corner)
 
     seam_labels = np.arange(root.n_seam_nodes, dtype=labels.dtype)
     parallel_map(paint, _tile_tables(root, seam_labels, iter(closed_labels)))
-    return Swept(seam, labels, closed)
+    return SweptBlock(seam, labels, closed)
 
 
-def _number_closed(root: _Part) -> tuple[Array, list[Array]]:
+def _number_closed(root: _Subtree) -> tuple[Array, list[Array]]:
     """Return the complete regions' names in order, and their labels part by part."""
-    by_part = [part.fate.closed for part in root.walk()]
+    by_part = [part.node_map.closed for part in root.walk()]
     names = np.concatenate(by_part)
     order = weight_order(names.view(np.uint64))
     stop = root.n_seam_nodes + names.size
@@ -107,7 +115,9 @@ def _number_closed(root: _Part) -> tuple[Array, list[Array]]:
 
 
 @kernel
-def _paint(table: Labels, components: Array, frame: Triple, labels: Labels, corner: Triple) -> None:
+def _paint_tile(
+    table: Labels, components: Array, frame: Triple, labels: Labels, corner: Triple
+) -> None:
     """Look up a tile's components, less their frame, into the labels from a corner on."""
     depth, height, width = components.shape
     for z in range(depth - 2 * frame[0]):
@@ -118,22 +128,24 @@ def _paint(table: Labels, components: Array, frame: Triple, labels: Labels, corn
                 out[x] = table[row[x]]
 
 
-def _sweep_tree(block: Block, settings: Settings, space: Workspace) -> tuple[Seam, _Part]:
+def _sweep_tree(
+    block: ImageBlock, plan: FelzenszwalbPlan, space: Workspace
+) -> tuple[Seam, _Subtree]:
     tile_size = _tile_size(math.prod(block.box.shape))
     boxes, counts = block.box.tiles(tile_size), tile_counts(block.box.shape, tile_size)
-    smoothed = _smooth_at_once(block, boxes[0], settings)
+    smoothed = _smooth_at_once(block, boxes[0], plan)
 
-    def sweep(box: Box) -> tuple[Seam, _Part]:
+    def sweep(box: Box) -> tuple[Seam, _Subtree]:
         space.start_round()
-        tile = _tile(block, box, settings, smoothed, space.temporary)
-        seam, fate = sweep_tile(tile, settings.around, settings.rule, space)
-        return seam, _Part(fate, seam.nodes.size, box, [])
+        tile = _tile(block, box, plan, smoothed, space.temporary)
+        seam, node_map = sweep_tile(tile, plan.neighbours, plan.rule, space)
+        return seam, _Subtree(node_map, seam.nodes.size, box, [])
 
-    def join(group: Array) -> tuple[Seam, _Part]:
+    def join(group: Array) -> tuple[Seam, _Subtree]:
         seams, children = zip(*(level.pop(index) for index in group), strict=True)
         space.start_round()
-        seam, fate = join_seams(seams, settings.rule, space)
-        return seam, _Part(fate, seam.nodes.size, None, list(children))
+        seam, node_map = join_seams(seams, plan.rule, space)
+        return seam, _Subtree(node_map, seam.nodes.size, None, list(children))
 
     level = dict(enumerate(parallel_map(sweep, boxes)))
     while len(level) > 1:
@@ -143,15 +155,15 @@ def _sweep_tree(block: Block, settings: Settings, space: Workspace) -> tuple[Sea
 
 
 def _tile_tables(
-    part: _Part, seam_labels: Labels, closed_labels: Iterator[Labels]
+    part: _Subtree, seam_labels: Labels, closed_labels: Iterator[Labels]
 ) -> Iterator[tuple[Box, Array, Labels]]:
     """Carry labels down the tree, and yield each tile's box, components and their labels."""
     table = np.concatenate([seam_labels, next(closed_labels)])
     if part.tile:
-        yield part.tile, part.fate.components, table
+        yield part.tile, part.node_map.components, table
     start = 0
     for child in part.children:
-        components = part.fate.components[start : start + child.n_seam_nodes]
+        components = part.node_map.components[start : start + child.n_seam_nodes]
         yield from _tile_tables(child, look_up(table, components), closed_labels)
         start += child.n_seam_nodes
 
@@ -162,29 +174,29 @@ def _tile_size(block_size: int) -> int:
     return min(PIXELS_PER_TILE, math.ceil(_UNEVENNESS * block_size / n_tiles))
 
 
-def _smooth_at_once(block: Block, tile: Box, settings: Settings) -> Planes | None:
+def _smooth_at_once(block: ImageBlock, tile: Box, plan: FelzenszwalbPlan) -> Planes | None:
     """Smooth the whole window if the blur is so wide that tiles would repeat most of the work."""
-    with_halo = np.minimum(np.add(tile.shape, np.multiply(2, settings.margins)), block.window.shape)
+    with_halo = np.minimum(np.add(tile.shape, np.multiply(2, plan.margins)), block.window.shape)
     if with_halo.prod() <= _MOST_HALO_OVERHEAD * math.prod(tile.shape):
         return None
-    return _smooth(block, block.window, settings, np.empty)
+    return _smooth(block, block.window, plan, np.empty)
 
 
-def _smooth(block: Block, window: Box, settings: Settings, allocate: Allocate) -> Planes:
+def _smooth(block: ImageBlock, window: Box, plan: FelzenszwalbPlan, allocate: Allocate) -> Planes:
     local = window.within(block.window)
     valid = None if block.valid is None else block.valid[local]
-    planes = to_planes(block.samples, local, settings.units, allocate)
-    return gaussian(planes, settings.sigmas, valid, allocate)
+    planes = to_planes(block.samples, local, plan.units, allocate)
+    return gaussian(planes, plan.sigmas, valid, allocate)
 
 
 def _tile(
-    block: Block, box: Box, settings: Settings, smoothed: Planes | None, allocate: Allocate
-) -> Tile:
+    block: ImageBlock, box: Box, plan: FelzenszwalbPlan, smoothed: Planes | None, allocate: Allocate
+) -> FramedTile:
     window = block.window
     if smoothed is None:
-        window = box.grown(settings.margins)
-        smoothed = _smooth(block, window, settings, allocate)
-    frame = settings.around.frame
+        window = box.grown(plan.margins)
+        smoothed = _smooth(block, window, plan, allocate)
+    frame = plan.neighbours.frame
     # Unlike a grown box, this one reaches beyond the image.
     framed = box._replace(
         start=tuple(map(operator.sub, box.start, frame)),
@@ -192,6 +204,8 @@ def _tile(
     )
     known = framed.overlap(window)
     planes = allocate((len(smoothed), *framed.shape), np.float32)
+    if known != framed:
+        planes.fill(0)  # beyond the image, where stale bits could overflow
     planes[:, *known.within(framed)] = smoothed[:, *known.within(window)]
     roles = np.full(framed.shape, MISSING, np.uint8)
     roles[known.within(framed)], roles[box.within(framed)] = FOREIGN, INSIDE
@@ -200,7 +214,7 @@ def _tile(
     z, y, x = map(np.arange, framed.start, framed.stop)
     _, height, width = box.image_shape
     row_starts = (z[:, None] * height + y) * width
-    return Tile(
+    return FramedTile(
         planes, roles, np.add(row_starts[..., None], x, out=allocate(framed.shape, np.int64))
     )
 

@@ -1,13 +1,13 @@
 """The edges between a tile's pixels: their weights, their ids, and which of them can matter."""
 
 import functools
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array, frozen
 from regionkit._core.jit import inline, kernel
+from regionkit._core.neighbours import later_steps, strides_of
 from regionkit._core.sort import EdgeKeys, edge_key, edge_of
 from regionkit._core.workspace import Workspace
 from regionkit.image.planes import Planes
@@ -16,13 +16,13 @@ from regionkit.image.planes import Planes
 MISSING, FOREIGN, INSIDE = range(3)
 
 # An id is a direction above the index of the edge's earlier pixel: in the tile, or in the image.
-_TILE_PIXEL_BITS = 28
+_TILE_PIXEL_BITS = 28  # leaves 4 of 32 bits for the 13 directions of a volume
 _IMAGE_PIXEL_BITS = 56
 _ABSENT = np.float32(np.inf)
-_RUN = 1024  # pixels whose working arrays stay in the first-level cache
+_PIXELS_PER_PASS = 1024  # pixels whose working arrays stay in the first-level cache
 
 
-class Tile(NamedTuple):
+class FramedTile(NamedTuple):
     """A tile's smoothed pixels in a frame one pixel wide, so that no step leaves the arrays."""
 
     planes: Planes
@@ -47,37 +47,35 @@ class Neighbourhood(NamedTuple):
 
     def offsets(self, shape: tuple[int, ...]) -> Array:
         """Return how far each step moves in a flattened array."""
-        return frozen(self.steps @ (shape[1] * shape[2], shape[2], 1), np.uint32)
+        return frozen(self.steps @ strides_of(shape))
 
 
 @functools.cache
 def neighbourhood(ndim: int, reach: int) -> Neighbourhood:
     """Return the neighbourhood in which a step may change up to ``reach`` axes."""
-    around = itertools.product((-1, 0, 1) if ndim == 3 else (0,), (-1, 0, 1), (-1, 0, 1))
-    later = [step for step in around if step > (0, 0, 0) and np.count_nonzero(step) <= reach]
-    steps = np.array(sorted(later, key=np.count_nonzero))
+    steps = np.array(sorted(later_steps(ndim, reach), key=np.count_nonzero))
     both_ways = np.concatenate([steps, -steps])
     adds_up = steps[:, None, None] == both_ways[:, None] + both_ways
     return Neighbourhood(frozen(steps), frozen(np.argwhere(adds_up.all(axis=-1))))
 
 
 def edge_keys(
-    tile: Tile, around: Neighbourhood, scale: float, space: Workspace
+    tile: FramedTile, neighbours: Neighbourhood, scale: float, space: Workspace
 ) -> tuple[EdgeKeys, EdgeKeys]:
     """Return the keys of the edges that can matter, by id, and a spare array that is as long."""
-    shape, offsets = tile.roles.shape, around.offsets(tile.roles.shape)
+    shape, offsets = tile.roles.shape, neighbours.offsets(tile.roles.shape)
     keys, spare = (space.temporary(offsets.size * tile.roles.size, np.uint64) for _ in range(2))
     weights = spare.view(np.float32)[: spare.size].reshape(offsets.size, -1)
     # Only pixels clear of the frame vouch for detours, as the tile next door cannot know of them.
     lightest = space.temporary(tile.roles.size, np.float32)
     lightest.fill(-1)
-    clear = tuple(slice(2 * width, -2 * width or None) for width in around.frame)
+    clear = tuple(slice(2 * width, -2 * width or None) for width in neighbours.frame)
     lightest.reshape(shape)[clear] = np.nextafter(np.float32(min(scale, 1e38)), np.float32(0))
-    _weigh(tile.planes.reshape(len(tile.planes), -1), tile.roles.ravel(), offsets, weights)
-    if around.detours.size:
+    _weigh_edges(tile.planes.reshape(len(tile.planes), -1), tile.roles.ravel(), offsets, weights)
+    if neighbours.detours.size:
         _lower_to_lightest(weights, offsets, lightest)
-    needed = np.empty(_RUN, np.uint32)
-    count = _write_needed(weights, offsets, around.detours, lightest, needed, keys)
+    needed = np.empty(_PIXELS_PER_PASS, np.uint32)
+    count = _write_needed(weights, offsets, neighbours.detours, lightest, needed, keys)
     return keys[:count], spare[:count]
 
 
@@ -97,11 +95,12 @@ def make_ids_global(edges: Array, pixel_indices: Array) -> None:
 
 
 @kernel
-def _weigh(values: Array, roles: Array, offsets: Array, weights: Array) -> None:
-    for start in range(0, roles.size, _RUN):
+def _weigh_edges(values: Array, roles: Array, offsets: Array, weights: Array) -> None:
+    """Fill ``weights[direction, pixel]`` with the distance to that neighbour, or ``_ABSENT``."""
+    for start in range(0, roles.size, _PIXELS_PER_PASS):
         for direction in range(offsets.size):
             other = start + offsets[direction]
-            run = weights[direction, start : start + _RUN]
+            run = weights[direction, start : start + _PIXELS_PER_PASS]
             count = min(run.size, max(0, roles.size - other))
             run[:count], run[count:] = 0, _ABSENT
             for channel in range(len(values)):
@@ -117,6 +116,7 @@ def _weigh(values: Array, roles: Array, offsets: Array, weights: Array) -> None:
 
 @kernel
 def _lower_to_lightest(weights: Array, offsets: Array, lightest: Array) -> None:
+    """Lower each pixel's entry of ``lightest`` to the weight of its lightest edge."""
     for direction in range(offsets.size):
         leaving = weights[direction]
         for ends in (lightest, lightest[offsets[direction] :]):
@@ -136,8 +136,8 @@ def _write_needed(
     """
     count = 0
     for direction in range(offsets.size):
-        for start in range(0, lightest.size - offsets[direction], _RUN):
-            stop = min(start + _RUN, lightest.size - offsets[direction])
+        for start in range(0, lightest.size - offsets[direction], _PIXELS_PER_PASS):
+            stop = min(start + _PIXELS_PER_PASS, lightest.size - offsets[direction])
             run = weights[direction, start:stop]
             for i in range(run.size):
                 needed[i] = run[i] != _ABSENT
@@ -155,14 +155,16 @@ def _write_needed(
 def _apply_detour(
     weights: Array, offsets: Array, detour: Array, lightest: Array, start: int, needed: Array
 ) -> None:
-    shift: int = offsets[detour[1] % offsets.size] * (1 if detour[1] < offsets.size else -1)
+    """Clear ``needed`` for the edges from ``start`` on that this detour makes needless."""
+    direction, first_leg, second_leg = detour[0], detour[1], detour[2]
+    shift: int = offsets[first_leg % offsets.size] * (1 if first_leg < offsets.size else -1)
     first, stop = max(start, -shift), min(start + needed.size, lightest.size - shift)
     if first >= stop:
         return
-    direct, flags = weights[detour[0], first:], needed[first - start :]
+    direct, flags = weights[direction, first:], needed[first - start :]
     # An edge's weight is kept at its earlier pixel.
-    there = weights[detour[1] % offsets.size, first + min(0, shift) :]
-    onward = weights[detour[2] % offsets.size, first + min(shift, offsets[detour[0]]) :]
+    there = weights[first_leg % offsets.size, first + min(0, shift) :]
+    onward = weights[second_leg % offsets.size, first + min(shift, offsets[direction]) :]
     least = lightest[first + shift :]
     for i in range(stop - first):
         is_lighter = (there[i] < direct[i]) & (onward[i] < direct[i])

@@ -16,13 +16,13 @@ from regionkit.image.image import ImageLike
 from regionkit.image.planes import Units, plane_units
 from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import axis_sigmas, check_sigma
-from regionkit.segmentation.felzenszwalb.block import Block, Settings, sweep_block
+from regionkit.segmentation.felzenszwalb.block import FelzenszwalbPlan, ImageBlock, sweep_block
 from regionkit.segmentation.felzenszwalb.edges import neighbourhood
-from regionkit.segmentation.felzenszwalb.sweeps import Rule
+from regionkit.segmentation.felzenszwalb.sweeps import MergeRule
 
 # The paper's 300 for 8-bit RGB, as a share of the distance from black to white.
 _SCALE_PER_DIAGONAL = 300 / (255 * math.sqrt(3))
-_LARGEST_SIZE = 2**62
+_LARGEST_SIZE = 2**62  # beyond any image, and safe to add in int64
 
 
 def felzenszwalb(
@@ -76,19 +76,26 @@ def felzenszwalb(
            [1, 1, 2, 2]], dtype=int32)
     """
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    return run(raster, make_plan(raster, scale, sigma, min_size, connectivity))
+
+
+def make_plan(
+    raster: RasterInfo, scale: float | None, sigma: float, min_size: int, connectivity: int | None
+) -> FelzenszwalbPlan:
+    """Check the options, and put them in the terms of the sweeps."""
     sigmas = axis_sigmas(check_sigma(sigma), raster.spacing, raster.ndim)
     min_size = min(check_count("min_size", min_size, least=0), _LARGEST_SIZE)
-    around = neighbourhood(raster.ndim, check_connectivity(connectivity, raster.ndim))
+    neighbours = neighbourhood(raster.ndim, check_connectivity(connectivity, raster.ndim))
     # Finding the range takes time, and no range of short integers needs other units.
     units = Units() if np.can_cast(raster.dtype, np.uint16) else plane_units(raster.value_range)
-    rule = Rule(_scale_in(units, scale, raster), max(min_size, 1))
-    return run(raster, Settings(units=units, sigmas=sigmas, around=around, rule=rule))
+    rule = MergeRule(_scale_in(units, scale, raster), max(min_size, 1))
+    return FelzenszwalbPlan(units, sigmas, neighbours, rule)
 
 
 @on_dask("methods.felzenszwalb")
-def run(raster: Raster, settings: Settings) -> Labels:
+def run(raster: Raster, plan: FelzenszwalbPlan) -> Labels:
     everything = Box.of(raster.bands.shape[:3])
-    swept = sweep_block(Block(everything, everything, raster.samples, raster.valid), settings)
+    swept = sweep_block(ImageBlock(everything, everything, raster.samples, raster.valid), plan)
     return swept.labels.reshape(raster.shape)
 
 

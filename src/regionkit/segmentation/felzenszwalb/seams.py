@@ -14,20 +14,20 @@ from regionkit._core.workspace import Allocate, Workspace
 from regionkit.segmentation.felzenszwalb.sweeps import (
     EDGE,
     NODE,
-    Forest,
-    Rule,
-    absorb_small,
+    ComponentForest,
+    MergeRule,
     is_repeat,
+    merge_across_pending,
+    merge_small_components,
     new_forest,
     pair_table,
     put_edge,
     put_node,
     retire_refused_edges,
-    sweep_live_edges,
 )
 
 NO_REGION = -1
-_EDGES_PER_CALL = 1 << 22
+_EDGES_PER_CALL = 1 << 22  # Python sees Ctrl-C only between calls
 _UNNUMBERED = np.uint32(2**32 - 1)
 
 
@@ -37,11 +37,11 @@ class Seam(NamedTuple):
     edges: Array
     """Sorted by weight, then id. An edge that leaves the part has node 0 as its end ``a``."""
     nodes: Array
-    firsts: Array
+    first_pixels: Array
     """Each node's first pixel, as a flat index into the image."""
 
 
-class Fate(NamedTuple):
+class NodeMap(NamedTuple):
     """What became of the nodes that went into a step. A region's *name* is its first pixel."""
 
     components: Parents
@@ -50,8 +50,8 @@ class Fate(NamedTuple):
     """The names of the regions that the step completed."""
 
 
-def join_seams(seams: Sequence[Seam], rule: Rule, space: Workspace) -> tuple[Seam, Fate]:
-    """Decide what these parts can decide together. The fate lists their nodes one after another."""
+def join_seams(seams: Sequence[Seam], rule: MergeRule, space: Workspace) -> tuple[Seam, NodeMap]:
+    """Decide what these parts can decide together. The map lists their nodes in turn."""
     *starts, count = itertools.accumulate((seam.nodes.size for seam in seams), initial=0)
     if count >= MOST_NODES:
         raise ValueError(
@@ -59,41 +59,45 @@ def join_seams(seams: Sequence[Seam], rule: Rule, space: Workspace) -> tuple[Sea
             f"is {MOST_NODES:,}; round its values, or segment it in parts"
         )
     forest = new_forest(count, space)
-    firsts = np.concatenate([seam.firsts for seam in seams], out=space.temporary(count, np.int64))
+    first_pixels = np.concatenate(
+        [seam.first_pixels for seam in seams], out=space.temporary(count, np.int64)
+    )
     for seam, start in zip(seams, starts, strict=True):
-        _plant(seam.nodes, start, forest)
+        _load_nodes(seam.nodes, start, forest)
     edges, _ = _merge_edges(seams, starts, space.temporary)
-    edges = _filter(sweep_live_edges, forest, edges, rule)
-    return settle(forest, firsts, edges, rule, space)
+    edges = _filter(merge_across_pending, forest, edges, rule)
+    return close_regions(forest, first_pixels, edges, rule, space)
 
 
-def settle(
-    forest: Forest, firsts: Array, edges: Array, rule: Rule, space: Workspace
-) -> tuple[Seam, Fate]:
+def close_regions(
+    forest: ComponentForest, first_pixels: Array, edges: Array, rule: MergeRule, space: Workspace
+) -> tuple[Seam, NodeMap]:
     """Finish a step after its first pass, given the edges which that pass kept."""
     edges = _filter(retire_refused_edges, forest, edges, rule)
-    edges = _filter(absorb_small, forest, edges, rule)
+    edges = _filter(merge_small_components, forest, edges, rule)
 
-    numbers = space.temporary(firsts.size, np.uint32)
+    numbers = space.temporary(first_pixels.size, np.uint32)
     numbers.fill(_UNNUMBERED)
-    roots = space.temporary(firsts.size + 1, np.uint32)
+    roots = space.temporary(first_pixels.size + 1, np.uint32)
     n_edges, n_nodes = _number_ends(forest, edges, pair_table(edges.size, space), numbers, roots)
-    components = space.lasting(firsts.size, np.uint32)
-    names = space.temporary(firsts.size + 1, np.int64)
-    n_components = _number_nodes(forest, firsts, n_nodes, numbers, components, names)
+    components = space.lasting(first_pixels.size, np.uint32)
+    names = space.temporary(first_pixels.size + 1, np.int64)
+    n_components = _number_nodes(forest, first_pixels, n_nodes, numbers, components, names)
 
     seam = Seam(
         space.lasting(n_edges, EDGE), space.lasting(n_nodes, NODE), space.lasting(n_nodes, np.int64)
     )
     seam.edges.view(np.uint8)[:] = edges[:n_edges].view(np.uint8)  # faster than field by field
-    seam.firsts[:] = names[:n_nodes]
+    seam.first_pixels[:] = names[:n_nodes]
     _carry_nodes(forest.nodes, roots, seam.nodes)
     closed = space.lasting(n_components - n_nodes, np.int64)
     closed[:] = names[n_nodes:n_components]
-    return seam, Fate(components, closed)
+    return seam, NodeMap(components, closed)
 
 
-def _filter(sweep: Callable[..., int], forest: Forest, edges: Array, rule: Rule) -> Array:
+def _filter(
+    sweep: Callable[..., int], forest: ComponentForest, edges: Array, rule: MergeRule
+) -> Array:
     """Run a sweep in calls short enough to interrupt, and return the edges that it keeps."""
     count = 0
     for span in spans(edges.size, span_size=_EDGES_PER_CALL):
@@ -109,11 +113,12 @@ def _merge_edges(seams: Sequence[Seam], starts: list[int], allocate: Allocate) -
     left, left_start = _merge_edges(seams[:half], starts[:half], allocate)
     right, right_start = _merge_edges(seams[half:], starts[half:], allocate)
     merged = allocate(left.size + right.size, EDGE)
-    return merged[: _merge(left, left_start, right, right_start, merged)], 0
+    return merged[: _merge_sorted(left, left_start, right, right_start, merged)], 0
 
 
 @kernel
-def _plant(nodes: Array, start: int, forest: Forest) -> None:
+def _load_nodes(nodes: Array, start: int, forest: ComponentForest) -> None:
+    """Put a seam's nodes into the forest as roots, from ``start`` on."""
     for i in range(nodes.size):
         forest.parent[start + i], forest.nodes[start + i] = start + i, nodes[i]
 
@@ -123,11 +128,11 @@ def _carry_nodes(nodes: Array, roots: Parents, carried: Array) -> None:
     """Copy the seam's roots. None is open until the next step defers one of its edges again."""
     put_node(carried[0], 0, 0)
     for i in range(1, carried.size):
-        put_node(carried[i], nodes[roots[i]]["size"], nodes[roots[i]]["level"])
+        put_node(carried[i], nodes[roots[i]]["size"], nodes[roots[i]]["internal"])
 
 
 @kernel
-def _merge(left: Array, left_start: int, right: Array, right_start: int, out: Array) -> int:
+def _merge_sorted(left: Array, left_start: int, right: Array, right_start: int, out: Array) -> int:
     """Merge sorted edges. An edge that both lists hold, from one end each, becomes whole."""
     i = j = count = 0
     while i < left.size and j < right.size:
@@ -136,31 +141,31 @@ def _merge(left: Array, left_start: int, right: Array, right_start: int, out: Ar
         count += 1
         if ours["id"] == theirs["id"]:
             ends = ours["b"] + left_start, theirs["b"] + right_start
-            put_edge(merged, ours["id"], ours["weight"], ends, ours["live"] & theirs["live"])
+            put_edge(merged, ours["id"], ours["weight"], ends, ours["pending"] & theirs["pending"])
             i, j = i + 1, j + 1
             continue
         # Both are written, and the earlier one stays: a branch here could not be predicted.
         from_right = (theirs["weight"] < ours["weight"]) | (
             (theirs["weight"] == ours["weight"]) & (theirs["id"] < ours["id"])
         )
-        _move(ours, left_start, out[np.uintp(count - 1 + from_right)])
-        _move(theirs, right_start, out[np.uintp(count - from_right)])
+        _copy_edge(ours, left_start, out[np.uintp(count - 1 + from_right)])
+        _copy_edge(theirs, right_start, out[np.uintp(count - from_right)])
         i, j = i + 1 - from_right, j + from_right
     rest, start = (left[i:], left_start) if i < left.size else (right[j:], right_start)
     for k in range(rest.size):
-        _move(rest[k], start, out[count + k])
+        _copy_edge(rest[k], start, out[count + k])
     return count + rest.size
 
 
 @inline
-def _move(edge: Array, start: int, target: Array) -> None:
+def _copy_edge(edge: Array, start: int, target: Array) -> None:
     ends = edge["a"] + start * (edge["a"] != 0), edge["b"] + start
-    put_edge(target, edge["id"], edge["weight"], ends, edge["live"])
+    put_edge(target, edge["id"], edge["weight"], ends, edge["pending"])
 
 
 @kernel
 def _number_ends(
-    forest: Forest, edges: Array, recent_pairs: Array, numbers: Parents, roots: Parents
+    forest: ComponentForest, edges: Array, recent_pairs: Array, numbers: Parents, roots: Parents
 ) -> tuple[int, int]:
     """Number the roots that edges touch, and drop repeated edges. Return both counts."""
     n_edges, n_nodes = 0, 1
@@ -169,17 +174,17 @@ def _number_ends(
         a, n_nodes = _number_end(forest, edge["a"], n_nodes, numbers, roots)
         b, n_nodes = _number_end(forest, edge["b"], n_nodes, numbers, roots)
         low, high = min(a, b), max(a, b)
-        live = edge["live"]
-        # The order within a pair keeps a refused edge from passing for a live one.
-        repeated = is_repeat(recent_pairs, high if live else low, low if live else high)
-        put_edge(edges[np.uintp(n_edges)], edge["id"], edge["weight"], (low, high), live)
+        pending = edge["pending"]
+        # The order within a pair keeps a refused edge from passing for a pending one.
+        repeated = is_repeat(recent_pairs, high if pending else low, low if pending else high)
+        put_edge(edges[np.uintp(n_edges)], edge["id"], edge["weight"], (low, high), pending)
         n_edges += (low == 0) | ((low != high) & (not repeated))
     return n_edges, n_nodes
 
 
 @inline
 def _number_end(
-    forest: Forest, node: np.uint32, count: int, numbers: Parents, roots: Parents
+    forest: ComponentForest, node: np.uint32, count: int, numbers: Parents, roots: Parents
 ) -> tuple[np.uint32, int]:
     root = find(forest.parent, node)
     if forest.nodes[root]["size"] == 0:
@@ -192,19 +197,24 @@ def _number_end(
 
 @kernel
 def _number_nodes(
-    forest: Forest, firsts: Array, count: int, numbers: Parents, components: Parents, names: Array
+    forest: ComponentForest,
+    first_pixels: Array,
+    count: int,
+    numbers: Parents,
+    components: Parents,
+    names: Array,
 ) -> int:
     """Give each node its component, numbering the closed ones from ``count``, and name them."""
     names[:count] = np.iinfo(np.int64).max
-    for node in range(firsts.size):
+    for node in range(first_pixels.size):
         root = find(forest.parent, node)
         if numbers[root] == _UNNUMBERED:
             if forest.nodes[root]["size"] == 0:
                 numbers[root] = 0
             else:
-                numbers[root], names[count] = count, firsts[node]
+                numbers[root], names[count] = count, first_pixels[node]
                 count += 1
         component = components[node] = numbers[root]
-        names[component] = min(names[component], firsts[node])
+        names[component] = min(names[component], first_pixels[node])
     names[0] = NO_REGION
     return count

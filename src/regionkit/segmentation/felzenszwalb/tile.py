@@ -1,5 +1,7 @@
 """Felzenszwalb's method on the pixels of one tile."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regionkit._core.arrays import Array
@@ -9,17 +11,17 @@ from regionkit._core.union_find import Parents, find
 from regionkit._core.workspace import Workspace
 from regionkit.segmentation.felzenszwalb.edges import (
     INSIDE,
+    FramedTile,
     Neighbourhood,
-    Tile,
     edge_keys,
     make_ids_global,
     unpack_id,
 )
-from regionkit.segmentation.felzenszwalb.seams import Fate, Seam, settle
+from regionkit.segmentation.felzenszwalb.seams import NodeMap, Seam, close_regions
 from regionkit.segmentation.felzenszwalb.sweeps import (
     EDGE,
-    Forest,
-    Rule,
+    ComponentForest,
+    MergeRule,
     is_repeat,
     new_forest,
     offer_edge,
@@ -28,49 +30,48 @@ from regionkit.segmentation.felzenszwalb.sweeps import (
     put_node,
 )
 
-_BATCH = 256
+_BATCH = 256  # chosen by trial
 _CANDIDATE = np.dtype([("key", np.uint64), ("a", np.uint32), ("b", np.uint32)], align=True)
 
 
+class _SweepBuffers(NamedTuple):
+    batch: Array
+    recent_pairs: Array
+    kept: Array
+
+
 def sweep_tile(
-    tile: Tile, around: Neighbourhood, rule: Rule, space: Workspace
-) -> tuple[Seam, Fate]:
-    """Decide all that a tile can decide alone. The fate is shaped like its arrays."""
+    tile: FramedTile, neighbours: Neighbourhood, rule: MergeRule, space: Workspace
+) -> tuple[Seam, NodeMap]:
+    """Decide all that a tile can decide alone. The map is shaped like its arrays."""
     shape, size = tile.roles.shape, tile.roles.size
-    keys, spare = edge_keys(tile, around, rule.scale, space)
+    keys, spare = edge_keys(tile, neighbours, rule.scale, space)
     keys, _ = sort_by_weight(keys, spare)
 
     forest, edges = new_forest(size, space), space.temporary(keys.size, EDGE)
-    _plant_pixels(tile.roles.reshape(-1), forest)
-    batch = np.empty(_BATCH, _CANDIDATE)
-    count = _sweep(
-        forest, keys, around.offsets(shape), rule, batch, pair_table(keys.size, space), edges
-    )
-    firsts = tile.pixel_indices.reshape(-1)
-    seam, fate = settle(forest, firsts, edges[:count], rule, space)
-    make_ids_global(seam.edges, firsts)
-    return seam, Fate(fate.components.reshape(shape), fate.closed)
+    _load_pixels(tile.roles.reshape(-1), forest)
+    buffers = _SweepBuffers(np.empty(_BATCH, _CANDIDATE), pair_table(keys.size, space), edges)
+    count = _first_pass(forest, keys, neighbours.offsets(shape), rule, buffers)
+    first_pixels = tile.pixel_indices.reshape(-1)
+    seam, node_map = close_regions(forest, first_pixels, edges[:count], rule, space)
+    make_ids_global(seam.edges, first_pixels)
+    return seam, NodeMap(node_map.components.reshape(shape), node_map.closed)
 
 
 @kernel
-def _plant_pixels(roles: Array, forest: Forest) -> None:
+def _load_pixels(roles: Array, forest: ComponentForest) -> None:
+    """Make each pixel a root: of size 1 inside the tile, and foreign in its frame."""
     for pixel in range(roles.size):
         forest.parent[pixel] = pixel
         put_node(forest.nodes[pixel], roles[pixel] == INSIDE, 0)
 
 
 @kernel
-def _sweep(
-    forest: Forest,
-    keys: EdgeKeys,
-    offsets: Array,
-    rule: Rule,
-    batch: Array,
-    recent_pairs: Array,
-    kept: Array,
+def _first_pass(
+    forest: ComponentForest, keys: EdgeKeys, offsets: Array, rule: MergeRule, buffers: _SweepBuffers
 ) -> int:
-    """Run the first pass on sorted keys. Write the edges still needed, and count them."""
-    parent, nodes = forest
+    """Offer each of the sorted edges. Write those still needed to ``kept``, and count them."""
+    (parent, nodes), (batch, recent_pairs, kept) = forest, buffers
     count = 0
     for start in range(0, keys.size, _BATCH):
         for i in range(_drop_inner_edges(parent, keys[start : start + _BATCH], offsets, batch)):
