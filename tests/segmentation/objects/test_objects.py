@@ -163,3 +163,11 @@ def test_the_command_counts_real_objects(data, run, name, options, fewest, most)
 def test_bad_options_are_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         rk.objects(DISCS, **option)
+
+
+def test_splitting_beside_a_lone_object_warns_of_nothing(caplog):
+    discs = np.any([np.hypot(Y - 60, X - x) < 14 for x in (30, 54, 120)], axis=0)
+    discs |= np.hypot(Y - 20, X - 30) < 10
+    discs |= (np.hypot(Y - 20, X - 110) < 10) | (np.hypot(Y - 20, X - 127) < 10)
+    assert rk.objects(discs, split_touching=True).max() == 6
+    assert not caplog.records

@@ -1,5 +1,7 @@
 """minstpixel and watershed."""
 
+import logging
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -278,3 +280,48 @@ def test_an_inverted_distance_map_is_flooded_though_its_small_basins_lie_high():
 
 def test_boolean_markers_may_be_a_list():
     assert rk.watershed([[0, 0, 9, 9]], [[True, False, False, True]]).tolist() == [[1, 1, 2, 2]]
+
+
+Y, X = np.indices((100, 140))
+DISCS = (np.hypot(Y - 50, X - 45) < 35) | (np.hypot(Y - 50, X - 95) < 22)
+DEPTH = ndimage.distance_transform_edt(DISCS)
+SMOOTH_DEPTH = ndimage.gaussian_filter(DEPTH, 2)
+BUMPS = np.exp(-((Y - 50) ** 2 + (X - 45) ** 2) / 800) + 0.1
+BUMPS += 0.5 * np.exp(-((Y - 50) ** 2 + (X - 100) ** 2) / 400)
+FIELDS = np.where(X < 100, -20.0, -8.0)
+NOISE = np.random.default_rng(0).normal(size=X.shape)
+SPOTS = np.hypot(Y % 20 - 10, X % 20 - 10)
+BLURRED = ndimage.gaussian_filter(-100.0 * DISCS, 2)
+
+
+def marked(*places):
+    markers = np.zeros(X.shape, int)
+    for marker, place in enumerate(places, 1):
+        markers[place] = marker
+    return markers
+
+
+CENTRES = [tuple(place) for place in np.argwhere(SPOTS == 0)]
+CHOICES = {
+    "two fields": (FIELDS, marked((50, 10), (50, 120)), "contrast"),
+    "noisy fields": (FIELDS + 3 * NOISE, marked((50, 10), (50, 120)), "contrast"),
+    "dark discs": (-100.0 * DISCS, marked((50, 45), (2, 2)), "contrast"),
+    "two thresholds": (BLURRED, marked(BLURRED < -90, BLURRED > -10), "contrast"),
+    "dark spots": (-100.0 * (SPOTS < 5) + NOISE, marked(*CENTRES, SPOTS > 8), "contrast"),
+    "background point": (-SMOOTH_DEPTH, marked((50, 45), (50, 95), (2, 2)), "relief"),
+    "background area": (-SMOOTH_DEPTH, marked((50, 45), (50, 95), ~DISCS), "relief"),
+    "small cones": (np.minimum(SPOTS, 6), marked(*CENTRES, SPOTS >= 6), "relief"),
+    "noisy bowls": (SPOTS + X / 8 + NOISE, marked(*CENTRES), "relief"),
+    "a pixel off": (-BUMPS, marked((50, 45), (50, 100)), "relief"),
+    "rough clicks": (-DEPTH, marked((55, 50), (45, 100)), "relief"),
+}
+
+
+@pytest.mark.parametrize("offset", [0, 30, -1000])
+@pytest.mark.parametrize("case", CHOICES)
+def test_auto_floods_only_basins_and_says_what_it_chose(caplog, case, offset):
+    image, markers, rule = CHOICES[case]
+    with caplog.at_level(logging.INFO, "regionkit"):
+        labels = rk.watershed(image + offset, markers)
+    assert [(it.levelname, f"by {rule}" in it.message) for it in caplog.records] == [("INFO", True)]
+    np.testing.assert_array_equal(labels, rk.watershed(image + offset, markers, weights=rule))

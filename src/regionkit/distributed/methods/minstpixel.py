@@ -1,103 +1,92 @@
 """``minstpixel`` of a Dask array."""
 
 import functools
-from collections.abc import Sequence
 
 import dask.array as da
 import numpy as np
-from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box
-from regionkit._core.checks import check_number
 from regionkit.distributed.engine.chunks import from_array, from_values, map_chunks, to_array
 from regionkit.distributed.engine.numbering import number_regions
-from regionkit.distributed.engine.raster import LazyRaster, raster_of
+from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile
-from regionkit.distributed.methods.components import components
 from regionkit.distributed.methods.forest import (
-    Grown,
+    PackedForest,
+    margins_for,
     name_trees,
     pack_forest,
-    scene_of,
+    smoothed_tile,
     weight_tiles,
 )
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
 from regionkit.image.raster import Raster
-from regionkit.image.smoothing import axis_sigmas, check_sigma, halo
-from regionkit.segmentation.watershed.lattice import Lattice, fit_lattice
+from regionkit.regions.components.method import components
 from regionkit.segmentation.watershed.minstpixel import (
-    MOST_COMPACTNESS,
+    MinstpixelPlan,
     cells_in_use,
-    check_region_count,
+    grow_from_seeds,
     search_tiles,
-    sow,
     weigh_tile,
 )
-from regionkit.segmentation.watershed.seeds import Candidates, Sowing, best_candidates, choose_seeds
-from regionkit.segmentation.watershed.weights import as_weights
+from regionkit.segmentation.watershed.seed_grid import SeedGrid
+from regionkit.segmentation.watershed.seeds import (
+    SeedCandidates,
+    SeedPlan,
+    best_candidates,
+    choose_seeds,
+)
 
 
-def minstpixel(
-    image: ImageLike,
-    n: int,
-    *,
-    compactness: float = 5.0,
-    sigma: float = 0.5,
-    weights: Sequence[ArrayLike] | None = None,
-    mask: ArrayLike | None = None,
-    spacing: Sequence[float] | None = None,
-    channel_axis: ChannelAxis = "auto",
-) -> da.Array:
-    """The twin of :func:`regionkit.minstpixel`. It reads the image at once to place the seeds."""
-    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    grid, sigma = raster.grid, check_sigma(sigma)
-    compactness = check_number("compactness", compactness, least=0, most=MOST_COMPACTNESS)
-    margins = np.add(halo(axis_sigmas(sigma, raster.spacing, raster.ndim)), 1).tolist()
-    given = (
-        None if weights is None else weight_tiles(as_weights(weights, raster.shape), grid, margins)
-    )
-    n = check_region_count(n, raster.n_valid)
+def count_occupied(raster: LazyRaster, seed_grid: SeedGrid) -> int:
+    """Count the cells that hold valid pixels."""
+    parts = gather(map_chunks(_cells_in_use, raster.tiles(filled=False), seed_grid))
+    return len(np.unique(np.concatenate(parts)))
+
+
+def run(raster: LazyRaster, plan: MinstpixelPlan) -> da.Array:
+    """Read the image at once to place the seeds, and grow the forest lazily."""
     if raster.n_valid == 0:
         return to_array(map_chunks(_valid, raster.tiles(filled=False)), np.int32)
+    n, seed_grid, compactness, sigma, weights = plan
+    grid, margins = raster.grid, margins_for(raster, sigma, 1)
+    given = None if weights is None else weight_tiles(weights, grid, margins)
     tiles = raster.tiles(margins, ranged=True)
-
-    def count_occupied(lattice: Lattice) -> int:
-        parts = gather(map_chunks(_cells_in_use, raster.tiles(filled=False, ranged=True), lattice))
-        return len(np.unique(np.concatenate(parts)))
-
-    lattice = fit_lattice(Box.of(grid.shape), raster.spacing, n, raster.n_valid, count_occupied)
-    candidates = best_candidates(gather(map_chunks(_search, tiles, given, sigma, lattice)))
+    candidates = best_candidates(gather(map_chunks(_search_cells, tiles, given, sigma, seed_grid)))
     is_seed = choose_seeds(candidates, n, *_pieces_at(raster, candidates.pixels))
-    sowing = Sowing(lattice, candidates, is_seed, compactness)
-    sowings = from_values(grid, {at: _part_for(box, sowing) for at, box in grid.boxes.items()})
-    pieces, names = name_trees(map_chunks(_sow, tiles, given, sigma, sowings))
+    seed_plan = SeedPlan(seed_grid, candidates, is_seed, compactness)
+    seed_plans = from_values(
+        grid, {at: _part_for(box, seed_plan) for at, box in grid.boxes.items()}
+    )
+    pieces, names = name_trees(map_chunks(_grow, tiles, given, sigma, seed_plans))
     return number_regions(pieces, map_chunks(_as_ids, names))
 
 
-def _cells_in_use(tile: Tile[Raster], lattice: Lattice) -> Array:
-    return cells_in_use(scene_of(tile, 0), tile.box, lattice)
+def _cells_in_use(tile: Tile[Raster], seed_grid: SeedGrid) -> Array:
+    return cells_in_use(tile.data, tile.box, seed_grid)
 
 
-def _search(
-    tile: Tile[Raster], given: Tile[Array] | None, sigma: float, lattice: Lattice
-) -> Candidates:
-    return search_tiles(scene_of(tile, sigma), tile.box, given.data if given else None, lattice)[1]
+def _search_cells(
+    tile: Tile[Raster], given: Tile[Array] | None, sigma: float, seed_grid: SeedGrid
+) -> SeedCandidates:
+    return search_tiles(
+        smoothed_tile(tile, sigma), tile.box, given.data if given else None, seed_grid
+    )[1]
 
 
-def _sow(tile: Tile[Raster], given: Tile[Array] | None, sigma: float, sowing: Sowing) -> Grown:
-    scene = scene_of(tile, sigma)
-    weigh = functools.partial(weigh_tile, scene, given.data if given else None)
-    return pack_forest(sow(scene, tile.box, weigh, sowing))
+def _grow(
+    tile: Tile[Raster], given: Tile[Array] | None, sigma: float, seed_plan: SeedPlan
+) -> PackedForest:
+    smoothed = smoothed_tile(tile, sigma)
+    weigh = functools.partial(weigh_tile, smoothed, given.data if given else None)
+    return pack_forest(grow_from_seeds(smoothed, tile.box, weigh, seed_plan))
 
 
-def _part_for(box: Box, sowing: Sowing) -> Sowing:
+def _part_for(box: Box, seed_plan: SeedPlan) -> SeedPlan:
     """Keep only the candidates that a chunk can need."""
-    rows = np.unique(sowing.candidates.rows_of(sowing.lattice.cells(box.overlapping).ids))
-    candidates = Candidates(*(column[rows] for column in sowing.candidates))
-    return sowing._replace(candidates=candidates, is_seed=sowing.is_seed[rows])
+    rows = np.unique(seed_plan.candidates.rows_of(seed_plan.seed_grid.cells(box.overlapping).ids))
+    candidates = SeedCandidates(*(column[rows] for column in seed_plan.candidates))
+    return seed_plan._replace(candidates=candidates, is_seed=seed_plan.is_seed[rows])
 
 
 def _pieces_at(raster: LazyRaster, pixels: Array) -> tuple[Labels, int]:

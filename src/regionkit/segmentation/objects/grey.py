@@ -6,7 +6,7 @@ from regionkit._core.arrays import Array, Mask
 from regionkit.image.planes import plane_units, to_planes
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, gaussian, halo
-from regionkit.segmentation.objects.levels import Look
+from regionkit.segmentation.objects.levels import Prefilter
 
 
 def mean_band(raster: Raster) -> Array:
@@ -18,16 +18,16 @@ def mean_band(raster: Raster) -> Array:
     return grey
 
 
-def grey_of(raster: Raster) -> Array:
+def despeckled_grey(raster: Raster) -> Array:
     """Return the mean band without its hot and dead pixels, which a blur would make objects of."""
     grey, units = mean_band(raster), plane_units(raster.value_range)
     low, high = ((value - units.offset) * units.gain for value in raster.value_range)
     if low < high:
-        _tame_outliers(grey, raster.valid, low - (high - low), high + (high - low))
+        _clip_outliers(grey, raster.valid, low - (high - low), high + (high - low))
     return grey
 
 
-def _tame_outliers(grey: Array, valid: Mask | None, low: float, high: float) -> None:
+def _clip_outliers(grey: Array, valid: Mask | None, low: float, high: float) -> None:
     """Bring each pixel that is out of a range into that of its neighbours."""
     is_out = (grey < low) | (grey > high)
     z, y, x = np.unravel_index(
@@ -46,10 +46,10 @@ def _tame_outliers(grey: Array, valid: Mask | None, low: float, high: float) -> 
     grey[z, y, x] = np.where(is_there.any(axis=0), own.clip(least, most), own)
 
 
-def look_at(grey: Array, raster: Raster, look: Look) -> Array:
+def apply_prefilter(grey: Array, raster: Raster, prefilter: Prefilter) -> Array:
     """Return the grey values blurred, and turned so that objects are high."""
-    turned = -grey if look.is_dark else grey
-    return blurred(turned, raster, look.sigma, raster.valid)
+    turned = -grey if prefilter.is_dark else grey
+    return blurred(turned, raster, prefilter.sigma, raster.valid)
 
 
 def blurred(values: Array, raster: Raster, sigma: float, valid: Mask | None) -> Array:

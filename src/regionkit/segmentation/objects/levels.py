@@ -2,34 +2,38 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box
-from regionkit.segmentation.objects.samples import Samples
+from regionkit.image.raster import RasterInfo
+from regionkit.image.smoothing import axis_sigmas
+from regionkit.segmentation.objects.samples import GreySamples
 
+_ROUNDING = 1e-5  # of float32 sums, relative to the values
+_MEAN_SECOND_DIFFERENCE = math.sqrt(12 / math.pi)  # of normal noise with deviation 1
+# The rest were chosen by trial.
 _FITTED_SAMPLES = 1 << 13
 _FITTING_ROUNDS = 8
 _BINS = 1024
-_ROUNDING = 1e-5  # of float32 sums, relative to the values
-_MEAN_SECOND_DIFFERENCE = math.sqrt(12 / math.pi)  # of noise with deviation 1
-# An image is clean with so much contrast for its noise. Others get a blur that follows their ratio.
-_CLEAN_CONTRAST, _BLUR_PER_NOISE, _MOST_BLUR = 200, 10, 3.0
-# In deviations of the blurred noise: a threshold below the first parts nothing but noise, and a
-# peak above the second is no accident.
-_LEAST_THRESHOLD, _CERTAIN_PEAK = 3, 8
-# A faint object must rise by a share of the threshold, by so many deviations of the background, and
-# by so many of the pixels' noise over the objects' width: noise can mimic only small ones.
-_LEAST_RISE, _CLEAR_OF_GROUND, _CLEAR_OF_NOISE = 0.25, 15, 60
-# A valley lies at one of these shares of the threshold, and has this share of its samples at most.
-_LOWERED, _VALLEY_WIDTH, _VALLEY_DEPTH = (1.0, 0.9, 0.8, 0.7, 0.6), 0.15, 0.8
+_CLEAN_CONTRAST = 200  # times the noise: such an image is not blurred
+_BLUR_PER_NOISE = 10  # pixels of sigma, for noise as large as the contrast
+_MOST_BLUR = 3.0
+_LEAST_THRESHOLD = 3  # deviations of the blurred noise: a lower one divides nothing but noise
+_CERTAIN_PEAK = 8  # such deviations: a higher peak is no accident
+_LEAST_RISE = 0.25  # a faint object must rise by this share of the threshold,
+_CLEAR_OF_BACKGROUND = 15  # by so many deviations of the background,
+_CLEAR_OF_NOISE = 60  # and by so many of the noise over the objects' width
+_LOWERED = (1.0, 0.9, 0.8, 0.7, 0.6)  # shares of the threshold at which a valley is sought
+_VALLEY_WIDTH = 0.15  # to either side, as a share of the threshold
+_VALLEY_DEPTH = 0.8  # a valley has at most this share of the samples at the threshold
 
 
-class Look(NamedTuple):
-    """How to look at the pixels."""
+class Prefilter(NamedTuple):
+    """The polarity and the blur, with the noise that decided the blur."""
 
     is_dark: bool
     sigma: float
@@ -49,33 +53,47 @@ class Levels(NamedTuple):
     """The mean length in pixels of a row's way through an object."""
 
 
+NO_PREFILTER = Prefilter(is_dark=False, sigma=0.0, noise=0.0)
 _POWERS = np.array([p for p in itertools.product(range(3), repeat=3) if sum(p) <= 2])
 
 
-def choose_look(
-    samples: Samples, shape: tuple[int, ...], dark: bool | None, sigma: float | None
-) -> Look:
-    """Settle the polarity and the blur, from samples of the pixels as they are."""
+def estimate_levels(
+    raster: RasterInfo,
+    sample: Callable[[Prefilter], GreySamples],
+    dark: bool | None,
+    sigma: float | None,
+) -> tuple[Prefilter, Levels]:
+    """Sample the image as it is to choose a prefilter, and then through that for the levels."""
+    shape = raster.bands.shape[:3]
+    prefilter = _choose_prefilter(sample(NO_PREFILTER), shape, dark, sigma)
+    sigmas = axis_sigmas(prefilter.sigma, raster.spacing, raster.ndim)
+    return prefilter, _choose_levels(sample(prefilter), shape, prefilter.noise, sigmas)
+
+
+def _choose_prefilter(
+    samples: GreySamples, shape: tuple[int, ...], dark: bool | None, sigma: float | None
+) -> Prefilter:
+    """Choose the polarity and the blur, from samples of the pixels as they are."""
     left, centre, right = samples.values.astype(np.float64)
     if centre.size == 0 or centre.min() == centre.max():
-        return Look(bool(dark), sigma or 0.0, 0.0)
+        return Prefilter(bool(dark), sigma or 0.0, 0.0)
     is_dark = _is_mostly_bright(samples.pixels, centre, shape) if dark is None else dark
     is_high = centre > otsu(centre)
     contrast = centre[is_high].mean() - centre[~is_high].mean()
-    is_ground = is_high == is_dark
-    bends = np.abs(left + right - 2 * centre)[is_ground]
+    is_background = is_high == is_dark
+    bends = np.abs(left + right - 2 * centre)[is_background]
     # Edges bend too, but in a drawing they are few, or the background has only one value.
-    bend = min(bends.mean(), 4 * np.quantile(bends, 0.75), 2 * np.ptp(centre[is_ground]))
+    bend = min(bends.mean(), 4 * np.quantile(bends, 0.75), 2 * np.ptp(centre[is_background]))
     noise = float(bend) / _MEAN_SECOND_DIFFERENCE
     if sigma is None and contrast < _CLEAN_CONTRAST * noise:
         sigma = float(np.clip(round(_BLUR_PER_NOISE * noise / contrast, 1), 1, _MOST_BLUR))
-    return Look(is_dark, sigma or 0.0, noise)
+    return Prefilter(is_dark, sigma or 0.0, noise)
 
 
-def choose_levels(
-    samples: Samples, shape: tuple[int, ...], noise: float, sigmas: Sequence[float]
+def _choose_levels(
+    samples: GreySamples, shape: tuple[int, ...], noise: float, sigmas: Sequence[float]
 ) -> Levels:
-    """Settle the background and the threshold, from samples of the blurred pixels."""
+    """Choose the background and the threshold, from samples of the blurred pixels."""
     _, centre, right = samples.values.astype(np.float64)
     if centre.size == 0:
         return Levels(np.zeros(len(_POWERS)), np.inf, 0.0, 1.0)
@@ -87,14 +105,15 @@ def choose_levels(
     rounding = _ROUNDING * np.abs(centre).max()
     if threshold <= max(_LEAST_THRESHOLD * blurred_noise, rounding):
         return Levels(
-            _fit(terms, centre), np.inf, max(_CERTAIN_PEAK * blurred_noise, rounding), 1.0
+            _fit_surface(terms, centre), np.inf, max(_CERTAIN_PEAK * blurred_noise, rounding), 1.0
         )
     threshold = _down_to_valley(heights, threshold)
     is_in = heights > threshold
     exits = np.count_nonzero(is_in & (right - ground <= threshold))
     width = min(is_in.sum() / max(exits, 1), shape[2])
     clear_rise = max(
-        _CLEAR_OF_GROUND * _spread(heights[~is_in])[1], _CLEAR_OF_NOISE * noise / width
+        _CLEAR_OF_BACKGROUND * _median_and_deviation(heights[~is_in])[1],
+        _CLEAR_OF_NOISE * noise / width,
     )
     least_rise = np.clip(clear_rise, _LEAST_RISE * threshold, threshold)
     return Levels(background, threshold, least_rise, width)
@@ -164,28 +183,28 @@ def _terms(pixels: Array, shape: tuple[int, ...]) -> Array:
     return terms
 
 
-def _spread(heights: Array) -> tuple[float, float]:
+def _median_and_deviation(heights: Array) -> tuple[float, float]:
     """Return the median, and the deviation of the side below it, which objects do not touch."""
     low, middle = np.quantile(heights, [0.16, 0.5])
     return middle, middle - low
 
 
 def _fit_background(terms: Array, values: Array) -> Array:
-    """Fit a surface to the lower class, and part the classes again by their height above it."""
+    """Fit a surface to the lower class, and divide the classes again by their height above it."""
     step = len(values) // _FITTED_SAMPLES | 1
     terms, values = terms[:, ::step].copy(), values[::step]
     heights = values
     for done in range(_FITTING_ROUNDS):
-        is_ground = heights <= otsu(heights)
+        is_background = heights <= otsu(heights)
         if done >= _FITTING_ROUNDS // 2:  # faint objects and haze are no background either
-            middle, deviation = _spread(heights[is_ground])
-            is_ground &= heights <= middle + 3 * deviation
-        background = _fit(terms[:, is_ground], values[is_ground])
+            middle, deviation = _median_and_deviation(heights[is_background])
+            is_background &= heights <= middle + 3 * deviation
+        background = _fit_surface(terms[:, is_background], values[is_background])
         heights = values - background @ terms
     return background
 
 
-def _fit(terms: Array, values: Array) -> Array:
+def _fit_surface(terms: Array, values: Array) -> Array:
     """Fit by least squares. What the samples leave open stays flat."""
     mean = values.mean()
     coefficients: Array = np.linalg.lstsq(terms @ terms.T, terms @ (values - mean), rcond=1e-6)[0]

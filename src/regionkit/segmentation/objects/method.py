@@ -1,5 +1,6 @@
 """Bright or dark objects on a background."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +9,21 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit._core.checks import check_choice, check_count, check_number
-from regionkit.image.arguments import as_raster, notice_averaging
+from regionkit._core.routing import on_dask
+from regionkit.image.arguments import as_any_raster, notice_averaging
 from regionkit.image.foreign import ChannelAxis
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.masks import silhouette
-from regionkit.image.smoothing import axis_sigmas, check_sigma
-from regionkit.segmentation.objects.finding import Options, find_by_levels, find_by_threshold
-from regionkit.segmentation.objects.grey import grey_of, look_at
-from regionkit.segmentation.objects.levels import choose_levels, choose_look
-from regionkit.segmentation.objects.samples import take_samples
+from regionkit.image.raster import Raster
+from regionkit.image.smoothing import check_sigma
+from regionkit.segmentation.objects.finding import ObjectOptions, find_by_levels, find_by_threshold
+from regionkit.segmentation.objects.grey import apply_prefilter, despeckled_grey
+from regionkit.segmentation.objects.levels import Prefilter, estimate_levels
+from regionkit.segmentation.objects.samples import GreySamples, take_samples
 
 
+@takes_images
 def objects(
     image: ImageLike,
     *,
@@ -47,7 +52,7 @@ def objects(
         Whether objects are darker than the background. By default they are if there is no
         threshold, and most of the image and of its rim is bright. True in a mask is never dark.
     split_touching : bool
-        Part clumps at their necks.
+        Split touching objects where they narrow.
     fill_holes : bool, optional
         Fill all holes, or none. By default, and with no threshold, the holes that do not show the
         background are filled.
@@ -74,31 +79,30 @@ def objects(
            [0, 1, 1, 0, 0, 0, 0, 0]], dtype=int32)
     """
     image = silhouette(image) or image
-    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    options = Options(threshold, dark, split_touching, fill_holes, min_size, sigma)
-    options = check_options(options, raster.bands.dtype)
+    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    if threshold is None and raster.dtype == np.bool_:
+        threshold = 0.5
+    options = ObjectOptions(
+        None if threshold is None else check_number("threshold", threshold),
+        check_choice("dark", dark, (None, True, False)),
+        check_choice("split_touching", split_touching, (True, False)),
+        check_choice("fill_holes", fill_holes, (None, True, False)),
+        check_count("min_size", min_size, least=0),
+        None if sigma is None else check_sigma(sigma),
+    )
     notice_averaging("objects averages", raster)
+    return run(raster, options)
+
+
+@on_dask("methods.objects")
+def run(raster: Raster, options: ObjectOptions) -> Labels:
     if options.threshold is not None:
         return find_by_threshold(raster, options).reshape(raster.shape)
-    box, grey = Box.of(raster.bands.shape[:3]), grey_of(raster)
-    samples = take_samples(grey, raster.valid, box, box)
-    look = choose_look(samples, box.shape, options.dark, options.sigma)
-    seen = look_at(grey, raster, look)
-    sigmas = axis_sigmas(look.sigma, raster.spacing, raster.ndim)
-    levels = choose_levels(
-        take_samples(seen, raster.valid, box, box), box.shape, look.noise, sigmas
-    )
-    return find_by_levels(seen, raster, box, levels, options).reshape(raster.shape)
+    box = Box.of(raster.bands.shape[:3])
+    filtered = functools.cache(functools.partial(apply_prefilter, despeckled_grey(raster), raster))
 
+    def sample(prefilter: Prefilter) -> GreySamples:
+        return take_samples(filtered(prefilter), raster.valid, box, box)
 
-def check_options(options: Options, dtype: np.dtype[np.generic]) -> Options:
-    """Check the options for an image of a dtype. A mask needs no search for a threshold."""
-    threshold = 0.5 if options.threshold is None and dtype == np.bool_ else options.threshold
-    return Options(
-        None if threshold is None else check_number("threshold", threshold),
-        check_choice("dark", options.dark, (None, True, False)),
-        check_choice("split_touching", options.split_touching, (True, False)),
-        check_choice("fill_holes", options.fill_holes, (None, True, False)),
-        check_count("min_size", options.min_size, least=0),
-        None if options.sigma is None else check_sigma(options.sigma),
-    )
+    prefilter, levels = estimate_levels(raster, sample, options.dark, options.sigma)
+    return find_by_levels(filtered(prefilter), raster, box, levels, options).reshape(raster.shape)

@@ -12,7 +12,7 @@ from regionkit._core.box import Box
 _MOST_SAMPLES = 1 << 16
 
 
-class Samples(NamedTuple):
+class GreySamples(NamedTuple):
     """Valid pixels on a lattice."""
 
     pixels: Array
@@ -21,7 +21,7 @@ class Samples(NamedTuple):
     """(3, K): each pixel's left neighbour, itself and its right neighbour."""
 
 
-def take_samples(values: Array, valid: Mask | None, window: Box, box: Box) -> Samples:
+def take_samples(values: Array, valid: Mask | None, window: Box, box: Box) -> GreySamples:
     """Sample a box from the (z, y, x) values of a window around it."""
     steps = _lattice_steps(box.image_shape)
     z, y, x = (
@@ -34,14 +34,14 @@ def take_samples(values: Array, valid: Mask | None, window: Box, box: Box) -> Sa
     if valid is not None:
         places = places[:, valid.reshape(-1)[places[1]]]
         places = np.where(valid.reshape(-1)[places], places, places[1])
-    return Samples(window.to_image(places[1]), values.reshape(-1)[places])
+    return GreySamples(window.to_image(places[1]), values.reshape(-1)[places])
 
 
-def join_samples(parts: Sequence[Samples]) -> Samples:
+def join_samples(parts: Sequence[GreySamples]) -> GreySamples:
     """Return the samples of the whole image, in the order in which one box would give them."""
     pixels, values = (np.concatenate(column, axis=-1) for column in zip(*parts, strict=True))
     order = np.argsort(pixels)
-    return Samples(pixels[order], values[:, order])
+    return GreySamples(pixels[order], values[:, order])
 
 
 def _lattice_steps(shape: tuple[int, ...]) -> list[int]:

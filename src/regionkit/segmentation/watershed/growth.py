@@ -10,17 +10,17 @@ from regionkit._core.box import Box
 from regionkit._core.ids import look_up
 from regionkit._core.threads import parallel_map
 from regionkit.segmentation.watershed.links import Links, join_tiles
-from regionkit.segmentation.watershed.tile import Trees
+from regionkit.segmentation.watershed.tile import TileTrees
 
-# Small enough for the cache. In a volume, far more of a tile's pixels lie on its faces.
-TILE_SIZE, _VOLUME_FACTOR = 3 << 15, 3
+TILE_SIZE = 3 << 15  # small enough for the cache; chosen by trial
+_VOLUME_FACTOR = 3  # in a volume, far more of a tile's pixels lie on its faces
 
 
-class Forest(NamedTuple):
+class SpanningForest(NamedTuple):
     """The trees of a box, and the links that only a larger box can decide."""
 
     box: Box
-    tiles: Sequence[Trees]
+    tiles: Sequence[TileTrees]
     links: Links
 
     @property
@@ -42,7 +42,7 @@ class Forest(NamedTuple):
             values, np.cumsum([len(tile.names) for tile in self.tiles[:-1]], dtype=int)
         )
 
-        def paint_tile(item: tuple[Trees, Array]) -> None:
+        def paint_tile(item: tuple[TileTrees, Array]) -> None:
             tile, table = item
             window = tile.box.overlapping
             pixels[tile.box.within(self.box)] = look_up(table, tile.numbers)[
@@ -58,8 +58,10 @@ def tiles_of(box: Box) -> list[Box]:
     return box.tiles(TILE_SIZE * (_VOLUME_FACTOR if box.shape[0] > 1 else 1))
 
 
-def grow_forest(box: Box, grow: Callable[[Box], tuple[Trees, Links]]) -> Forest:
+def grow_forest(box: Box, grow: Callable[[Box], tuple[TileTrees, Links]]) -> SpanningForest:
     """Call ``grow`` on each tile of a box, and join the results."""
     tiles, parts = zip(*parallel_map(grow, tiles_of(box)), strict=True)
     renaming, links = join_tiles(box, parts)
-    return Forest(box, [tile._replace(names=renaming.apply(tile.names)) for tile in tiles], links)
+    return SpanningForest(
+        box, [tile._replace(names=renaming.apply(tile.names)) for tile in tiles], links
+    )

@@ -17,8 +17,8 @@ PLAIN, OPEN, SEED, MISSING = np.arange(4, dtype=np.uint8)
 _NO_EDGE = np.uint64(2**64 - 1)
 
 
-class Graph(NamedTuple):
-    """Trees, and the edges between their roots."""
+class ContractedGraph(NamedTuple):
+    """TileTrees, and the edges between their roots."""
 
     kinds: Array
     """What each node is. Nodes that are not plain stay roots."""
@@ -27,7 +27,7 @@ class Graph(NamedTuple):
     """(E, 2) uint32, by the id in an edge's key."""
 
 
-def span(graph: Graph, keys: EdgeKeys) -> EdgeKeys:
+def span_forest(graph: ContractedGraph, keys: EdgeKeys) -> EdgeKeys:
     """Point each root at its new root, and return the links. The keys must ascend by id."""
     size = graph.kinds.size
     lightest, roots = np.empty(size, np.uint64), np.empty(size + 1, np.uint32)
@@ -43,7 +43,21 @@ def may_join(kinds: Array, first: np.uint32, second: np.uint32) -> bool:
 
 
 @kernel
-def _join_plain_trees(graph: Graph, keys: EdgeKeys, lightest: EdgeKeys, roots: Array) -> int:
+def flatten(parent: Parents) -> None:
+    """Point each node at its root. Whole passes, with no branch to mispredict, beat ``find``."""
+    differences = np.uint32(1)
+    while differences:
+        differences = np.uint32(0)
+        for node in range(parent.size):
+            above = parent[parent[parent[node]]]
+            parent[node] = above
+            differences |= parent[above] ^ above
+
+
+@kernel
+def _join_plain_trees(
+    graph: ContractedGraph, keys: EdgeKeys, lightest: EdgeKeys, roots: Array
+) -> int:
     """Run Borůvka's rounds. Move the edges that remain to the front of ``keys``, and count them."""
     kinds, parent, ends = graph
     n_roots, n_edges = np.uintp(0), np.uintp(keys.size)
@@ -65,7 +79,7 @@ def _join_plain_trees(graph: Graph, keys: EdgeKeys, lightest: EdgeKeys, roots: A
 
 
 @inline
-def _keep_edges_between_trees(graph: Graph, keys: EdgeKeys) -> np.uintp:
+def _keep_edges_between_trees(graph: ContractedGraph, keys: EdgeKeys) -> np.uintp:
     kinds, parent, ends = graph
     count = np.uintp(0)
     for i in range(keys.size):
@@ -79,7 +93,7 @@ def _keep_edges_between_trees(graph: Graph, keys: EdgeKeys) -> np.uintp:
 
 
 @inline
-def _take_lightest(graph: Graph, lightest: EdgeKeys, roots: Array) -> np.uintp:
+def _take_lightest(graph: ContractedGraph, lightest: EdgeKeys, roots: Array) -> np.uintp:
     """Hang each plain root on its lightest edge. Put those that go on first, and count them."""
     kinds, parent, ends = graph
     for root in roots:
@@ -99,7 +113,7 @@ def _take_lightest(graph: Graph, lightest: EdgeKeys, roots: Array) -> np.uintp:
 
 
 @kernel
-def _pick_links(graph: Graph, keys: EdgeKeys, linked: Parents) -> int:
+def _pick_links(graph: ContractedGraph, keys: EdgeKeys, linked: Parents) -> int:
     """Move the edges that close no cycle to the front of ``keys``, and count them.
 
     ``linked`` holds the sets of open nodes that links join. Its first node stands for all seeds.

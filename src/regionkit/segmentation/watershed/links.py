@@ -1,7 +1,7 @@
 """The links between tiles.
 
 Edges are ordered by weight, then axis, then pixel. That order has no ties, so there is one
-minimum forest, however the image is cut. A tile settles all but its *open* pixels, which it shares
+minimum forest, however the image is cut. A tile decides all but its *open* pixels, which it shares
 with other tiles. Of the edges that decide those it passes on a spanning forest, its *links*.
 
 A tree is known by a *name*: the positive id of its seed, or else ``~index`` of one of its pixels.
@@ -16,7 +16,7 @@ from regionkit._core.arrays import Array
 from regionkit._core.box import Box
 from regionkit._core.sort import EdgeKeys, weight_order
 from regionkit._core.union_find import singletons
-from regionkit.segmentation.watershed.kruskal import OPEN, PLAIN, SEED, Graph, span
+from regionkit.segmentation.watershed.kruskal import OPEN, PLAIN, SEED, ContractedGraph, span_forest
 
 _WEIGHT_BITS = np.uint64(0xFFFFFFFF << 32)
 
@@ -54,8 +54,8 @@ def join_tiles(box: Box, parts: Sequence[Links]) -> tuple[Renaming, Links]:
     kinds = np.full(len(names), SEED)
     unseeded = names[names < 0]
     kinds[: len(unseeded)] = np.where(box.is_shared(~unseeded), OPEN, PLAIN)
-    graph = Graph(kinds, singletons(len(names)), nodes.astype(np.uint32).reshape(-1, 2))
-    keys = span(graph, keys[order] & _WEIGHT_BITS | np.arange(len(order), dtype=np.uint64))
+    graph = ContractedGraph(kinds, singletons(len(names)), nodes.astype(np.uint32).reshape(-1, 2))
+    keys = span_forest(graph, keys[order] & _WEIGHT_BITS | np.arange(len(order), dtype=np.uint64))
     rows, is_plain = keys.astype(np.uint32), kinds == PLAIN
     links = Links(names[graph.ends[rows]], keys.copy(), edges[order[rows]])
     return Renaming(names[is_plain], names[graph.parent[is_plain]]), links

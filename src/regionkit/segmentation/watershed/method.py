@@ -1,7 +1,7 @@
 """Regions that grow from the caller's markers."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,35 +10,43 @@ from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box
 from regionkit._core.checks import check_choice
 from regionkit._core.notices import notice
+from regionkit._core.routing import on_dask
 from regionkit._core.threads import parallel_map
 from regionkit.image.arguments import as_raster
 from regionkit.image.foreign import ChannelAxis, as_array
 from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_classes, as_labels, image_beside
+from regionkit.image.labels import as_labels, image_beside
 from regionkit.image.masks import as_mask
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import check_sigma
-from regionkit.regions.components.method import components
-from regionkit.segmentation.watershed.edges import cut_edges
-from regionkit.segmentation.watershed.growth import Forest, grow_forest, tiles_of
+from regionkit.regions.components.method import as_any_classes, components
+from regionkit.segmentation.watershed.growth import SpanningForest, grow_forest, tiles_of
 from regionkit.segmentation.watershed.links import Links
 from regionkit.segmentation.watershed.plateaus import (
-    Terrain,
+    Drainage,
     drain_plateaus,
+    find_outlets,
     measure_plateaus,
-    survey,
 )
-from regionkit.segmentation.watershed.relief import is_relief, survey_markers, survey_slopes
-from regionkit.segmentation.watershed.tile import Trees, grow_tile
+from regionkit.segmentation.watershed.relief import choose_rule, walk_from_markers
+from regionkit.segmentation.watershed.tile import TileTrees, grow_tile
 from regionkit.segmentation.watershed.weights import (
-    Scene,
-    as_weights,
+    SmoothedImage,
+    as_edge_weights,
     contrast_weights,
+    cut_edges,
     given_weights,
     relief_weights,
 )
 
-Weighing: TypeAlias = Literal["auto", "contrast", "relief"]
+WeightRule: TypeAlias = Literal["auto", "contrast", "relief"]
+
+
+class WatershedPlan(NamedTuple):
+    rule: str | Array | None
+    """The name of a rule, the stacked weights, or None to choose by the markers."""
+    sigma: float
 
 
 @takes_images
@@ -46,7 +54,7 @@ def watershed(
     image: ImageLike,
     markers: ImageLike,
     *,
-    weights: Weighing | Sequence[ArrayLike] = "auto",
+    weights: WeightRule | Sequence[ArrayLike] = "auto",
     sigma: float = 0.0,
     mask: ArrayLike | None = None,
     spacing: Sequence[float] | None = None,
@@ -64,7 +72,7 @@ def watershed(
         What it costs to join two pixels that share a side. ``"contrast"`` is the distance between
         their colours, so that regions meet at edges. ``"relief"`` is the greater of their values,
         so that regions meet on ridges. ``"auto"`` takes a single band for a relief if the markers
-        lie in its lowest quarter or at the bottom of basins, or if it is a negated distance map.
+        lie in its lowest quarter or in basins, but for one on the background, and logs its choice.
         A list gives one array an axis, shaped as ``np.diff`` along it.
     sigma : float
         A blur to apply first, in pixels.
@@ -86,38 +94,42 @@ def watershed(
     >>> watershed([[0, 2, 3, 9, 8, 1]], [[7, 0, 0, 0, 0, 4]])
     array([[7, 7, 7, 7, 4, 4]], dtype=int32)
     """
-    given = as_classes(components(markers) if is_boolean(markers) else markers, "markers")
-    picture = marked_image(image, given.shape, channel_axis)
-    marked = as_labels(given, "markers", checked_part(given, mask))
-    raster = as_raster(picture, mask=mask, spacing=spacing)
-    box = Box.of(raster.bands.shape[:3])
-    scene = Scene(raster, box, raster.value_range, check_sigma(sigma))
-    seeds = valid_seeds(scene, marked.reshape(box.shape))
+    ids, _ = as_any_classes(components(markers) if _is_boolean(markers) else markers, "markers")
+    picture = image_beside(image, ids.shape, channel_axis)
+    if (wanted := picture.bands.shape[:-1]) != ids.shape:
+        raise ValueError(f"markers must have the image's shape {wanted}, not {ids.shape}")
+    raster, seeds = marked_raster(picture, ids, mask, spacing)
+    return run(raster, seeds, WatershedPlan(_check_weights(weights, raster), check_sigma(sigma)))
+
+
+@on_dask("methods.watershed")
+def marked_raster(
+    picture: Image, markers: Array, mask: ArrayLike | None, spacing: Sequence[float] | None
+) -> tuple[RasterInfo, Labels]:
+    """Check the image and its markers. If one of them or the mask is lazy, both become so."""
+    seeds = as_labels(markers, "markers", checked_part(markers, mask))
+    return as_raster(picture, mask=mask, spacing=spacing), seeds
+
+
+@on_dask("methods.watershed")
+def run(raster: Raster, markers: Labels, plan: WatershedPlan) -> Labels:
+    box, rule = Box.of(raster.bands.shape[:3]), plan.rule
+    smoothed, markers = SmoothedImage(raster, box, plan.sigma), markers.reshape(box.shape)
+    seeds = valid_seeds(smoothed, markers)
     if raster.valid is not None:
-        notice_ignored([list_markers(marked.reshape(box.shape), raster.valid)])
-    weighing = check_weighing(weights, raster.shape, raster.n_channels)
-    if isinstance(weighing, str) and weighing == "auto":
-        ids, sums = survey_markers(scene, seeds, box)
-        is_basins = is_relief(ids, sums, lambda: [survey_slopes(scene, box)], raster.value_range)
-        weighing = "relief" if is_basins else "contrast"
-    terrain = survey_box(scene, box, seeds, weighing)
-    measure_plateaus(terrain)
-    forest = flood(scene, box, box, terrain, seeds)
+        notice_ignored([list_markers(markers, raster.valid)])
+    if rule is None:
+        rule = choose_rule([walk_from_markers(smoothed, seeds, box)], raster.value_range)
+    drainage = weigh_box(smoothed, box, seeds, rule)
+    measure_plateaus(drainage)
+    forest = flood(smoothed, box, box, drainage, seeds)
     return forest.paint(forest.names.clip(min=0).astype(seeds.dtype)).reshape(raster.shape)
 
 
-def is_boolean(markers: ImageLike) -> bool:
+def _is_boolean(markers: ImageLike) -> bool:
     """Tell whether markers are a mask, rather than ids."""
     pixels = markers.pixels if isinstance(markers, Image) else markers
     return as_array(pixels).dtype == np.bool_
-
-
-def marked_image(image: ImageLike, shape: tuple[int, ...], channel_axis: ChannelAxis) -> Image:
-    """Check an image against the shape of its markers, which settles its channel axis."""
-    picture = image_beside(image, shape, channel_axis)
-    if (wanted := picture.bands.shape[:-1]) != shape:
-        raise ValueError(f"markers must have the image's shape {wanted}, not {shape}")
-    return picture
 
 
 def checked_part(markers: Array, mask: ArrayLike | None) -> Mask | None:
@@ -145,53 +157,57 @@ def notice_ignored(parts: Sequence[tuple[Labels, Labels]]) -> None:
         )
 
 
-def check_weighing(
-    weights: Weighing | Sequence[ArrayLike], shape: tuple[int, ...], n_channels: int
-) -> str | Array:
-    """Return the name of a rule, which is "auto" only for one band, or else the stacked weights."""
+def _check_weights(
+    weights: WeightRule | Sequence[ArrayLike], raster: RasterInfo
+) -> str | Array | None:
     if not isinstance(weights, str):
-        return as_weights(weights, shape)
+        return as_edge_weights(weights, raster.shape)
     check_choice("weights", weights, ("auto", "contrast", "relief"))
-    if weights == "relief" and n_channels > 1:
+    if weights == "relief" and raster.n_channels > 1:
         raise ValueError(
-            f"weights 'relief' needs one band, not {n_channels}; pick one with "
+            f"weights 'relief' needs one band, not {raster.n_channels}; pick one with "
             "select(channel=0), or --channel 0 on the command line"
         )
-    return "contrast" if n_channels > 1 else weights
+    if weights == "auto":
+        return "contrast" if raster.n_channels > 1 else None
+    return weights
 
 
-def valid_seeds(scene: Scene, seeds: Labels) -> Labels:
-    """Drop the markers on a scene's missing pixels."""
-    return seeds if scene.raster.valid is None else seeds * scene.raster.valid
+def valid_seeds(smoothed: SmoothedImage, seeds: Labels) -> Labels:
+    """Drop the markers on missing pixels."""
+    return seeds if smoothed.raster.valid is None else seeds * smoothed.raster.valid
 
 
-def survey_box(scene: Scene, box: Box, seeds: Labels, weighing: str | Array) -> Terrain:
-    """Weigh a box's edges by a rule, or take the given weights, and find its flat ground."""
-    raster, heights = scene.raster, None
-    if not isinstance(weighing, str):
-        weights = given_weights(weighing, scene.valid(box))
-    elif weighing == "relief":
-        heights = scene.heights(box)
-        weights = relief_weights(heights, raster.ndim, scene.valid(box))
+def weigh_box(smoothed: SmoothedImage, box: Box, seeds: Labels, rule: str | Array) -> Drainage:
+    """Weigh a box's edges by a rule, or take the given weights, and find its plateaus."""
+    raster, heights = smoothed.raster, None
+    if not isinstance(rule, str):
+        weights = given_weights(rule, smoothed.valid(box))
+    elif rule == "relief":
+        heights = smoothed.heights(box)
+        weights = relief_weights(heights, raster.ndim, smoothed.valid(box))
     else:
         weights = np.empty((raster.ndim, *box.shape), np.float32)
 
         def weigh(tile: Box) -> None:
             window = tile.grown(0, 1).overlap(box)
-            weights[:, *tile.within(box)] = contrast_weights(scene, window)[:, *tile.within(window)]
+            own = contrast_weights(smoothed, window)[:, *tile.within(window)]
+            weights[:, *tile.within(box)] = own
 
         parallel_map(weigh, tiles_of(box))
-    return survey(weights, heights, seeds, raster.spacing)
+    return find_outlets(weights, heights, seeds, raster.spacing)
 
 
-def flood(scene: Scene, box: Box, surveyed: Box, terrain: Terrain, seeds: Labels) -> Forest:
-    """Grow the forest in a box, given the measured terrain and the seeds of one around it."""
-    drain_plateaus(terrain)
-    weights = terrain.weights.reshape(-1, *surveyed.shape)
+def flood(
+    smoothed: SmoothedImage, box: Box, measured: Box, drainage: Drainage, seeds: Labels
+) -> SpanningForest:
+    """Grow the forest in a box, given the measured drainage and the seeds of one around it."""
+    drain_plateaus(drainage)
+    weights = drainage.weights.reshape(-1, *measured.shape)
 
-    def grow(tile: Box) -> tuple[Trees, Links]:
-        window = tile.overlapping.within(surveyed)
+    def grow(tile: Box) -> tuple[TileTrees, Links]:
+        window = tile.overlapping.within(measured)
         own = cut_edges(weights[:, *window].copy(), None)
-        return grow_tile(tile, own, seeds[window], scene.valid(tile.overlapping))
+        return grow_tile(tile, own, seeds[window], smoothed.valid(tile.overlapping))
 
     return grow_forest(box, grow)

@@ -1,113 +1,96 @@
-"""Tell a relief to flood from a grey picture, by where its markers lie and how it slopes."""
+"""Tell a relief to flood from a grey picture: the markers of a relief lie in its basins.
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+From each marker, walk a few pixels both ways along each axis. Its *ascent* is the share of steps
+that rise less the share that fall: near 1 in a basin, 0 on a slope, a plain or noise, and -1 on a
+peak. Neither an offset nor the size of a step changes it.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Labels
-from regionkit._core.box import Box
+from regionkit._core.arrays import Array, Labels, Mask
+from regionkit._core.box import Box, Triple
 from regionkit._core.ids import to_slots
-from regionkit._core.sampling import sample_lattice
-from regionkit.regions.sums import sum_by_slot
-from regionkit.segmentation.watershed.weights import Scene
+from regionkit._core.jit import kernel
+from regionkit._core.notices import notice
+from regionkit.segmentation.watershed.weights import SmoothedImage
 
-SLOPE_REACH = 3
-"""How many steps out of a marker show whether it lies in a basin."""
-_VALLEY_DEPTH = 0.25  # of the range of values
-_LEAST_RISING, _MOST_FALLING = 0.6, 0.1  # shares of the steps
-_MOST_FALLS_A_RISE = 3  # a marker on a slope has one of each
-# In a distance map the steps along all axes sum to between 1 and √3 times the largest.
-_LEAST_EVENNESS = 0.75
-_FEWEST_STEPS_DEEP = 2.5
-_SIZE, _HEIGHT, _STEPS, _RISING, _FALLING = range(5)
+# Tuned on distance maps and images of nuclei, against photographs and noise with random markers.
+WALK_LENGTH = 12  # pixels: a marker may be 8 off the bottom of its basin
+_LOW_GROUND = 0.25  # the share of the range in which a marker needs no basin
+_LEAST_ASCENT = 1 / 3
+_CLEAR_ASCENT = 2 / 3  # dark nuclei in a noisy picture reach about 0.55
+_EDGE_WIDTH = 3  # pixels
+_SIZE, _HEIGHT, _WALKS, _STEPS, _RISES = range(5)
 
 
-class Slopes(NamedTuple):
-    """The steps between neighbouring pixels, except on the plateau of the highest value."""
-
-    total: float
-    """Their sum, times the number of axes."""
-    n_steps: int
-    largest: float
-
-
-def survey_markers(scene: Scene, seeds: Labels, box: Box) -> tuple[Labels, Array]:
-    """Return the ids of the markers in a box of a scene, and a column of sums for each."""
-    own, heights = box.within(scene.box), scene.raster.samples[..., 0]
-    is_marked = np.zeros(seeds.shape, np.bool_)
-    is_marked[own] = seeds[own] != 0
-    if not is_marked.any():
-        return np.empty(0, seeds.dtype), np.empty((5, 0))
-    slots, ids = to_slots(seeds[is_marked])
-    sums = np.zeros((5, len(ids)))
-    sizes, totals = sum_by_slot(slots, len(ids), heights[is_marked].astype(np.float64)[:, None])
-    sums[_SIZE], sums[_HEIGHT] = sizes, totals[:, 0]
-
-    is_open = seeds == 0 if scene.raster.valid is None else (seeds == 0) & scene.raster.valid
-    ndim = scene.raster.ndim
-    frame = [(0, 0)] * (3 - ndim) + [(1, 1)] * ndim  # which ends the walks at the border
-    is_open, heights = np.pad(is_open, frame), np.pad(heights, frame).ravel()
-    top = scene.value_range[1]
-    starts = np.flatnonzero(np.pad(is_marked, frame))
-    for step in np.outer(is_open.strides[-ndim:], (1, -1)).ravel():
-        walkers, here = slots, starts
-        for taken in range(1, SLOPE_REACH + 1):
-            goes_on = np.flatnonzero(is_open.ravel()[here + step])
-            walkers, here = walkers[goes_on], here[goes_on] + step
-            after, before = heights[here], heights[here - step]
-            # A small basin ends within the walk, on the plateau around it.
-            is_out = (after == before) & (after >= top) & (heights[here - taken * step] < top)
-            for row, counted in enumerate(
-                (None, (after > before) | is_out, after < before), _STEPS
-            ):
-                sums[row] += np.bincount(walkers, counted, len(ids))
-    return ids[sizes > 0], sums[:, sizes > 0]
+class _Ground(NamedTuple):
+    heights: Array
+    is_free: Mask
+    """Valid, and not marked. Both arrays are flattened."""
+    shape: Triple
+    top: float
 
 
-def survey_slopes(scene: Scene, box: Box) -> Slopes:
-    """Measure the steps between neighbours along a box's part of some hundreds of lines."""
-    raster, own = scene.raster, box.within(scene.box)
-    lattice = [
-        slice(part.start + (whole.start - start) % whole.step, part.stop, whole.step)
-        for whole, start, part in zip(sample_lattice(box.image_shape), box.start, own, strict=True)
-    ]
-    total, count, largest = 0.0, 0, 0.0
-    for axis in range(3 - raster.ndim, 3):
-        lines = (*lattice[:axis], slice(own[axis].start, own[axis].stop + 1), *lattice[axis + 1 :])
-        heights = np.moveaxis(raster.samples[..., 0][lines], axis, 0).astype(np.float64)
-        if raster.valid is not None:
-            heights[~np.moveaxis(raster.valid[lines], axis, 0)] = np.nan
-        is_below_top = np.minimum(heights[1:], heights[:-1]) < scene.value_range[1]
-        steps = np.abs(np.diff(heights, axis=0)[is_below_top])
-        total, count = total + steps.sum(), count + steps.size
-        largest = max(largest, steps.max(initial=0))
-    return Slopes(total * raster.ndim, count, largest)
+def walk_from_markers(image: SmoothedImage, seeds: Labels, box: Box) -> tuple[Labels, Array]:
+    """Return the ids of the markers in a box, and a row of sums for each. Nothing is blurred."""
+    raster, is_marked = image.raster, seeds != 0
+    is_free = ~is_marked if raster.valid is None else ~is_marked & raster.valid
+    own = np.zeros_like(is_marked)
+    own[box.within(image.box)] = True
+    pixels = np.flatnonzero(is_marked & own)
+    if pixels.size == 0:
+        return np.empty(0, seeds.dtype), np.empty((0, 5))
+    slots, ids = to_slots(seeds.reshape(-1)[pixels])
+    ground = _Ground(raster.samples.ravel(), is_free.ravel(), seeds.shape, raster.value_range[1])
+    sums = np.zeros((len(ids), 5))
+    _walk(ground, pixels, slots, sums)
+    return ids[sums[:, _SIZE] > 0], sums[sums[:, _SIZE] > 0]
 
 
-def is_relief(
-    ids: Labels,
-    sums: Array,
-    slopes: Callable[[], Sequence[Slopes]],
-    value_range: tuple[float, float],
-) -> bool:
-    """Tell whether the markers lie low, or in basins, or on a distance map.
+def choose_rule(
+    parts: Sequence[tuple[Labels, Array]], value_range: tuple[float, float]
+) -> Literal["relief", "contrast"]:
+    """Choose the weights and say so, given ``walk_from_markers`` of each part of the image."""
+    ids, rows = map(np.concatenate, zip(*parts, strict=True))
+    markers = np.unique(ids, return_inverse=True)[1]
+    sizes, totals, walks, steps, rises = (np.bincount(markers, column) for column in rows.T)
+    heights, (low, high) = totals / sizes, value_range
+    is_high = heights - low > _LOW_GROUND * (high - low)
+    is_relief = not is_high.any() or rises[is_high].sum() > _LEAST_ASCENT * steps[is_high].sum()
+    if not is_relief and len(heights) > 1:
+        # The highest marker may be the background's. But dark objects in a picture are basins too,
+        # so the others must be clear ones, whose slopes are wider than a flat floor and an edge.
+        others = np.arange(len(heights)) != heights.argmax()
+        ascent = (rises / np.maximum(steps, 1))[others].mean()
+        width = ((rises - sizes) / np.maximum(walks, 1))[others].mean()
+        is_relief = ascent >= _CLEAR_ASCENT and width >= _EDGE_WIDTH
+    rule: Literal["relief", "contrast"] = "relief" if is_relief else "contrast"
+    where = "lie" if is_relief else "do not all lie"
+    notice(f"watershed weighs by {rule}, as the markers {where} in basins", routine=True)
+    return rule
 
-    A marker may have several columns. Only differences of values count, so an offset does not.
-    """
-    columns, (low, high) = np.unique(ids, return_inverse=True)[1], value_range
-    sums = np.array([np.bincount(columns, row) for row in sums])
-    is_high = sums[_HEIGHT] / sums[_SIZE] - low > _VALLEY_DEPTH * (high - low)
-    steps, rising, falling = sums[_STEPS:, is_high].sum(axis=1)
-    if rising >= _LEAST_RISING * steps and falling <= _MOST_FALLING * steps:
-        return True
-    is_on_hills = falling > _MOST_FALLS_A_RISE * rising
-    return not is_on_hills and _is_distance_map(slopes(), high - low)
 
-
-def _is_distance_map(parts: Sequence[Slopes], depth: float) -> bool:
-    """Tell whether an image slopes evenly everywhere, so that it has no edge to be cut at."""
-    totals, counts, largests = zip(*parts, strict=True)
-    steepest = max(largests)
-    is_even = sum(totals) >= _LEAST_EVENNESS * steepest * sum(counts)
-    return bool(is_even and 0 < _FEWEST_STEPS_DEEP * steepest <= depth)
+@kernel
+def _walk(ground: _Ground, pixels: Array, slots: Labels, sums: Array) -> None:
+    """Add each marked pixel, and the walks that start at it, to its marker's row of ``sums``."""
+    heights, is_free, shape, top = ground
+    for i in range(pixels.size):
+        row, start, stride = sums[slots[i]], pixels[i], heights.size
+        row[_SIZE] += 1
+        row[_HEIGHT] += heights[start]
+        for length in shape:
+            stride //= length
+            at = start // stride % length
+            for step, room in ((-stride, at), (stride, length - 1 - at)):
+                for here in range(start, start + step * min(room, WALK_LENGTH), step):
+                    if not is_free[here + step]:
+                        break
+                    row[_WALKS] += here == start
+                    before, after = float(heights[here]), float(heights[here + step])
+                    # A small basin ends within the walk, on the plateau around it.
+                    if min(before, after) < top:
+                        row[_STEPS] += 1
+                        row[_RISES] += np.sign(after - before)

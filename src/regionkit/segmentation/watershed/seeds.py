@@ -1,4 +1,4 @@
-"""Exactly n seeds: one in each cell of a lattice, where the image is smoothest."""
+"""Exactly n seeds: one in each cell of a grid, where the image is smoothest."""
 
 import math
 from collections.abc import Sequence
@@ -9,16 +9,17 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import inline, kernel
-from regionkit.segmentation.watershed.edges import row_of_edges, strides_of
-from regionkit.segmentation.watershed.lattice import Lattice
+from regionkit._core.neighbours import strides_of
+from regionkit.segmentation.watershed.seed_grid import SeedGrid
+from regionkit.segmentation.watershed.weights import row_of_edges
 
 _NO_MASK = frozen(np.empty(0, np.bool_))
-_ROUGHEST = 1e6  # also what a missing edge counts as
-_OFF_CENTRE = 1e7
-_CENTRE_BIAS = 4e-3  # enough to settle ties on flat ground
+_ROUGHEST = 1e6  # caps an edge's weight, and is what a missing edge counts as
+_OFF_CENTRE = 1e7  # more than a pixel's six edges can total
+_CENTRE_BIAS = 4e-3  # a squared half pixel, against contrast: enough to break ties
 
 
-class Candidates(NamedTuple):
+class SeedCandidates(NamedTuple):
     """The best place for a seed in each of some cells, in ascending order of cell."""
 
     cells: Array
@@ -34,7 +35,7 @@ class Candidates(NamedTuple):
         return np.searchsorted(self.cells, cells).clip(max=len(self.cells) - 1)
 
 
-class _Patch(NamedTuple):
+class _EdgePatch(NamedTuple):
     """Flat views of the edge weights and valid pixels around a box."""
 
     weights: Array
@@ -43,7 +44,7 @@ class _Patch(NamedTuple):
     box: Box
 
 
-class _Plots(NamedTuple):
+class _SeededCells(NamedTuple):
     """Cells with their candidates."""
 
     bounds: Array
@@ -52,41 +53,45 @@ class _Plots(NamedTuple):
     """0 where the candidate was not chosen."""
 
 
-class Sowing(NamedTuple):
+class SeedPlan(NamedTuple):
     """Where the seeds are, and how strongly pixels are drawn to them."""
 
-    lattice: Lattice
-    candidates: Candidates
+    seed_grid: SeedGrid
+    candidates: SeedCandidates
     is_seed: Mask
     """For each candidate."""
     compactness: float
 
 
-def occupied_cells(lattice: Lattice, box: Box, valid: Mask | None) -> Array:
+def occupied_cells(seed_grid: SeedGrid, box: Box, valid: Mask | None) -> Array:
     """Return the ids of the cells that have valid pixels in a box."""
     if valid is None:
-        return lattice.cells(box).ids
-    return find_candidates(lattice, box, np.empty((0, valid.size), np.float32), valid, box).cells
+        return seed_grid.cells(box).ids
+    return find_seed_candidates(
+        seed_grid, box, np.empty((0, valid.size), np.float32), valid, box
+    ).cells
 
 
-def find_candidates(
-    lattice: Lattice, box: Box, weights: Array, valid: Mask | None, around: Box
-) -> Candidates:
+def find_seed_candidates(
+    seed_grid: SeedGrid, box: Box, weights: Array, valid: Mask | None, around: Box
+) -> SeedCandidates:
     """Search a box, given the weights and valid pixels of one ``around`` it by a pixel."""
-    ids, bounds = lattice.cells(box)
-    found = Candidates(ids, np.zeros_like(ids), np.full(len(ids), np.inf), np.zeros_like(ids))
-    patch = _Patch(
+    ids, bounds = seed_grid.cells(box)
+    found = SeedCandidates(ids, np.zeros_like(ids), np.full(len(ids), np.inf), np.zeros_like(ids))
+    patch = _EdgePatch(
         frozen(weights).reshape(-1, math.prod(around.shape)),
         strides_of(around.shape, len(weights)),
         _NO_MASK if valid is None else valid.reshape(-1),
         around,
     )
-    _search(bounds, box, patch, found)
+    _search_cells(bounds, box, patch, found)
     found = found._replace(pixels=around.to_image(found.pixels))
-    return found if valid is None else Candidates(*(column[found.areas > 0] for column in found))
+    return (
+        found if valid is None else SeedCandidates(*(column[found.areas > 0] for column in found))
+    )
 
 
-def best_candidates(parts: Sequence[Candidates]) -> Candidates:
+def best_candidates(parts: Sequence[SeedCandidates]) -> SeedCandidates:
     """Keep the best candidate of each cell that several boxes have searched."""
     cells, pixels, scores, areas = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(cells, kind="stable")
@@ -95,10 +100,10 @@ def best_candidates(parts: Sequence[Candidates]) -> Candidates:
     least = np.minimum.reduceat(scores, starts)
     is_best = scores == np.repeat(least, np.diff(starts, append=len(cells)))
     first = np.minimum.reduceat(np.where(is_best, pixels, np.iinfo(np.intp).max), starts)
-    return Candidates(cells[starts], first, least, np.add.reduceat(areas, starts))
+    return SeedCandidates(cells[starts], first, least, np.add.reduceat(areas, starts))
 
 
-def choose_seeds(candidates: Candidates, n: int, pieces: Labels, n_pieces: int) -> Mask:
+def choose_seeds(candidates: SeedCandidates, n: int, pieces: Labels, n_pieces: int) -> Mask:
     """Pick the candidates of the fullest cells, and the best in each piece of the mask.
 
     ``pieces`` says where each candidate lies. A piece without one will be a region by itself.
@@ -112,21 +117,25 @@ def choose_seeds(candidates: Candidates, n: int, pieces: Labels, n_pieces: int) 
     return chosen
 
 
-def plant(weights: Array, around: Box, box: Box, sowing: Sowing) -> tuple[Array, Labels]:
+def weights_and_seeds(
+    weights: Array, around: Box, box: Box, seed_plan: SeedPlan
+) -> tuple[Array, Labels]:
     """Return a box's weights and seeds, from the weights of a box around it.
 
     Each edge is made heavier by its distance from the candidate of its cell.
     """
-    lattice, candidates, is_seed, compactness = sowing
-    ids, bounds = lattice.cells(box)
+    seed_grid, candidates, is_seed, compactness = seed_plan
+    ids, bounds = seed_grid.cells(box)
     rows = candidates.rows_of(ids)
     seed_ids = (candidates.cells[rows] + 1) * is_seed[rows]
-    z, y, x = (compactness / 2 / lattice.step * size for size in lattice.spacing)
+    z, y, x = (compactness / 2 / seed_grid.step * size for size in seed_grid.spacing)
     squares, seeds = (
         np.empty(box.shape, np.float32),
-        np.zeros(box.shape, label_dtype(lattice.n_cells)),
+        np.zeros(box.shape, label_dtype(seed_grid.n_cells)),
     )
-    _fill_cells(_Plots(bounds, candidates.pixels[rows], seed_ids), box, (z, y, x), squares, seeds)
+    _fill_cells(
+        _SeededCells(bounds, candidates.pixels[rows], seed_ids), box, (z, y, x), squares, seeds
+    )
     heavier = np.empty((len(weights), *box.shape), np.float32)
     z, y, x = (part.start for part in box.within(around))
     _add_distances(weights, (z, y, x), squares, heavier)
@@ -151,7 +160,7 @@ def _squared_from_centre(bounds: Array, axis: int, at: int) -> int:
 
 
 @kernel
-def _search(cells: Array, box: Box, patch: _Patch, found: Candidates) -> None:
+def _search_cells(cells: Array, box: Box, patch: _EdgePatch, found: SeedCandidates) -> None:
     """Find the smoothest pixel in the middle half of each cell, or else the nearest valid one."""
     corner, end, _ = patch.box
     for cell in range(len(cells)):
@@ -181,7 +190,7 @@ def _search(cells: Array, box: Box, patch: _Patch, found: Candidates) -> None:
 
 
 @inline
-def _roughness(patch: _Patch, pixel: int) -> float:
+def _roughness(patch: _EdgePatch, pixel: int) -> float:
     """Return the total weight of a pixel's edges."""
     total = 0.0
     for axis in range(len(patch.weights)):
@@ -193,19 +202,19 @@ def _roughness(patch: _Patch, pixel: int) -> float:
 
 @kernel
 def _fill_cells(
-    plots: _Plots, box: Box, scales: tuple[float, float, float], out: Array, seeds: Labels
+    cells: _SeededCells, box: Box, scales: tuple[float, float, float], out: Array, seeds: Labels
 ) -> None:
-    """Plant the seeds, and give each pixel the square of its scaled distance from its candidate."""
+    """Fill ``seeds``, and ``out`` with each pixel's squared, scaled distance to its candidate."""
     (z0, y0, x0), (z1, y1, x1), (_, height, width) = box
     per_column = np.float32(scales[2])
-    for cell in range(len(plots.bounds)):
-        row, seed_x = divmod(plots.pixels[cell], width)
+    for cell in range(len(cells.bounds)):
+        row, seed_x = divmod(cells.pixels[cell], width)
         seed_z, seed_y = divmod(row, height)
         if z0 <= seed_z < z1 and y0 <= seed_y < y1 and x0 <= seed_x < x1:
-            seeds[seed_z - z0, seed_y - y0, seed_x - x0] = plots.seeds[cell]
-        first, stop = _clipped(plots.bounds[cell], box, 2)
-        for z in range(*_clipped(plots.bounds[cell], box, 0)):
-            for y in range(*_clipped(plots.bounds[cell], box, 1)):
+            seeds[seed_z - z0, seed_y - y0, seed_x - x0] = cells.seeds[cell]
+        first, stop = _clipped(cells.bounds[cell], box, 2)
+        for z in range(*_clipped(cells.bounds[cell], box, 0)):
+            for y in range(*_clipped(cells.bounds[cell], box, 1)):
                 squares = np.float32(
                     ((z - seed_z) * scales[0]) ** 2 + ((y - seed_y) * scales[1]) ** 2
                 )

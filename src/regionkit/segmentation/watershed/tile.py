@@ -7,26 +7,27 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask, frozen
 from regionkit._core.box import Box
 from regionkit._core.jit import inline, kernel
+from regionkit._core.neighbours import strides_of
 from regionkit._core.sort import EdgeKeys, edge_key, edge_of
 from regionkit._core.union_find import Parents
-from regionkit.segmentation.watershed.edges import strides_of
-from regionkit.segmentation.watershed.flatten import flatten
 from regionkit.segmentation.watershed.kruskal import (
     MISSING,
     OPEN,
     PLAIN,
     SEED,
-    Graph,
+    ContractedGraph,
+    flatten,
     may_join,
-    span,
+    span_forest,
 )
 from regionkit.segmentation.watershed.links import Links
 
 _NO_MASK = frozen(np.empty(0, np.bool_))
+_SIGN_BIT = np.int32(-(2**31))
 
 
-class Trees(NamedTuple):
-    """What a tile has settled."""
+class TileTrees(NamedTuple):
+    """The trees of a tile's pixels."""
 
     box: Box
     numbers: Array
@@ -35,7 +36,7 @@ class Trees(NamedTuple):
     """int64. Row 0 is 0, for missing pixels."""
 
 
-class _Pixels(NamedTuple):
+class _TilePixels(NamedTuple):
     """Flat views of a tile's overlapping window."""
 
     window: Box
@@ -45,14 +46,16 @@ class _Pixels(NamedTuple):
     valid: Mask
 
 
-def grow_tile(box: Box, weights: Array, seeds: Labels, valid: Mask | None) -> tuple[Trees, Links]:
+def grow_tile(
+    box: Box, weights: Array, seeds: Labels, valid: Mask | None
+) -> tuple[TileTrees, Links]:
     """Grow the forest in a tile, from arrays that cover its overlapping window.
 
     ``weights[axis]`` weighs the edge from each pixel to the next along that axis. It is infinite
     where there is no such edge: at the end of the window, and beside a missing pixel.
     """
     window, size = box.overlapping, seeds.size
-    pixels = _Pixels(
+    pixels = _TilePixels(
         window,
         frozen(weights).reshape(-1, size),
         strides_of(seeds.shape, len(weights)),
@@ -63,22 +66,24 @@ def grow_tile(box: Box, weights: Array, seeds: Labels, valid: Mask | None) -> tu
     for axis, end in box.seams():
         kinds.swapaxes(0, axis)[end] = OPEN
     ends = np.empty((weights.size, 2), np.uint32)
-    graph = Graph(kinds.reshape(-1), np.empty(size, np.uint32), ends)
+    graph = ContractedGraph(kinds.reshape(-1), np.empty(size, np.uint32), ends)
     keys, edges = np.empty(weights.size, np.uint64), np.empty(weights.size, np.uint32)
     _take_lightest_edges(pixels, graph, keys.view(np.float32)[:size], edges[:size])
     is_useful = np.empty(pixels.weights.shape, np.uint8)
     _mark_useful_edges(pixels, graph.parent, edges.view(np.uint8), is_useful)
-    keys = span(graph, keys[: _list_edges(pixels, graph, is_useful, keys, edges)])
+    keys = span_forest(graph, keys[: _list_edges(pixels, graph, is_useful, keys, edges)])
 
     numbers, names = np.empty(size, np.int32), np.empty(size + 1, np.int64)
     links = Links(np.empty((len(keys), 2), np.int64), keys.copy(), np.empty(len(keys), np.uint64))
     count = _name_trees(pixels, graph, numbers, names)
     _describe_links(pixels, graph, edges, links)
-    return Trees(box, numbers.reshape(seeds.shape), names[:count].copy()), links
+    return TileTrees(box, numbers.reshape(seeds.shape), names[:count].copy()), links
 
 
 @kernel
-def _take_lightest_edges(pixels: _Pixels, graph: Graph, lightest: Array, choice: Array) -> None:
+def _take_lightest_edges(
+    pixels: _TilePixels, graph: ContractedGraph, lightest: Array, choice: Array
+) -> None:
     """Borůvka's first round, in loops that vectorise. It also marks seeds and missing pixels."""
     kinds, parent, _ = graph
     size = parent.size
@@ -108,7 +113,9 @@ def _prefer_lighter(edges: Array, first_end: int, lightest: Array, choice: Array
 
 
 @kernel
-def _mark_useful_edges(pixels: _Pixels, parent: Parents, heaviest: Array, is_useful: Array) -> None:
+def _mark_useful_edges(
+    pixels: _TilePixels, parent: Parents, heaviest: Array, is_useful: Array
+) -> None:
     """Mark the edges between trees, less the heaviest of each square, which is in no forest."""
     weights, strides = pixels.weights, pixels.strides
     for axis in range(len(strides)):
@@ -134,7 +141,7 @@ def _mark_useful_edges(pixels: _Pixels, parent: Parents, heaviest: Array, is_use
 
 @kernel
 def _list_edges(
-    pixels: _Pixels, graph: Graph, is_useful: Array, keys: EdgeKeys, edges: Array
+    pixels: _TilePixels, graph: ContractedGraph, is_useful: Array, keys: EdgeKeys, edges: Array
 ) -> int:
     """List the useful edges, unless both their trees have seeds, in the order of their ids."""
     kinds, parent, ends = graph
@@ -159,11 +166,12 @@ def _list_edges(
 def _ordered_bits(weight: np.float32) -> np.uint32:
     """Return bits that order as weights of either sign do."""
     bits = np.float32(weight + np.float32(0)).view(np.int32)  # adding 0 turns -0.0 into 0.0
-    return np.uint32(bits ^ (bits >> 31 | 1 << 31))
+    return np.uint32(bits ^ (bits >> 31 | _SIGN_BIT))
 
 
 @kernel
-def _name_trees(pixels: _Pixels, graph: Graph, numbers: Array, names: Array) -> int:
+def _name_trees(pixels: _TilePixels, graph: ContractedGraph, numbers: Array, names: Array) -> int:
+    """List the roots' ``names``, put each pixel's row of them in ``numbers``, and count them."""
     kinds, parent, _ = graph
     names[0], count = 0, 1
     for pixel in range(parent.size):
@@ -178,7 +186,10 @@ def _name_trees(pixels: _Pixels, graph: Graph, numbers: Array, names: Array) -> 
 
 
 @kernel
-def _describe_links(pixels: _Pixels, graph: Graph, edges: Array, links: Links) -> None:
+def _describe_links(
+    pixels: _TilePixels, graph: ContractedGraph, edges: Array, links: Links
+) -> None:
+    """Fill in each link's id and the names of its ends, in the terms of the whole image."""
     depth, height, width = pixels.window.image_shape
     for link in range(links.keys.size):
         row = edge_of(links.keys[link])
@@ -189,7 +200,7 @@ def _describe_links(pixels: _Pixels, graph: Graph, edges: Array, links: Links) -
 
 
 @inline
-def _name_of(pixels: _Pixels, root: int) -> int:
+def _name_of(pixels: _TilePixels, root: int) -> int:
     seed: int = pixels.seeds[root]
     return seed if seed > 0 else ~_in_image(pixels.window, root)
 
@@ -197,6 +208,6 @@ def _name_of(pixels: _Pixels, root: int) -> int:
 @inline
 def _in_image(window: Box, pixel: int) -> int:
     start, stop, shape = window
-    row, x = divmod(pixel, stop[2] - start[2])
+    row, x = divmod(int(np.intp(pixel)), stop[2] - start[2])
     z, y = divmod(row, stop[1] - start[1])
     return ((start[0] + z) * shape[1] + start[1] + y) * shape[2] + start[2] + x

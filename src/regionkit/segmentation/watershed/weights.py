@@ -8,22 +8,20 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.box import Box, Triple
-from regionkit._core.jit import kernel
+from regionkit._core.jit import inline, kernel
 from regionkit.image.colour import feature_planes
 from regionkit.image.foreign import as_array
 from regionkit.image.planes import Planes, plane_units, to_planes
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, gaussian, halo
-from regionkit.segmentation.watershed.edges import cut_edges, edge_ends, row_of_edges
 
 
-class Scene(NamedTuple):
-    """An image, or a part of one, and how to look at it."""
+class SmoothedImage(NamedTuple):
+    """An image, or a part of one, with the blur that is applied to each box taken from it."""
 
     raster: Raster
     box: Box
-    """Where the raster lies in the whole image."""
-    value_range: tuple[float, float]
+    """Where the raster lies in the whole image, whose ``value_range`` it has."""
     sigma: float
 
     def valid(self, box: Box) -> Mask | None:
@@ -36,15 +34,14 @@ class Scene(NamedTuple):
     def features(self, box: Box) -> tuple[Planes, Box]:
         """Return smoothed CIELAB or scaled bands, exact in a box, and the box that they cover."""
         padded = box.grown(halo(self._sigmas))
-        planes = feature_planes(self.raster, padded.within(self.box), self.value_range)
+        planes = feature_planes(self.raster, padded.within(self.box), self.raster.value_range)
         return gaussian(planes, self._sigmas, self.valid(padded)), padded
 
     def heights(self, box: Box) -> Array:
         """Return a box's only band, smoothed."""
         padded = box.grown(halo(self._sigmas))
-        planes = to_planes(
-            self.raster.samples, padded.within(self.box), plane_units(self.value_range)
-        )
+        units = plane_units(self.raster.value_range)
+        planes = to_planes(self.raster.samples, padded.within(self.box), units)
         return frozen(gaussian(planes, self._sigmas, self.valid(padded))[0][box.within(padded)])
 
     @property
@@ -52,11 +49,11 @@ class Scene(NamedTuple):
         return axis_sigmas(self.sigma, self.raster.spacing, self.raster.ndim)
 
 
-def contrast_weights(scene: Scene, box: Box) -> Array:
+def contrast_weights(smoothed: SmoothedImage, box: Box) -> Array:
     """Weigh each edge of a box by the distance between its pixels' colours."""
-    planes, padded = scene.features(box)
-    weights, valid = np.empty((scene.raster.ndim, *box.shape), np.float32), scene.valid(box)
-    _distances(frozen(planes), tuple(part.start for part in box.within(padded)), weights)
+    planes, padded = smoothed.features(box)
+    weights, valid = np.empty((smoothed.raster.ndim, *box.shape), np.float32), smoothed.valid(box)
+    _colour_distances(frozen(planes), tuple(part.start for part in box.within(padded)), weights)
     return weights if valid is None else cut_edges(weights, valid)
 
 
@@ -68,7 +65,7 @@ def relief_weights(heights: Array, ndim: int, valid: Mask | None) -> Array:
     return cut_edges(weights, valid)
 
 
-def as_weights(weights: Sequence[ArrayLike], shape: tuple[int, ...]) -> Array:
+def as_edge_weights(weights: Sequence[ArrayLike], shape: tuple[int, ...]) -> Array:
     """Check one array of edge weights an axis, and stack them. Dask arrays stay lazy."""
     wanted = [
         tuple(size - (axis == along) for axis, size in enumerate(shape))
@@ -83,13 +80,10 @@ def as_weights(weights: Sequence[ArrayLike], shape: tuple[int, ...]) -> Array:
         )
     if any(array.dtype.kind not in "biuf" for array in arrays):
         raise TypeError(f"weights must be real numbers, not {[str(a.dtype) for a in arrays]}")
-    padded = [
-        np.pad(
-            array.astype(np.float32), [(0, a - b) for a, b in zip(shape, array.shape, strict=True)]
-        )
-        for array in arrays
-    ]
-    stacked = np.stack(padded)
+    pads = [[(0, int(axis == along)) for axis in range(len(shape))] for along in range(len(shape))]
+    stacked = np.stack(
+        [np.pad(array.astype(np.float32), pad) for array, pad in zip(arrays, pads, strict=True)]
+    )
     return stacked if len(shape) == 3 else stacked[:, None]
 
 
@@ -98,8 +92,36 @@ def given_weights(weights: Array, valid: Mask | None) -> Array:
     return cut_edges(np.ascontiguousarray(np.fmin(weights, np.float32(np.inf))), valid)
 
 
+def cut_edges(weights: Array, valid: Mask | None) -> Array:
+    """Remove, in place, the edges that leave the array or touch a missing pixel."""
+    for axis, (earlier, later) in enumerate(edge_ends(len(weights))):
+        weights[axis].swapaxes(0, axis - len(weights))[-1] = np.inf
+        if valid is not None:
+            np.copyto(weights[axis][earlier], np.inf, where=~(valid[earlier] & valid[later]))
+    return weights
+
+
+def edge_ends(ndim: int) -> list[tuple[tuple[slice, ...], tuple[slice, ...]]]:
+    """Return the (z, y, x) slices of the earlier and later ends of the edges along each axis."""
+    before = [(slice(None),) * axis for axis in range(3 - ndim, 3)]
+    return [((*others, slice(None, -1)), (*others, slice(1, None))) for others in before]
+
+
+@inline
+def row_of_edges(weights: Array, along: int, z: int, y: int) -> tuple[Array, tuple[int, int, int]]:
+    """Remove a row's edges that leave the array. Return the others, and their (z, y, x) step."""
+    n_axes, depth, height, width = weights.shape
+    axis = along + 3 - n_axes
+    dz, dy, dx = int(axis == 0), int(axis == 1), int(axis == 2)
+    count = width - dx if z + dz < depth and y + dy < height else 0
+    row = weights[along, z, y]
+    row[count:] = np.inf
+    return row[:count], (dz, dy, dx)
+
+
 @kernel
-def _distances(planes: Planes, corner: Triple, weights: Array) -> None:
+def _colour_distances(planes: Planes, corner: Triple, weights: Array) -> None:
+    """Fill ``weights`` with the distances between neighbours in the planes, from a corner on."""
     for along in range(len(weights)):
         for z in range(weights.shape[1]):
             for y in range(weights.shape[2]):

@@ -1,4 +1,4 @@
-"""A lattice with an exact number of cells, all of about one size."""
+"""A grid with an exact number of cells, all of about one size."""
 
 import math
 from collections.abc import Callable
@@ -9,10 +9,11 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import inline, kernel
+from regionkit.image.raster import RasterInfo
 
-_SPARE_CELLS = 1.3
-_FITTING_ROUNDS = 4
-_BISECTIONS = 16
+_SPARE_CELLS = 1.3  # occupied cells for each seed that are near enough; chosen by trial
+_FITTING_ROUNDS = 4  # each is a pass over the mask
+_BISECTIONS = 16  # finds a cell's side to well within 0.1%
 
 
 class Cells(NamedTuple):
@@ -23,7 +24,7 @@ class Cells(NamedTuple):
     """(K, 3, 2): the start and stop along each axis."""
 
 
-class Lattice(NamedTuple):
+class SeedGrid(NamedTuple):
     """Slabs cut into strips, and strips into cells. Strips differ by at most one cell."""
 
     whole: tuple[int, ...]
@@ -38,7 +39,7 @@ class Lattice(NamedTuple):
     @classmethod
     def of(
         cls, whole: tuple[int, ...], spacing: tuple[float, float, float], count: int
-    ) -> "Lattice":
+    ) -> "SeedGrid":
         """Lay out ``count`` cells that are as near to cubes as the image and its pixels allow.
 
         A very narrow volume may get a few more.
@@ -70,53 +71,50 @@ class Lattice(NamedTuple):
         return Cells(cells.ids[:count], cells.bounds[:count])
 
 
-def fit_lattice(
-    box: Box,
-    spacing: tuple[float, float, float],
-    n: int,
-    n_valid: int,
-    count_occupied: Callable[[Lattice], int],
-) -> Lattice:
-    """Return a lattice in which at least ``n`` cells, and not many more, hold valid pixels."""
-    size = math.prod(box.image_shape)
-    count = -(-n * size // n_valid)
-    best = Lattice.of(box.image_shape, spacing, count)
-    if n_valid == size:
-        return best
+def fit_seed_grid(
+    raster: RasterInfo, n: int, count_occupied: Callable[[RasterInfo, SeedGrid], int]
+) -> SeedGrid:
+    """Return a grid in which at least ``n`` cells, and not many more, hold valid pixels."""
+    shape, spacing, size = raster.bands.shape[:3], raster.spacing, math.prod(raster.shape)
+    if raster.n_valid in (0, size):
+        return SeedGrid.of(shape, spacing, min(n, size))
+    count = -(-n * size // raster.n_valid)
+    best = SeedGrid.of(shape, spacing, count)
     least_occupied, rounds = math.inf, 0
     while least_occupied > _SPARE_CELLS * n and (rounds < _FITTING_ROUNDS or least_occupied > size):
-        lattice = Lattice.of(box.image_shape, spacing, count)
-        occupied = count_occupied(lattice)
+        seed_grid = SeedGrid.of(shape, spacing, count)
+        occupied = count_occupied(raster, seed_grid)
         if n <= occupied < least_occupied:
-            best, least_occupied = lattice, occupied
+            best, least_occupied = seed_grid, occupied
         rounds += 1
         count = min(max(n, math.ceil(count * n / occupied * (1 + rounds / 10))), size)
     return best
 
 
 @kernel
-def _list_cells(lattice: Lattice, start: Triple, stop: Triple, cells: Cells) -> int:
-    whole, _, n_cells, n_slabs, n_strips, _ = lattice
+def _list_cells(seed_grid: SeedGrid, start: Triple, stop: Triple, cells: Cells) -> int:
+    """Fill ``cells`` with those that overlap the box from start to stop, and count them."""
+    whole, _, n_cells, n_slabs, n_strips, _ = seed_grid
     count = 0
-    for slab in range(*_overlap(start[0], stop[0], n_slabs, whole[0])):
-        for strip in range(*_overlap(start[1], stop[1], n_strips, whole[1])):
-            first, end = _part(slab * n_strips + strip, n_slabs * n_strips, n_cells)
-            for column in range(*_overlap(start[2], stop[2], end - first, whole[2])):
+    for slab in range(*_parts_overlapping(start[0], stop[0], n_slabs, whole[0])):
+        for strip in range(*_parts_overlapping(start[1], stop[1], n_strips, whole[1])):
+            first, end = _even_part(slab * n_strips + strip, n_slabs * n_strips, n_cells)
+            for column in range(*_parts_overlapping(start[2], stop[2], end - first, whole[2])):
                 cells.ids[count], bounds = first + column, cells.bounds[count]
-                bounds[0, 0], bounds[0, 1] = _part(slab, n_slabs, whole[0])
-                bounds[1, 0], bounds[1, 1] = _part(strip, n_strips, whole[1])
-                bounds[2, 0], bounds[2, 1] = _part(column, end - first, whole[2])
+                bounds[0, 0], bounds[0, 1] = _even_part(slab, n_slabs, whole[0])
+                bounds[1, 0], bounds[1, 1] = _even_part(strip, n_strips, whole[1])
+                bounds[2, 0], bounds[2, 1] = _even_part(column, end - first, whole[2])
                 count += 1
     return count
 
 
 @inline
-def _part(index: int, count: int, size: int) -> tuple[int, int]:
+def _even_part(index: int, count: int, size: int) -> tuple[int, int]:
     """Return the range of one of ``count`` even parts of ``range(size)``."""
     return index * size // count, (index + 1) * size // count
 
 
 @inline
-def _overlap(start: int, stop: int, count: int, size: int) -> tuple[int, int]:
+def _parts_overlapping(start: int, stop: int, count: int, size: int) -> tuple[int, int]:
     """Return the range of those parts that overlap a range."""
     return ((start + 1) * count - 1) // size, (stop * count - 1) // size + 1
