@@ -184,6 +184,72 @@ def test_labels_and_masks_do_not_inherit_a_scale():
     assert (table["label"].tolist(), table["mean_0"].tolist()) == ([3], [1])
 
 
+@pytest.fixture(params=[None, {"x": 16}], ids=["in memory", "lazy"])
+def counts(request, tmp_path):
+    pixels = np.dstack([1000 * LABELS, 2000 + 0 * LABELS]).astype("u2") * VALID[..., None]
+    path = save_geotiff(
+        tmp_path / "a.tif", pixels, nodata=0, scales=(1e-4,) * 2, offsets=(-0.1,) * 2
+    )
+    return rioxarray.open_rasterio(path, chunks=request.param)
+
+
+COMPUTED = {
+    "index": lambda a: (a[0].astype("f4") - a[1]) / (a[0] + a[1] + 1),
+    "scaled by hand": lambda a: a[0] * 1e-4 - 0.1,
+    "difference": lambda a: a[0].astype("i4") - a[1],
+    "mask": lambda a: (a[0] > 2000).astype(int),
+    "new nodata": lambda a: (a[0] / 7).rio.write_nodata(np.nan),
+    "new data": lambda a: a[0].copy(data=a[0].data / 7),
+}
+
+
+@pytest.mark.parametrize("compute", COMPUTED.values(), ids=COMPUTED)
+def test_computed_values_are_not_calibrated_again(counts, compute):
+    computed = compute(counts).assign_attrs(scale_factor=1e-4)
+    with gathered_notices() as lines:
+        image = as_image(computed)
+    np.testing.assert_array_equal(image.pixels, computed)
+    assert image.mask is None or image.mask.all()
+    assert "ignored" in lines[0]
+
+
+def test_a_change_of_type_alone_keeps_the_calibration(counts):
+    with gathered_notices() as lines:
+        wanted = as_image(counts).pixels
+        assert not lines
+        found = as_image(counts.astype(float).assign_attrs(counts.attrs)).pixels
+    np.testing.assert_allclose(found, wanted, atol=1e-6)
+    assert "are applied" in lines[0]
+
+
+def test_a_far_fill_value_outlives_arithmetic():
+    mean = xr.DataArray([[-9999, 0, 2.5]], dims=("y", "x"), attrs={"_FillValue": np.int16(-9999)})
+    assert as_image(mean).mask.tolist() == [[False, True, True]]
+
+
+@pytest.mark.parametrize(
+    ("names", "has_alpha"),
+    [("R G B A", True), ("gray alpha", True), ("B A", False), ("delta theta beta alpha", False)],
+)
+def test_only_colours_and_greys_have_alpha(names, has_alpha):
+    array = xr.DataArray(np.ones((len(names.split()), 4, 5)), {"c": names.split()}, [*"cyx"])
+    assert as_image(array).has_alpha == has_alpha
+
+
+def test_transposing_is_said():
+    with gathered_notices() as lines:
+        as_image(xr.DataArray(RGB.transpose(2, 0, 1), dims=[*"cyx"]))
+        assert not lines
+        assert as_image(xr.DataArray(LABELS.T, dims=[*"xy"])).shape == LABELS.shape
+    assert "('y', 'x')" in lines[0]
+
+
+def test_markers_of_one_bit_are_boolean():
+    found = rk.watershed(RGB, PIL.Image.fromarray(SEEDS > 0))
+    np.testing.assert_array_equal(found, rk.watershed(RGB, SEEDS > 0))
+    assert found.max() > 1
+
+
 def test_a_mask_that_lies_elsewhere_is_refused(scene):
     array = rioxarray.open_rasterio(scene)
     mask = array[0] > -999
@@ -311,9 +377,14 @@ def test_labels_settle_that_channels_come_first():
 @pytest.mark.parametrize("wrap", [np.asarray, PIL.Image.fromarray, as_image])
 @pytest.mark.parametrize("picture", [RGB, RGB[:, :9, 0]], ids=["colour", "grey"])
 def test_a_list_of_pictures_is_no_volume(wrap, picture):
-    for call in (lambda batch: rk.superpixels(batch, 10), rk.components):
+    batch = [wrap(picture)] * 2
+    with pytest.raises(ValueError, match="not a list of 2; pass each in turn"):
+        rk.superpixels(batch, 10)
+    if wrap is np.asarray and picture.ndim == 2:  # classes have no channels, so these are slices
+        np.testing.assert_array_equal(rk.components(batch), rk.components(np.stack(batch)))
+    else:
         with pytest.raises(ValueError, match="not a list of 2; pass each in turn"):
-            call([wrap(picture)] * 2)
+            rk.components(batch)
 
 
 def test_a_list_of_planes_may_be_declared_a_volume():

@@ -21,7 +21,7 @@ _DIMENSION_NAMES = {
     "C": "c s ch channel channels band bands variable wavelength rgb rgba color colour samples",
 }
 _LETTERS = {name: letter for letter, names in _DIMENSION_NAMES.items() for name in names.split()}
-_NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
+NODATA_KEYS = ("_FillValue", "missing_value", "fill_value", "nodata", "nodatavals")
 _CRS_KEYS = ("crs_wkt", "spatial_ref", "crs")
 _LARGEST_MISFIT = 0.01  # of a pixel, between a coordinate and its place on an even grid
 
@@ -61,7 +61,7 @@ def even_step(centres: ArrayLike) -> float | None:
 
 def nodata_of(attributes: Mapping[str, Any]) -> float | None:
     """Return the stored value that stands for "not measured"."""
-    for key in _NODATA_KEYS:
+    for key in NODATA_KEYS:
         values = np.ravel(attributes.get(key, ())).tolist()
         if values and values[0] is not None:
             return _number(values[0])

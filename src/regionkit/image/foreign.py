@@ -23,6 +23,7 @@ def native_labels(value: Any) -> Any:
     """Do as `native` for labels or a mask.
 
     These are never calibrated: xarray hands them the scale of the image that they were made from.
+    Pillow's 1-bit images stay Boolean.
     """
     return _converted(value, "auto", calibrate=False)
 
@@ -49,7 +50,7 @@ def _converted(value: Any, channel_axis: ChannelAxis, calibrate: bool) -> Any:
     if _is(value, "PIL.Image", "Image"):
         from regionkit.image.pillow import from_pillow
 
-        return from_pillow(value)
+        return from_pillow(value, are_labels=not calibrate)
     if _is(value, "xarray", "DataArray"):
         from regionkit.image.xarrays import from_data_array
 

@@ -42,7 +42,7 @@ def as_classes(classes: ImageLike, name: str = "classes") -> Array:
     gets one id, in raster order.
     """
     classes = native_labels(classes)
-    check_not_a_batch(name, classes)
+    check_not_a_batch(name, classes, may_be_planes=True)
     check_loadable(name, classes.pixels if isinstance(classes, Image) else classes)
     array = _classes_of(classes, name) if isinstance(classes, Image) else np.ma.filled(classes, 0)
     if array.dtype.kind not in "biuf":

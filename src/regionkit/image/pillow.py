@@ -25,11 +25,12 @@ def decode(picture: PIL.Image.Image) -> Image:
     return picture_image(np.stack(frames), "TYX")
 
 
-def from_pillow(picture: PIL.Image.Image) -> Image:
+def from_pillow(picture: PIL.Image.Image, *, are_labels: bool) -> Image:
     """Return a caller's picture. Of an animation, that is the frame which it is at."""
-    source = os.fsdecode(getattr(picture, "filename", ""))
+    source, image = os.fsdecode(getattr(picture, "filename", "")), _decode_frame(picture)
+    pixels = image.pixels != 0 if are_labels and picture.mode == "1" else image.pixels
     return dataclasses.replace(
-        _decode_frame(picture), is_lossy=_is_lossy(picture, source), name=Path(source).name
+        image, pixels=pixels, is_lossy=_is_lossy(picture, source), name=Path(source).name
     )
 
 

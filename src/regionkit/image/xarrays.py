@@ -14,27 +14,32 @@ from regionkit.image.foreign import ChannelAxis, as_array
 from regionkit.image.image import Image
 from regionkit.image.opacity import is_opacity
 from regionkit.image.stacking import stack_bands
+from regionkit.image.stale_attributes import current_attributes
 
 _ORDER = "TZYXC"
 _NO_PLACE = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # what rioxarray records for a plain picture
 _RGB_NAMES = (("red", "green", "blue"), ("r", "g", "b"))
+_GREY_NAMES = (("grey",), ("gray",), ("l",), ("luminance",))
 _ALPHA_NAMES = ("alpha", "a")
 
 
 def from_data_array(array: Any, channel_axis: ChannelAxis, calibrate: bool) -> Image | Array:
     """Return an image, or a bare array if the names of the dimensions do not tell the axes."""
-    # A comparison keeps the attributes of its operand, which mean nothing for its Booleans.
-    attributes = {} if array.dtype == np.bool_ else array.attrs
+    attributes = current_attributes(array, calibrate)
     if (named := _named_axes(array, channel_axis)) is None:
         return _bare_values(as_array(array), attributes, calibrate)
     array, dimensions = named
+    spatial = [dimensions[axis] for axis in "ZYX" if axis in dimensions]
+    if spatial != [name for name in array.dims if name in spatial]:
+        notice(f"the array is transposed, so results have the axes {tuple(spatial)}")
     array = array.transpose(*dimensions.values())
     bands = _band_coordinate(array, dimensions)
     count = array.shape[-1] if "C" in dimensions else 1
     names = _band_names(bands, attributes, count)
     place = _place(array, dimensions)
     pixels, stored = as_array(array), np.dtype(array.encoding.get("rasterio_dtype", array.dtype))
-    has_alpha = count in (2, 4) and names is not None and names[-1].lower() in _ALPHA_NAMES
+    *colours, last = [name.lower() for name in names or [""]]
+    has_alpha = last in _ALPHA_NAMES and tuple(colours) in _RGB_NAMES + _GREY_NAMES
     if not has_alpha and bands == [1, 2, 3, 4] and stored == np.uint8 and pixels.ndim == 3:
         has_alpha = is_opacity(pixels, 3)  # rioxarray drops the file's own word on it
     names = names and names[: count - has_alpha]
