@@ -1,4 +1,5 @@
 import numpy as np
+import PIL.Image
 import pytest
 import shapely
 from hypothesis import given
@@ -112,3 +113,33 @@ def test_labels_give_every_regions_curves():
 def test_an_int32_picture_is_not_taken_for_labels():
     y, x = np.indices((40, 40))
     assert len(rk.outlines((200 - (x - 20) ** 2 - (y - 20) ** 2).clip(0).astype(np.int32))) == 1
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i4", "i8"])
+@pytest.mark.parametrize("greys", [(128, 255), (255, 128), (100, 200), (64, 128, 192, 255)])
+def test_nested_greys_are_a_drawing(greys, dtype):
+    radius, drawing = np.hypot(*np.indices((90, 90)) - 45), np.zeros((90, 90), dtype)
+    for ring, grey in enumerate(greys):
+        drawing[radius < 40 - 9 * ring] = grey
+    np.testing.assert_equal(rk.outlines(drawing), rk.outlines(drawing, labels=False))
+
+
+@pytest.mark.parametrize("ids", [(7, 90), (90, 7)])
+def test_patches_that_lie_apart_are_regions_in_any_order(ids):
+    assert len(rk.outlines(np.kron([[ids[0], 0, ids[1]]], np.ones((9, 9), np.uint8)))) == 2
+
+
+@pytest.mark.parametrize(
+    ("palette", "count"),
+    [
+        ([0, 0, 0, 255, 0, 0, 0, 255, 0, 0, 0, 255, 9, 9, 9], 4),
+        (np.repeat([0, 1, 2, 3, 4], 3).tolist(), 4),
+        (np.repeat([0, 20, 40, 220, 240], 3).tolist(), 1),
+    ],
+    ids=["colours", "ids as greys", "a grey drawing"],
+)
+def test_a_palette_may_hold_labels(palette, count, tmp_path):
+    picture = PIL.Image.fromarray(np.kron([[1, 2, 3, 4]], np.ones((20, 20))).astype(np.uint8))
+    picture.putpalette(palette)
+    picture.save(tmp_path / "a.png")
+    assert len(rk.outlines(picture)) == len(rk.outlines(rk.read(tmp_path / "a.png"))) == count

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.notices import notice
 from regionkit.regions.components.method import components
 
 # In a label image nearly all pixels equal their neighbours, and nearly every value fills a block.
@@ -22,8 +23,9 @@ _NEXT_LEVEL_SHARE = 0.9
 def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
     """Tell whether a 2-D array of integers holds several regions, rather than grey levels.
 
-    Labels are flat patches whose ids count from 1, or ascend in raster order as ours do. With
-    ``any_ids``, flat patches of three or more values are enough.
+    Labels are flat patches whose ids count from 1, or ascend in raster order as ours do. Two or
+    three other values are labels if their patches lie apart on a ground of 0. With ``any_ids``,
+    flat patches of three or more values are enough.
     """
     if values.dtype.kind not in "iu":
         return False
@@ -38,9 +40,17 @@ def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
     levels = np.unique(runs)
     n_ids = len(levels) - int(least == 0)
     is_counted = int(levels[-1]) <= _LARGEST_ID_A_REGION * n_ids
-    is_ours = (is_counted or least == 0 or n_ids >= _FEWEST_ORDERED_IDS) and _is_ordered(runs)
-    may_be_labels = is_ours or is_counted or (any_ids and len(levels) > 2)
-    if not may_be_labels or _is_slope(values, levels):
+    is_ours = (is_counted or n_ids >= _FEWEST_ORDERED_IDS) and _is_ordered(runs)
+    are_ids = is_counted or (any_ids and len(levels) > 2)
+    if not (are_ids or is_ours or (least == 0 and n_ids < _FEWEST_ORDERED_IDS)):
+        return False
+    lower, upper = _levels_across_edges(values, levels)
+    if not (are_ids or is_ours) and lower.any():
+        notice("the values are taken for greys; for regions, pass labels=True", routine=True)
+        return False
+    # Nested greys ascend in raster order too, but each borders only on the next.
+    is_slope = (upper - lower == 1).mean() > _NEXT_LEVEL_SHARE and lower.any()
+    if is_slope and (len(levels) >= _FEWEST_SLOPE_LEVELS or not are_ids):
         return False
     if is_flat and _count_solid(values) >= _SOLID_SHARE * len(levels):
         return True
@@ -53,14 +63,14 @@ def _is_ordered(values: Array) -> bool:
     return bool(np.isin(values[values > 0], records).all())
 
 
-def _is_slope(values: Array, levels: Array) -> bool:
-    if len(levels) < _FEWEST_SLOPE_LEVELS:
-        return False
-    jumps = []
+def _levels_across_edges(values: Array, levels: Array) -> tuple[Array, Array]:
+    """Return the ranks of the lower and the higher value, for all neighbours that differ."""
+    pairs = []
     for before, after in ((values[:-1], values[1:]), (values[:, :-1], values[:, 1:])):
         differs = before != after
-        jumps.append(levels.searchsorted(before[differs]) - levels.searchsorted(after[differs]))
-    return bool((np.abs(np.concatenate(jumps)) == 1).mean() > _NEXT_LEVEL_SHARE)
+        pairs.append(levels.searchsorted([before[differs], after[differs]]))
+    ranks = np.hstack(pairs)
+    return ranks.min(axis=0), ranks.max(axis=0)
 
 
 def _count_solid(values: Array) -> int:

@@ -56,8 +56,8 @@ def outlines(
         In the image's own units. The default is halfway between the typical dark and the typical
         bright value, which is where a blurred edge truly lies.
     labels : bool, optional
-        Whether each value is a region. By default it is so for integers of any type that form flat
-        patches, with ids that count from 1 or ascend in raster order.
+        Whether each value is a region. By default it is so for flat patches of a palette's colours,
+        or of integers of any type whose ids count from 1 or ascend in raster order.
     connectivity : {4, 8}, optional
         With 8, the default, bright pixels that touch at a corner share one outline.
     mask : array_like of bool, optional
@@ -84,13 +84,14 @@ def outlines(
         ids = as_labels(image, "image_or_mask", mask)
         _check_flat(ids.shape)
         return _trace_regions(ids, turns)
-    raster = as_raster(silhouette(image) or image, mask=mask, channel_axis=channel_axis)
+    drawn = silhouette(image)
+    raster = as_raster(drawn or image, mask=mask, channel_axis=channel_axis)
     _check_flat(raster.shape)
     raster = _as_grey(raster)
     valid, values = _ALL_VALID if raster.valid is None else raster.valid[0], raster.bands[0, ..., 0]
-    if level is None and labels is None and values.dtype.kind in "iu":
-        ids = values * valid if valid.size else values
-        if not (isinstance(image, Image) and image.is_lossy) and looks_like_labels(ids):
+    if level is None and labels is None:
+        ids = _guess_labels(drawn or image, values, valid)
+        if ids is not None:
             return _trace_regions(ids, turns)
     level = _middle_level(raster) if level is None else check_number("level", level)
     return _trace(raster.samples[0, :, :, 0], valid, level, turns)
@@ -102,6 +103,23 @@ def _check_flat(shape: tuple[int, ...]) -> None:
             f"image_or_mask must be 2-D to have outlines, but is a volume of shape {shape}; "
             "pass one slice"
         )
+
+
+def _guess_labels(image: ImageLike, values: Array, valid: Mask) -> Array | None:
+    """Return an image's grey values or palette indices, if they look like labels."""
+    has_classes = False
+    if isinstance(image, Image):
+        if image.is_lossy:
+            return None
+        if image.indices is not None:
+            # The indices of any GIF count from 0, so a grey one is judged by its greys.
+            colours = np.asarray(image.bands)
+            has_classes = bool((colours != colours[..., :1]).any())
+            values = np.asarray(image.indices) if has_classes else colours[..., 0]
+    if values.dtype.kind not in "iu":
+        return None
+    ids = values * valid if valid.size else values
+    return ids if looks_like_labels(ids, any_ids=has_classes) else None
 
 
 def _trace_regions(labels: Array, turns: Array) -> list[Points]:
