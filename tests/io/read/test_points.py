@@ -23,11 +23,16 @@ SAVED = {
     "spaces and decimal commas": "1,5 2,0\n-3,0 1250,25\n7,0 0,5\n",
     "Excel's hint": "sep=;\nx;y\n1,5;2\n−3;1 250,25\n7;0,5\n",
     "row numbers": ",x,y\n0,1.5,2\n1,-3,1250.25\n2,7,0.5\n",
-    "names, units and a total": "name,x,y\n,mm,mm\nA b,1.5,2\nC,-3,1250.25\nD,7,0.5\nTotal,5.5,9\n",
-    "footers": "name,x,y\nA,1.5,2\nMax,-3,1250.25\nD,7,0.5\n\nMean,1.8,417\nSD,5,721\nn,3,3\n",
-    "footers under ids": "id,x,y\n1,1.5,2\n2,-3,1250.25\n3,7,.5\nAverage:,2,4\nStd. dev.,5,7\n",
-    "ImageJ's summary": " ,Label,x,y\n1,,1.5,2\n2,,-3,1250.25\n3,,7,.5\n4,Min,-3,2\n5,Max,7,9\n",
-    "subtotals": "name,x,y\nA,1.5,2\nSubtotal,1.5,2\nB,-3,1250.25\nC,7,0.5\nTotal,5.5,9\n",
+    "names, units and a total": "n,x,y\n,mm,mm\nA b,1.5,2\nC,-3,1250.25\nD,7,0.5\nTotal,5.5,1253",
+    "footers": "name,x,y\nA,1.5,2\nMax,-3,1250.25\nD,7,0.5\n\nMean,1.8,418\nSD,5,721\nn,3,3\n",
+    "footers under ids": "id,x,y\n1,1.5,2\n2,-3,1250.25\n3,7,.5\nAverage:,2,418\nS.D.,5,721\n",
+    "ImageJ's summary": " ,Label,x,y\n1,,1.5,2\n2,,-3,1250.25\n3,,7,.5\n4,Min,-3,.5\n5,Max,7,1250",
+    "subtotals": "name,x,y\nA,1.5,2\nSubtotal,1.5,2\nB,-3,1250.25\nC,7,0.5\nTotal,5.5,1252.75",
+    "other footers": "n,x,y\nA,1.5,2\nB,-3,1250.25\nC,7,.5\nMean (n=3),,417.6\nCV%,273,173",
+    "footers in German": "n;x;y\nA;1,5;2\nB;-3;1250,25\nC;7;0,5\nMittel;1,83;417,58\nAbw.;5;721",
+    "S.No": "S.No,x,y\n1,1.5,2\n2,-3,1250.25\n3,7,0.5\n",
+    "patients": "x,patient,y\n1.5,101,2\n-3,102,1250.25\n7,103,0.5\n",
+    "a key in capitals": "ID,x,y\n8731,1.5,2\n1290,-3,1250.25\n5002,7,0.5\n",
     "sample_id": "sample_id,x,y\n101,1.5,2\n205,-3,1250.25\n317,7,0.5\n",
     "ids last": "x,y,id,ObjectNumber,cluster\n1.5,2,7,1,1\n-3,1250.25,8,2,2\n7,0.5,9,3,1\n",
     "dates and wells": "on,at,x,y\n1.2.2024,1A,1.5,2\n2.2.2024,1B,-3,1250.25\n3.2.2024,2A,7,.5",
@@ -62,14 +67,13 @@ def test_every_way_of_saving_reads_the_same(text, tmp_path):
         ("height\n1,5\n2,25\n", "two numbers or one"),
         ("x,y\n1,(2)\n3,(4)\n5,6", r"line 2 has '\(2\)' for y"),
         ("x,y\n(1),(2)\n3,4\n5,6", r"line 2 has '\(1\)' for x"),
-        ("x,y\n1,<0.1\n3,<0.1\n5,<0.1", "line 2 has '<0.1' for y"),
+        ("x,y\n1,<0.1\n3,<0.1\n5,6", "line 2 has '<0.1' for y"),
         ("x,y\n1,ND\n3,ND\n5,6", "line 2 has 'ND' for y"),
-        ("x,y\n1,12%\n3,40%", "line 2 has '12%' for y"),
-        ("x,y\n1,$12\n3,$40", "line 2 has '.12' for y"),
+        ("x,y\n1,12%\n3,40", "line 2 has '12%' for y"),
+        ("x,y\n1,$12\n3,40", "line 2 has '.12' for y"),
         ("x,y\n1 mm,2 mm\n3 mm,4 mm", "line 2 has '1 mm' for x"),
         ("400,500,600\n.1,.2,.3\n.3,.1,.2\n.2,.2,.1", "line 1 may be a point, or a header"),
-        ("Probe,400,550\na,1,2\nb,3,1\nc,2,2", "line 1 may be a point, or a header"),
-        ("Land,2019,2020,2021\na,9,7,4000\nb,3,1,7\nc,2,2,2", "line 1 may be a point"),
+        ("strain,0,2,4,8\na,1,2,3,9\nb,2,3,4,12", "line 1 may be a point.*--header"),
         ("x\n1e999\n", "too large"),
     ],
 )
@@ -136,7 +140,7 @@ def test_a_pandas_frame_without_names():
     assert parse_points(",0,1\n0,1.5,2\n1,3,4\n").points.tolist() == [[1.5, 2], [3, 4]]
 
 
-@pytest.mark.parametrize("corner", ["name", "Sample ID", "", "Wavelength"])
+@pytest.mark.parametrize("corner", ["name", "Sample ID", "", "Wavelength", "compound"])
 def test_headings_may_be_numbers(corner):
     table = parse_points(f"Spectra\n{corner},400,500,600\noak,0.1,0.2,0.3\nelm,0.4,0.5,0.6\n")
     assert table.names == ("400", "500", "600")
@@ -151,6 +155,10 @@ def test_headings_may_be_numbers(corner):
         ("400 nm,500 nm\n1,7\n2,9\n", ("400 nm", "500 nm"), 2),
         ("# 400;500\n1;7\n2;9\n", ("column_1", "column_2"), 2),
         ("Ada,400,500\nBo,380,510\nCy,390,470\nDi,420,505\n", ("column_2", "column_3"), 4),
+        ("Probe,400,550\na,1,2\nb,3,1\nc,2,2", ("400", "550"), 3),
+        ("Land,2019,2020\nPeru,1500,2600\nChad,700,900", ("2019", "2020"), 2),
+        ("Station,1,2\nSchool,1.5,2.5\nChurch,3,4", ("column_2", "column_3"), 3),
+        ("0,1,2\n.5,1.5,2.5\n1.2,3.1,2.2\n3.3,1.1,2.7", ("column_1", "column_2", "column_3"), 4),
         ("Sample 1,1,2\nSample 2,3,4\n", ("column_2", "column_3"), 2),
         ("lipid,OD,ID,refractive index\n1,2,1.5,1\n", ("lipid", "OD", "ID", "refractive index"), 1),
     ],
@@ -163,8 +171,16 @@ def test_headings_are_told_from_points(text, names, count):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("who,x\nAda,1\nBo,2\nMax,3\n", "line 4 is read as a point"),
-        ("grade,x\naverage,1\ngood,2\naverage,3\n", "line 2 is read as a point"),
+        ("who,x\nAda,1\nBo,2\nMax,3\n", "may be summaries: 'Max' on line 4"),
+        ("grade,x\naverage,1\ngood,2\naverage,3\n", "may be summaries: 'average' on line 2"),
+        ("firm,x,y\nShell,1,2\nTotal,2,3\nBP,3,4", "may be summaries: 'Total' on line 3"),
+        ("x,eclipse\n1,total\n2,partial\n3,total", "'total' on line 2, 'total' on line 4"),
+        ("x,status\n1,ok\n2,ok\n5,error", "may be summaries: 'error' on line 4"),
+        ("n,x\nA,1\nB,2\nC,6\nMean,3", "left out as summaries of the rows above: 'Mean'"),
+        ("sample_id,x\n4,1\n9,2\n7,6", "column sample_id is left out"),
+        ("on,x\n1 Jan,1\n2 Jan,2\n3 Feb,6", "column on is left out"),
+        ("x,share\n1,5%\n2,7%\n6,8%", "column share is left out"),
+        ("Oak,1,2\nElm,3,1\nBeech,2,2", "line 1 is read as a point"),
         ("x,y\n1,low\n2,high\n3,4\n", "column y is left out"),
     ],
 )
@@ -172,3 +188,37 @@ def test_a_doubtful_reading_is_said(text, said):
     with gathered_notices() as lines:
         assert len(parse_points(text).points) == 3
     assert said in lines[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "patient,control\n120,110\n130,115",
+        "case,control,age\n12,11,30\n13,15,40",
+        "price,index\n1.5,100\n2.5,104\n3,98",
+        "length,Pipe ID,wall\n10,12,1\n20,25,2\n30,37,1",
+        "ID,OD\n10,12\n20,24\n30,36",
+        "x,y\n1,5\n2,7\n3,6",
+    ],
+)
+def test_measured_columns_stay_whatever_their_heading(text):
+    assert parse_points(text).names == tuple(text.split("\n")[0].split(","))
+
+
+@pytest.mark.parametrize("names", ["A B C D E", "P1 P2 P3 P4 P5", "oak elm oak elm oak"])
+def test_a_point_at_the_centre_of_the_others_is_no_summary(names):
+    corners = ["0,0", "0,100", "100,0", "100,100", "50,50"]
+    text = "\n".join(map(",".join, zip(names.split(), corners, strict=True)))
+    assert len(parse_points(text).points) == 5
+
+
+def test_each_group_may_have_its_summaries():
+    text = "n,x\n" + "".join(f"a,{at}\nb,{at + 4}\nMean,{at + 2}\nn,2\n" for at in range(30))
+    assert len(parse_points(text).points) == 60
+
+
+@pytest.mark.parametrize("corner", ["strain,", "name,", ""])
+def test_header_settles_what_is_ambiguous(corner):
+    text = f"{corner}0,2,4,8\n" + f"{corner and 'a,'}1,2,3,9\n" * 2
+    assert parse_points(text, header=True).names == ("0", "2", "4", "8")
+    assert parse_points(text, header=False).points[0].tolist() == [0, 2, 4, 8]
