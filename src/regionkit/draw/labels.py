@@ -11,7 +11,7 @@ from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.regions.sums import band_sums
+from regionkit.regions.sums import band_means, sum_bands
 
 _COLOURS = 2**24
 # Odd, so that multiplying permutes the colours. Chosen to keep small ids bright and far apart.
@@ -75,9 +75,8 @@ def overlay(
         raise ValueError(f"color must be red, green and blue, each from 0 to 255, not {color!r}")
     rgb = as_image_of(image, ids.shape, channel_axis).to_rgb()
     pixel = np.dtype((np.void, 3))  # assigning whole pixels is several times faster
-    rgb.reshape(-1).view(pixel)[np.flatnonzero(_boundaries(ids))] = np.array(color, "u1").view(
-        pixel
-    )
+    ink = np.array(color, np.uint8).view(pixel)
+    rgb.reshape(-1).view(pixel)[np.flatnonzero(_boundaries(ids))] = ink
     return rgb
 
 
@@ -117,7 +116,7 @@ def false_colours(ids: Labels) -> Array:
 def slot_colours(image: Image, slots: Labels, n_slots: int) -> Array:
     """Return each slot's mean displayed colour as a row of uint8. Slot 0 is black."""
     shown = as_raster(image.to_rgb(), mask=image.mask, channel_axis=-1)
-    means = band_sums(slots, n_slots, shown).means
+    means = band_means(sum_bands(slots, n_slots, shown))
     colours: Array = np.rint(np.nan_to_num(means)).astype(np.uint8)
     colours[0] = 0
     return colours

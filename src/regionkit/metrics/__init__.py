@@ -1,4 +1,15 @@
-"""Scores that compare a segmentation with true ones, or with its image."""
+"""Scores that compare a segmentation with true ones, or with its image.
+
+Covering, the Rand index and the variation of information are as in Arbeláez et al. (2011), "Contour
+detection and hierarchical image segmentation". The scores for superpixels are as in Stutz et al.
+(2018), "Superpixels: an evaluation of the state-of-the-art". Most are sums over a contingency
+table, which counts the pixels that each segment shares with each true region. Read in this order:
+
+- ``overlaps``: that table.
+- ``agreement``: scores of two partitions.
+- ``superpixels``: scores that forgive splitting a true region.
+- ``summary``: all of them at once.
+"""
 
 import lazy_loader
 

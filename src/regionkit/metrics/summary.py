@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_labels
-from regionkit.metrics import agreement as _agreement
-from regionkit.metrics import superpixels as _superpixels
+from regionkit.metrics import agreement, superpixels
 from regionkit.metrics.overlaps import Truth, as_scored, overlaps
 
 
@@ -36,17 +35,17 @@ def scores(
     found: dict[str, float] = {"regions": len(np.unique(ids if valid is None else ids[valid]))}
     if truth is not None:
         tables = overlaps(ids, truth, valid)
-        of_pieces = overlaps(_superpixels.pieces(ids, valid), truth, valid)
+        of_pieces = overlaps(superpixels.connected_pieces(ids, valid), truth, valid)
         found |= {
-            "covering": fmean(map(_agreement.covering_of, tables)),
-            "rand_index": fmean(map(_agreement.rand_index_of, tables)),
-            "adjusted_rand_index": fmean(map(_agreement.adjusted_rand_index_of, tables)),
-            "variation_of_information": fmean(map(_agreement.variation_of, tables)),
-            "misclassification": fmean(map(_agreement.unmatched_area, tables)) / tables[0].total,
-            "asa": fmean(map(_superpixels.asa_of, of_pieces)),
-            "undersegmentation_error": fmean(map(_superpixels.undersegmentation_of, of_pieces)),
-            "boundary_recall": _superpixels.boundary_recall(ids, truth, mask=valid),
+            "covering": fmean(map(agreement.covering_of, tables)),
+            "rand_index": fmean(map(agreement.rand_index_of, tables)),
+            "adjusted_rand_index": fmean(map(agreement.adjusted_rand_index_of, tables)),
+            "variation_of_information": fmean(map(agreement.variation_of, tables)),
+            "misclassification": fmean(map(agreement.unmatched_area, tables)) / tables[0].total,
+            "asa": fmean(map(superpixels.asa_of, of_pieces)),
+            "undersegmentation_error": fmean(map(superpixels.undersegmentation_of, of_pieces)),
+            "boundary_recall": superpixels.boundary_recall(ids, truth, mask=valid),
         }
     if image is not None:
-        found["explained_variation"] = _superpixels.explained_variation(ids, image, mask=valid)
-    return found | {"compactness": _superpixels.compactness(ids, mask=valid)}
+        found["explained_variation"] = superpixels.explained_variation(ids, image, mask=valid)
+    return found | {"compactness": superpixels.compactness(ids, mask=valid)}

@@ -33,7 +33,7 @@ def asa(labels: ImageLike, truth: Truth, *, mask: ArrayLike | None = None) -> fl
     >>> asa([[1, 1, 1, 2]], [[1, 1, 2, 2]])
     0.75
     """
-    return fmean(map(asa_of, overlaps(pieces(labels, mask), truth, mask)))
+    return fmean(map(asa_of, overlaps(connected_pieces(labels, mask), truth, mask)))
 
 
 @takes_images
@@ -50,7 +50,7 @@ def undersegmentation_error(
     >>> undersegmentation_error([[1, 1, 1, 2]], [[1, 1, 2, 2]])
     0.5
     """
-    return fmean(map(undersegmentation_of, overlaps(pieces(labels, mask), truth, mask)))
+    return fmean(map(undersegmentation_of, overlaps(connected_pieces(labels, mask), truth, mask)))
 
 
 @takes_images
@@ -122,7 +122,7 @@ def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
     >>> round(compactness([[1, 1], [1, 1]]), 4)
     0.7854
     """
-    ids = pieces(labels, mask)
+    ids = connected_pieces(labels, mask)
     areas = np.bincount(ids.ravel())
     sides = 2.0 * ids.ndim * areas
     for before, after in _sides(ids.ndim):
@@ -132,7 +132,7 @@ def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
     return float(np.average(quotient, weights=area))
 
 
-def pieces(labels: ImageLike, mask: ArrayLike | None) -> Labels:
+def connected_pieces(labels: ImageLike, mask: ArrayLike | None) -> Labels:
     """Number the face-connected pieces of all labels, 0 included. Pixels not scored get 0."""
     ids = as_labels(labels, mask=mask)
     valid = as_scored(mask, ids.shape)

@@ -1,1 +1,1 @@
-"""Work on label images: components, tables, adjacency, boundaries and quadtrees."""
+"""Work on label images. Each folder is one job; ``sums`` and ``arguments`` serve them all."""

@@ -14,6 +14,8 @@ from scipy.spatial.distance import pdist
 from skimage.measure import regionprops, regionprops_table
 
 import regionkit as rk
+from regionkit.regions.measure import totals
+from regionkit.regions.measure.measurement import Measurement
 
 small_labels = arrays(
     int, array_shapes(min_dims=2, max_dims=3, max_side=5), elements=st.integers(0, 3)
@@ -196,7 +198,7 @@ def test_threads_and_spans_change_nothing(monkeypatch):
     image = np.ma.masked_less(np.random.default_rng(0).integers(0, 99, labels.shape), 9)
     whole = rk.measure(labels, image)
     monkeypatch.setattr("regionkit.regions.measure.totals._LEAST_SPAN", 100)
-    monkeypatch.setattr("regionkit.regions.measure.columns._EXTENTS_PER_TASK", 50)
+    monkeypatch.setattr("regionkit.regions.measure.properties.convex_hull._EXTENTS_PER_TASK", 50)
     rk.set_threads(3)
     np.testing.assert_equal(rk.measure(labels, image), whole)
 
@@ -216,3 +218,28 @@ def test_threads_and_spans_change_nothing(monkeypatch):
 def test_bad_input_is_refused_with_the_cause(labels, options, cause):
     with pytest.raises(ValueError, match=cause):
         rk.measure(labels, **options)
+
+
+class TopRow(Measurement):
+    groups = ("top_row",)
+
+    @classmethod
+    def total(cls, strip):
+        scan = strip.scan
+        is_at_top = scan.start == 0 and strip.origin[1] == 0
+        row = scan.flat[: scan.width * is_at_top]
+        return cls(np.bincount(row, minlength=strip.n_slots)[None, strip.used])
+
+    def report(self, geometry):
+        return {"top_row": self.sums[0]}
+
+
+def test_a_new_measurement_needs_only_its_class_and_the_list(monkeypatch):
+    da = pytest.importorskip("dask.array")
+    listed = [*totals.MEASUREMENTS, TopRow]
+    monkeypatch.setattr(totals, "MEASUREMENTS", listed)
+    monkeypatch.setattr("regionkit.regions.measure.method.MEASUREMENTS", listed)
+    monkeypatch.setattr(totals, "_LEAST_SPAN", 1)
+    labels = np.repeat([[1, 1, 1, 2, 2, 1], [3, 3, 1, 2, 2, 2]], 9000, axis=0)
+    for form in (labels, da.from_array(labels, (7000, 2))):
+        assert rk.measure(form, properties=["top_row"])["top_row"].tolist() == [4, 2, 0]

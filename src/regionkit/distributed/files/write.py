@@ -29,7 +29,7 @@ from regionkit.io.write.regions import DEFAULT_LAYER, ExportOptions, Regions
 from regionkit.io.write.replacing import check_outputs, output_suffix
 
 if TYPE_CHECKING:
-    from regionkit.distributed.methods.settling import Batch
+    from regionkit.distributed.methods.region_reduction import RegionBatch
     from regionkit.regions.polygons.result import Polygons
 
 _BYTES_A_PIXEL = 64  # for the formats that need the whole image
@@ -99,7 +99,7 @@ class LazyRegions(Regions):
         fields["shown"] = self.shown and computed(self.shown)
         return Regions(**fields)
 
-    def _batches(self, tolerance: float | None) -> Iterator["Batch"]:
+    def _batches(self, tolerance: float | None) -> Iterator["RegionBatch"]:
         from regionkit.distributed.methods.measure import measured_batches
 
         return measured_batches(

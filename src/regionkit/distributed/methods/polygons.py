@@ -2,18 +2,14 @@
 
 import dataclasses
 
-from regionkit.distributed.engine.labels import as_lazy_labels
-from regionkit.distributed.methods.settling import Wanted, narrowed, settle
-from regionkit.image.image import ImageLike
-from regionkit.regions.polygons.method import check_polygon_options
+from regionkit.distributed.engine.labels import LazyLabels
+from regionkit.distributed.methods.any_labels import narrow_ids
+from regionkit.distributed.methods.region_reduction import Products, reduce_regions
 from regionkit.regions.polygons.result import Polygons, join_polygons
 
 
-def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:
-    """The twin of :func:`regionkit.polygons`. It computes the polygons at once."""
-    checked = as_lazy_labels(labels)
-    wanted = Wanted(None, check_polygon_options(checked.array.shape, tolerance))
-    batches = settle(checked.blocks, None, wanted)
+def run(labels: LazyLabels, tolerance: float, transform: tuple[float, ...] | None) -> Polygons:
+    """Compute all batches at once, and join their polygons by id."""
+    batches = reduce_regions(labels.blocks, None, Products(None, tolerance))
     whole = join_polygons([batch.polygons for batch in batches if batch.polygons is not None])
-    transform = getattr(labels, "transform", None)
-    return dataclasses.replace(whole, ids=narrowed(whole.ids), transform=transform)
+    return dataclasses.replace(whole, ids=narrow_ids(whole.ids), transform=transform)

@@ -12,14 +12,13 @@ from regionkit._core.ids import look_up, to_slots
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.merging import groups_after, merger
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis, native, native_labels
+from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import Raster, as_spacing
-from regionkit.regions.graph.adjacency import spacing_of
+from regionkit.regions.arguments import spacing_of
 from regionkit.regions.graph.boundaries import find_boundaries
-from regionkit.regions.sums import BandSums, band_sums
+from regionkit.regions.sums import sum_bands
 
 # So small that a boundary's length decides only between neighbours that look the same.
 _LENGTH_WEIGHT = 1e-12
@@ -71,25 +70,23 @@ def merge_small(
     array([[5, 5, 9, 9, 9]], dtype=int32)
     """
     min_size = check_count("min_size", min_size, least=0)
-    labels, image = native_labels(labels), native(image, channel_axis)
     slots, ids = to_slots(as_labels(labels, mask=mask))
     raster = None if image is None else as_raster(as_image_of(image, slots.shape, channel_axis))
-    pixel_size = np.array(as_spacing(spacing_of(spacing, image, labels), slots.ndim))
-    sums, boundaries = band_sums(slots, len(ids), raster), find_boundaries(slots, len(ids))
-    has_small_end = (sums.sizes < min_size)[boundaries.edges].any(axis=1)
+    pixel_size = np.array(spacing_of(spacing, slots.ndim, image, labels))
+    regions, boundaries = sum_bands(slots, len(ids), raster), find_boundaries(slots, len(ids))
+    sizes = regions[:, 0].copy()
+    if raster is not None:  # the sums go into units of about the image's range
+        low, high = raster.value_range
+        regions[:, 1 : 1 + raster.n_channels] /= high / 2 - low / 2 or 1
+    has_small_end = (sizes < min_size)[boundaries.edges].any(axis=1)
     lengths = boundaries.lengths(tuple(pixel_size / pixel_size.min()))[has_small_end, None]
-    merges = _merge(_rows(sums, raster), boundaries.edges[has_small_end], lengths, float(min_size))
+    merges = _merge(regions, boundaries.edges[has_small_end], lengths, float(min_size))
     groups, count = groups_after(merges.pairs, len(ids))
-    return look_up(ids[_largest_parts(groups, count, sums.sizes)[groups]], slots)
-
-
-def _rows(sums: BandSums, raster: Raster | None) -> Array:
-    """Return each region's size, then its sums in units of about the image's range, then counts."""
-    low, high = (0.0, 0.0) if raster is None else raster.value_range
-    return np.column_stack([sums.sizes, sums.sums / (high / 2 - low / 2 or 1), sums.counts])
+    return look_up(ids[_largest_parts(groups, count, sizes)[groups]], slots)
 
 
 def _largest_parts(groups: Array, count: int, sizes: Array) -> Array:
+    """Return each group's largest member, and of equal ones the first."""
     largest, first = np.zeros(count + 1, sizes.dtype), np.full(count + 1, len(groups) - 1)
     np.maximum.at(largest, groups, sizes)
     parts = np.flatnonzero(sizes == largest[groups])
@@ -99,6 +96,7 @@ def _largest_parts(groups: Array, count: int, sizes: Array) -> Array:
 
 @inline
 def _cost(regions: Array, lengths: Array, a: Any, b: Any, edge: Any, min_size: float) -> Any:
+    """Return the smaller size times the distance between the means, for rows of `sum_bands`."""
     smaller = min(regions[a, 0], regions[b, 0])
     if smaller >= min_size:
         return np.inf

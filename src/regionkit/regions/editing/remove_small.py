@@ -3,11 +3,14 @@
 from regionkit._core.arrays import Labels
 from regionkit._core.checks import check_count
 from regionkit._core.ids import look_up, to_slots
+from regionkit._core.routing import on_dask
+from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.image.labels import as_labels
+from regionkit.regions.arguments import as_any_labels
 from regionkit.regions.sums import slot_sizes
 
 
+@takes_images
 def remove_small(labels: ImageLike, min_size: int) -> Labels:
     """Set the regions with fewer than ``min_size`` pixels to 0.
 
@@ -37,5 +40,10 @@ def remove_small(labels: ImageLike, min_size: int) -> Labels:
            [9, 5, 9]], dtype=int32)
     """
     min_size = check_count("min_size", min_size, least=0)
-    slots, ids = to_slots(as_labels(labels))
+    return run(as_any_labels(labels), min_size)
+
+
+@on_dask("methods.remove_small")
+def run(labels: Labels, min_size: int) -> Labels:
+    slots, ids = to_slots(labels)
     return look_up(ids * (slot_sizes(slots, len(ids)) >= min_size), slots)

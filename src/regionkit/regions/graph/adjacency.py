@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_choice
 from regionkit._core.ids import to_slots
+from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import Raster, as_spacing
+from regionkit.image.labels import as_image_of
+from regionkit.image.raster import Raster
+from regionkit.regions.arguments import as_any_labels, spacing_of
 from regionkit.regions.graph.boundaries import Boundaries, find_boundaries
-from regionkit.regions.sums import BandSums, band_sums, known_samples
+from regionkit.regions.sums import RegionSums, band_means, known_samples, sum_bands
 
 if TYPE_CHECKING:
     import networkx
@@ -107,15 +109,6 @@ class RegionGraph:
         return f"<RegionGraph {len(self.ids):,} regions, {len(self.edges):,} edges{bands}>"
 
 
-class GraphSums(NamedTuple):
-    """A graph on slots, in sums that add up over the parts of an image."""
-
-    ids: Labels
-    nodes: BandSums
-    boundaries: Boundaries
-    """Its planes are the bands, and if any sample is missing then also where each is known."""
-
-
 @takes_images
 def adjacency(
     labels: ImageLike,
@@ -150,16 +143,15 @@ def adjacency(
     >>> graph.edges.tolist(), graph.lengths.tolist()
     ([[1, 2], [1, 5], [2, 5]], [1.0, 2.0, 1.0])
     """
-    ids = as_labels(labels, mask=mask)
-    raster = None if image is None else as_raster(as_image_of(image, ids.shape, channel_axis))
-    pixel_size = as_spacing(spacing_of(spacing, image, labels), ids.ndim)
-    return to_graph(sum_graph(ids, raster, pixel_size), pixel_size)
+    ids = as_any_labels(labels, image, mask)
+    picture = None if image is None else as_image_of(image, ids.shape, channel_axis)
+    pixel_size = spacing_of(spacing, len(ids.shape), image, labels)
+    return _to_graph(run(ids, picture, pixel_size), pixel_size)
 
 
-def spacing_of(spacing: Sequence[float] | None, *sources: object) -> Sequence[float] | None:
-    """Return the caller's spacing, or else that of the first source that has one."""
-    known = (source.spacing for source in sources if isinstance(source, Image) and source.spacing)
-    return next(known, None) if spacing is None else spacing
+@on_dask("methods.adjacency")
+def run(labels: Labels, image: Image | None, spacing: tuple[float, float, float]) -> RegionSums:
+    return sum_graph(labels, None if image is None else as_raster(image), spacing)
 
 
 def sum_graph(
@@ -167,8 +159,11 @@ def sum_graph(
     raster: Raster | None,
     spacing: tuple[float, float, float],
     start: tuple[int, int, int] = (0, 0, 0),
-) -> GraphSums:
-    """Sum up the nodes and edges of the pixels from ``start`` on. Earlier ones are a halo."""
+) -> RegionSums:
+    """Sum the bands over the pixels from ``start`` on. Earlier ones are a halo.
+
+    Boundaries sum the bands too, and if any sample is missing then also where each is known.
+    """
     slots, ids = to_slots(labels)
     planes = None
     if raster is not None:
@@ -181,20 +176,19 @@ def sum_graph(
         inner = tuple(slice(first, None) for first in start[3 - slots.ndim :])
         owned[inner] = slots[inner]
         slots = owned
-    return GraphSums(ids, band_sums(slots, len(ids), raster), boundaries)
+    return RegionSums(ids, sum_bands(slots, len(ids), raster), *boundaries)
 
 
-def to_graph(sums: GraphSums, spacing: tuple[float, float, float]) -> RegionGraph:
-    """Turn the sums into means, and the slots into ids."""
-    ids, nodes, boundaries = sums
-    used = np.flatnonzero(nodes.sizes[1:]) + 1
-    lengths = boundaries.lengths(spacing)
-    graph = RegionGraph(ids[used], nodes.sizes[used], ids[boundaries.edges], lengths)
-    if (n_bands := nodes.sums.shape[1]) == 0:
+def _to_graph(sums: RegionSums, spacing: tuple[float, float, float]) -> RegionGraph:
+    """Turn the sums into means, and the rows into ids."""
+    used, lengths = np.flatnonzero(sums.sizes[1:]) + 1, sums.lengths(spacing)
+    sizes, means = sums.sizes[used].astype(np.int64), band_means(sums.regions)[used]
+    graph = RegionGraph(sums.ids[used], sizes, sums.ids[sums.edges], lengths)
+    if (n_bands := means.shape[1]) == 0:
         return graph
-    totals, known = np.hsplit(boundaries.sums, [n_bands])
+    totals, known = np.hsplit(Boundaries(sums.edges, sums.boundaries).sums, [n_bands])
     known = np.where(known > 0, known, np.nan) if known.shape[1] else lengths[:, None]
-    return dataclasses.replace(graph, means=nodes.means[used], boundary_means=totals / known)
+    return dataclasses.replace(graph, means=means, boundary_means=totals / known)
 
 
 def _records(**columns: Array | None) -> list[dict[str, Any]]:

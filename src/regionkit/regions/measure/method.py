@@ -5,21 +5,20 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regionkit._core.arrays import Table
+from regionkit._core.arrays import Labels, Table
+from regionkit._core.box import Box
 from regionkit._core.checks import check_choice
+from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_raster
 from regionkit.image.crs import map_unit
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_image_of, as_labels
-from regionkit.image.raster import as_spacing
-from regionkit.regions.graph.adjacency import spacing_of
-from regionkit.regions.measure.columns import Request, to_table
-from regionkit.regions.measure.totals import total_regions
-
-GROUPS = ("area", "bbox", "centroid", "perimeter", "moments", "convex", "feret", "intensity")
+from regionkit.image.labels import as_image_of
+from regionkit.regions.arguments import as_any_labels, spacing_of
+from regionkit.regions.measure.measurement import MeasureOptions
+from regionkit.regions.measure.totals import MEASUREMENTS, measurements_for, total_regions
 
 
 @takes_images
@@ -32,7 +31,7 @@ def measure(
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> Table:
-    """Measure each region of a flat image or a volume.
+    """Measure each region of a 2-D image or a volume.
 
     Lengths and areas are in the units of the spacing. In a volume, ``area`` is the volume,
     ``perimeter`` the surface and ``circularity`` the sphericity.
@@ -75,31 +74,49 @@ def measure(
     >>> table["label"].tolist(), table["area"].tolist(), table["mean_0"].tolist()
     ([1, 5], [2.0, 1.0], [15.0, 70.0])
     """
-    ids = as_labels(labels, mask=mask)
-    request = check_request(labels, image, ids.ndim, properties, spacing)
-    checked = None if image is None else as_image_of(image, ids.shape, channel_axis)
-    raster = as_raster(checked) if checked is not None and "intensity" in request.groups else None
-    return to_table(total_regions(ids, raster, request.groups), request)
+    ids = as_any_labels(labels, image, mask)
+    return run(ids, *plan_table(labels, image, ids.shape, properties, spacing, channel_axis))
 
 
-def check_request(
+@on_dask("methods.measure")
+def run(labels: Labels, image: Image | None, options: MeasureOptions) -> Table:
+    whole = Box.of((1, *labels.shape)[-3:])
+    raster = None if image is None else as_raster(image)
+    return total_regions(labels, raster, options, whole, whole).report(options)
+
+
+def plan_table(
     labels: ImageLike,
     image: ImageLike | None,
-    ndim: int,
+    shape: tuple[int, ...],
     properties: Iterable[str] | None,
-    spacing: Sequence[float] | None,
-) -> Request:
-    """Check the options of `measure`, and fill in those that its images give."""
-    if properties is None:
-        properties = [group for group in GROUPS if group != "intensity" or image is not None]
-    names = [properties] if isinstance(properties, str) else properties
-    groups = frozenset(check_choice("each of properties", name, GROUPS) for name in names)
-    if "intensity" in groups and image is None:
-        raise ValueError("properties include 'intensity', which needs an image, but image is None")
-    pixel_size = as_spacing(spacing_of(spacing, image, labels), ndim)[-ndim:]
+    spacing: Sequence[float] | None = None,
+    channel_axis: ChannelAxis = "auto",
+) -> tuple[Image | None, MeasureOptions]:
+    """Check the arguments of `measure`. Return the image if it is needed, and the options."""
+    groups = _check_groups(properties, has_image=image is not None)
+    pixel_size = spacing_of(spacing, len(shape), image, labels)[-len(shape) :]
+    options = MeasureOptions(groups, np.array(pixel_size))
     for source in (image, labels):
         if isinstance(source, Image) and source.transform:
             own = ground_spacing(source.transform, source.crs, source.plane_shape)
             radius = map_unit(source.crs).globe_radius if pixel_size == own else None
-            return Request(groups, np.array(pixel_size), source.transform, radius)
-    return Request(groups, np.array(pixel_size), None, None)
+            options = options._replace(transform=source.transform, globe_radius=radius)
+            break
+    checked = None if image is None else as_image_of(image, shape, channel_axis)
+    return checked if any(kind.needs_image for kind in measurements_for(groups)) else None, options
+
+
+def _check_groups(properties: Iterable[str] | None, has_image: bool) -> frozenset[str]:
+    is_possible = {
+        group: has_image or not kind.needs_image for kind in MEASUREMENTS for group in kind.groups
+    }
+    if properties is None:
+        return frozenset(filter(is_possible.get, is_possible))
+    names = [properties] if isinstance(properties, str) else list(properties)
+    for name in names:
+        if not is_possible[check_choice("each of properties", name, tuple(is_possible))]:
+            raise ValueError(
+                f"properties include {name!r}, which needs an image, but image is None"
+            )
+    return frozenset(names)

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.measure.hulls import FERET_MAX, FERET_MIN, HULL_AREA, diameter
+from regionkit.regions.measure.planar_hulls import FERET_MAX, FERET_MIN, HULL_AREA, diameter
 from regionkit.regions.measure.polyhedra import (
     Polyhedron,
     Vector,
@@ -15,13 +15,21 @@ from regionkit.regions.measure.polyhedra import (
     build_hull,
     cross,
     dot,
-    find_candidates,
+    hull_candidates,
     point_of,
     room_for_hull,
 )
 
 # The rows of a table of ridges at which each of their vectors starts.
 _START, _ALONG, _LEFT_NORMAL, _RIGHT_NORMAL = range(0, 12, 3)
+
+
+class _HullPoints(NamedTuple):
+    """What `hull_candidates` returns, and each region's pixel sizes."""
+
+    candidates: Array
+    starts: Array
+    sizes: Array
 
 
 class _Ridges(NamedTuple):
@@ -36,24 +44,20 @@ class _Ridges(NamedTuple):
 def measure_solid_hulls(extents: Array, offsets: Array, sizes: Array, feret: bool) -> Array:
     """Return (3, regions) results. Each region has its extents and its row of pixel sizes."""
     results = np.zeros((3, len(offsets) - 1))
-    candidates, starts = find_candidates(extents, offsets)
+    candidates, starts = hull_candidates(extents, offsets)
     hull = room_for_hull(int(np.diff(starts).max(initial=0)))
     most_edges = len(hull.rim) // 2
     ridges = _Ridges(np.empty((_RIGHT_NORMAL + 3, most_edges)), np.empty(most_edges, np.bool_))
-    _measure_hulls(candidates, starts, sizes, feret, hull, ridges, results)
+    _measure_hulls(_HullPoints(candidates, starts, sizes), feret, hull, ridges, results)
     return results
 
 
 @kernel
 def _measure_hulls(
-    candidates: Array,
-    starts: Array,
-    sizes: Array,
-    feret: bool,
-    hull: Polyhedron,
-    ridges: _Ridges,
-    results: Array,
+    regions: _HullPoints, feret: bool, hull: Polyhedron, ridges: _Ridges, results: Array
 ) -> None:
+    """Fill in each region's volume, as a sum of tetrahedra, and with ``feret`` its diameters."""
+    candidates, starts, sizes = regions
     for region in range(len(starts) - 1):
         n_points, n_faces = build_hull(candidates[starts[region] : starts[region + 1]], hull)
         spacing, six_volumes = sizes[region], 0.0
@@ -71,6 +75,7 @@ def _measure_hulls(
 
 @inline
 def _least_height(hull: Polyhedron, n_points: int, n_faces: int, spacing: Array) -> float:
+    """Return the least distance from a face to the point that is farthest from it."""
     depths = hull.heights[:n_faces]
     depths[:] = 0
     for point in range(n_points):

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Mask, Points
+from regionkit._core.arrays import Array, Labels, Mask, Points
 from regionkit._core.checks import check_number
 from regionkit._core.jit import kernel
+from regionkit._core.routing import on_dask
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.image.labels import as_labels
+from regionkit.regions.arguments import as_any_labels
 from regionkit.regions.polygons.corners import (
     JUNCTION,
     BoundaryGraph,
@@ -47,10 +48,13 @@ def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:
     >>> traced.ids.tolist(), [shape.area for shape in traced.to_shapely()]
     ([1, 7], [2.0, 2.0])
     """
-    ids = as_labels(labels)
-    tolerance = check_polygon_options(ids.shape, tolerance)
-    transform = getattr(labels, "transform", None)
-    return assemble_polygons(find_corners(ids), tolerance, ids.shape, transform)
+    ids = as_any_labels(labels)
+    return run(ids, check_polygon_options(ids.shape, tolerance), getattr(labels, "transform", None))
+
+
+@on_dask("methods.polygons")
+def run(labels: Labels, tolerance: float, transform: tuple[float, ...] | None) -> Polygons:
+    return assemble_polygons(find_corners(labels), tolerance, labels.shape, transform)
 
 
 def check_polygon_options(shape: tuple[int, ...], tolerance: float) -> float:
@@ -103,6 +107,7 @@ def assemble_polygons(
 
 @kernel
 def _drop_vertices(keep: Mask, vertices: Array, starts: Array, stops: Array) -> None:
+    """Move the vertices to keep to the start of their ring, and shorten ``stops`` to match."""
     for ring in range(len(starts)):
         end = starts[ring]
         for vertex in vertices[starts[ring] : stops[ring]]:
@@ -120,6 +125,7 @@ def _write_rings(
     points: Points,
     junctions: Mask,
 ) -> None:
+    """Fill in each ring's points, closed by its first, and which of them are junctions."""
     for ring in range(len(starts)):
         source, count = vertices[starts[ring] :], offsets[ring + 1] - offsets[ring] - 1
         for i in range(count + 1):

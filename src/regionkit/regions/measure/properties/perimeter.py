@@ -8,40 +8,58 @@ number of entries into a length or an area.
 import functools
 import itertools
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Labels, frozen
+from regionkit._core.arrays import Array, Labels, Table, frozen
+from regionkit._core.box import Triple
 from regionkit._core.jit import kernel
+from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip
+from regionkit.regions.measure.row_runs import RowScan
 
 
-class Framed(NamedTuple):
-    """Slots with a frame of neighbouring pixels, on the sides where the image goes on."""
+class Perimeter(Measurement):
+    """Its sums are each region's entries along each line of the grid, then its Euler number."""
 
-    slots: Labels
-    """(Z, H, W), frame included."""
-    start: tuple[int, int, int]
-    """Where the inside begins."""
-    shape: tuple[int, int, int]
-    """The shape of the inside."""
+    groups = ("perimeter",)
+
+    @classmethod
+    def total(cls, strip: Strip) -> Self:
+        steps, width = _earlier_steps(strip.ndim), strip.scan.width
+        scratch = np.empty(width, np.uint16), np.empty(width, np.uint32)
+        stencil = _CrossingStencil(steps, _contributions(strip.ndim), *scratch)
+        table = np.zeros((strip.n_slots, len(steps) + 1), np.int64)
+        _add_crossings(strip.scan, strip.framed, strip.margin, stencil, table)
+        return cls(table.take(strip.used, axis=0).T)
+
+    def report(self, geometry: RegionGeometry) -> Table:
+        entries, areas, sizes = self.sums[:-1], geometry.areas, geometry.pixel_sizes
+        smooth = _crofton_perimeters(entries, sizes)
+        # The boundary of a disc or ball of the same size, against the region's own.
+        if len(sizes) == 2:
+            roundness = 4 * math.pi * areas / smooth**2
+        else:
+            roundness = np.cbrt(36 * math.pi * areas**2) / smooth
+        return {
+            "perimeter": smooth,
+            "edge_perimeter": _edge_perimeters(entries, sizes),
+            "circularity": np.minimum(roundness, 1),
+            "euler_number": np.ascontiguousarray(self.sums[-1]),
+        }
 
 
-def count_crossings(framed: Framed, n_slots: int, rows: slice, ndim: int) -> Array:
-    """Return for each slot its entries along each line, then its Euler number, over some rows."""
-    steps, contributions = _earlier_steps(ndim), _contributions(ndim)
-    table = np.zeros((n_slots, len(steps) + 1), np.int64)
-    width = framed.shape[2]
-    scratch = np.empty(width, np.uint16), np.empty(width, np.uint32)
-    _add_crossings(framed, rows.start, rows.stop, steps, contributions, *scratch, table)
-    return table
+class _CrossingStencil(NamedTuple):
+    steps: Array
+    contributions: Array
+    patterns: Array
+    """Scratch: for each pixel of a row, a bit for each earlier neighbour that it matches."""
+    on_boundary: Array
+    """Scratch: the columns at which some bit is clear."""
 
 
-def smooth_perimeters(entries: Array, sizes: Array) -> Array:
-    """Estimate perimeters or surfaces from (lines, regions) entries, without bias by direction.
-
-    Pixel sizes are (axes, 1), or in a flat image (axes, regions).
-    """
+def _crofton_perimeters(entries: Array, sizes: Array) -> Array:
+    """Estimate perimeters or surfaces from (lines, regions) entries, without bias by direction."""
     ndim = len(sizes)
     steps = _earlier_steps(ndim)[:, -ndim:, None] * sizes
     line_spacing = sizes.prod(axis=0) / np.linalg.norm(steps, axis=1)
@@ -50,7 +68,7 @@ def smooth_perimeters(entries: Array, sizes: Array) -> Array:
     return _weighted(factor * _direction_shares(steps) * line_spacing, entries)
 
 
-def edge_perimeters(entries: Array, sizes: Array) -> Array:
+def _edge_perimeters(entries: Array, sizes: Array) -> Array:
     """Total the sides or faces of pixels. Each entry along an axis has an exit to match."""
     steps = np.abs(_earlier_steps(len(sizes))[:, -len(sizes) :])
     along_axis = steps.sum(axis=1) == 1
@@ -101,18 +119,13 @@ def _contributions(ndim: int) -> Array:
 
 @kernel
 def _add_crossings(
-    framed: Framed,
-    start: int,
-    stop: int,
-    steps: Array,
-    contributions: Array,
-    patterns: Array,
-    on_boundary: Array,
-    table: Array,
+    scan: RowScan, slots: Labels, margin: Triple, stencil: _CrossingStencil, table: Array
 ) -> None:
-    slots, (_, height, width), left = framed.slots, framed.shape, framed.start[2]
-    for row in range(start, stop):
-        z, y = framed.start[0] + row // height, framed.start[1] + row % height
+    """Add to each slot's row the contributions of its pixels, whose frame is in ``slots``."""
+    steps, contributions, patterns, on_boundary = stencil
+    height, width, left = scan.height, scan.width, margin[2]
+    for row in range(scan.start, scan.stop):
+        z, y = margin[0] + row // height, margin[1] + row % height
         here = slots[z, y, left : left + width]
         patterns[:] = 0
         for bit in range(len(steps)):

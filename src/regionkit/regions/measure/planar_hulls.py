@@ -1,18 +1,20 @@
-"""Convex hulls of regions' pixel corners, with their areas and Feret diameters."""
+"""Convex hulls of regions' pixel corners in 2-D, with their areas and Feret diameters."""
 
 import math
 
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.hull import extend_chain
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.measure.extents import START, STOP, Y
 
+# The columns of a table of extents. STOP is one past the last pixel.
+REGION, Z, Y, START, STOP = range(5)
 # The rows of a table of results.
 HULL_AREA, FERET_MIN, FERET_MAX = range(3)
 
 
-def measure_flat_hulls(extents: Array, offsets: Array, sizes: Array, feret: bool) -> Array:
+def measure_planar_hulls(extents: Array, offsets: Array, sizes: Array, feret: bool) -> Array:
     """Return (3, regions) results. Each region has its extents and its row of pixel sizes."""
     results = np.zeros((3, len(offsets) - 1))
     hull = np.empty((hull_capacity(int(np.diff(offsets).max(initial=0))), 2))
@@ -21,12 +23,12 @@ def measure_flat_hulls(extents: Array, offsets: Array, sizes: Array, feret: bool
 
 
 def hull_capacity(n_extents: int) -> int:
-    """Return how many points ``flat_hull`` needs room for."""
+    """Return how many points ``planar_hull`` needs room for."""
     return 2 * n_extents + 4
 
 
 @inline
-def flat_hull(extents: Array, hull: Array) -> int:
+def planar_hull(extents: Array, hull: Array) -> int:
     """Write (y, x) of the hull of one slice's extents, anticlockwise on screen. Return how many.
 
     This is Andrew's monotone chain: down the left side, then up the right.
@@ -39,13 +41,7 @@ def flat_hull(extents: Array, hull: Array) -> int:
         y, x = float(extent[Y] + (corner & 1)), float(extent[STOP if going_up else START])
         if i == 2 * len(extents):
             floor = count
-        while count >= floor + 2:
-            before, last = hull[np.uintp(count - 2)], hull[np.uintp(count - 1)]
-            if (last[0] - before[0]) * (x - last[1]) > (last[1] - before[1]) * (y - last[0]):
-                break
-            count -= 1
-        hull[np.uintp(count), 0], hull[np.uintp(count), 1] = y, x
-        count += 1
+        count = extend_chain(hull, floor, count, y, x)
     return count
 
 
@@ -66,8 +62,9 @@ def diameter(points: Array, spacing: Array) -> float:
 def _measure_hulls(
     extents: Array, offsets: Array, sizes: Array, feret: bool, room: Array, results: Array
 ) -> None:
+    """Fill in each region's area by the shoelace formula, and with ``feret`` its diameters."""
     for region in range(len(offsets) - 1):
-        hull = room[: flat_hull(extents[offsets[region] : offsets[region + 1]], room)]
+        hull = room[: planar_hull(extents[offsets[region] : offsets[region + 1]], room)]
         spacing, twice_area = sizes[region], 0.0
         for i in range(2, len(hull)):
             twice_area += _cross(hull[0], hull[i - 1], hull[i])
