@@ -25,6 +25,8 @@ _QUANTITY = re.compile(
     rf"(?:[-(]?[$€£¥'] ?)?{_DIGITS}"
     rf"(?: ?(?:[-%‰$€£¥*)]+|°[CF]?|[kcmµμun]?[mgs]|px|± ?{_DIGITS})| [^\W\d]{{1,4}}(?:/\w+)?)?"
 )
+_WORD = re.compile(r"[^\W_]+|#")
+_CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DATE = re.compile(r"\d+(?:\.\d+){2,}")
 
 
@@ -73,7 +75,7 @@ def cell_value(cell: str, decimal: str | None = None) -> float:
 
 def cell_words(cell: str) -> list[str]:
     """Part ``sample_id``, ``Sample ID`` and ``SampleID`` alike."""
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold())
+    return _WORD.findall(_CASE_CHANGE.sub(" ", cell).casefold())
 
 
 def name_pattern(name: str) -> str:

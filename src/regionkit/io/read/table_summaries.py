@@ -32,6 +32,8 @@ _STATISTICS: dict[str, Callable[[Array], Array | float]] = {
     "n count": len,
 }
 _SUM, _MEAN = list(_STATISTICS)[:2]
+_WORDS = set(" ".join(_STATISTICS).split())
+_ASIDES = re.compile(r"\(.*\)|(?<=\b\w)\.")  # all but the SD of "S.D. (n=3)"
 # Footers lie among this many last rows. Higher up, as many misfits end the search for subtotals.
 _MOST_FOOTERS = 20
 # A row of an unknown name is a summary if a point would fit so well by less than this chance.
@@ -87,8 +89,8 @@ def without_summaries(
 
 @functools.lru_cache(maxsize=1024)
 def _statistics_named(cell: str) -> list[str]:
-    words = cell_words(re.sub(r"\(.*\)|(?<=\b\w)\.", "", cell))  # as in "S.D. (n=3)"
-    return [names for names in _STATISTICS if set(words) & set(names.split())]
+    words = _WORDS.intersection(cell_words(_ASIDES.sub("", cell)))
+    return [names for names in _STATISTICS if words & set(names.split())] if words else []
 
 
 def _chance_of_fit(name: str, follows: bool, units: Array, row: Array, above: Array) -> float:

@@ -90,9 +90,9 @@ def outlines(
     raster = _as_grey(raster)
     valid, values = _ALL_VALID if raster.valid is None else raster.valid[0], raster.bands[0, ..., 0]
     if level is None and labels is None:
-        ids = _guess_labels(drawn or image, values, valid)
-        if ids is not None:
-            return _trace_regions(ids, turns)
+        guessed = _guess_labels(drawn or image, values, valid)
+        if guessed is not None:
+            return _trace_regions(guessed, turns)
     level = _middle_level(raster) if level is None else check_number("level", level)
     return _trace(raster.samples[0, :, :, 0], valid, level, turns)
 
