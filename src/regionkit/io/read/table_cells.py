@@ -67,6 +67,8 @@ def check_width(rows: list[TableRow], header: list[str]) -> int:
 
 def cell_value(cell: str, decimal: str | None = None) -> float:
     """Return a cell's number, or NaN. Without ``decimal``, either mark will do."""
+    if cell.replace(decimal or ".", "", 1).isdecimal():  # the usual case, and far faster
+        return float(cell.replace(",", "."))
     for mark in decimal or ".,":
         if NUMBER[mark].fullmatch(cell):
             return float(cell.translate(_TO_PYTHON[mark]))
