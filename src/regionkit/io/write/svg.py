@@ -15,7 +15,7 @@ from regionkit.regions.polygons.method import polygons
 from regionkit.regions.polygons.result import Polygons
 
 _SMOOTH_TOLERANCE = 1.0  # pixels; less would leave the stair steps in
-_MOST_ROUNDING = 0.75  # pixels between a corner and the curve that replaces it
+_MOST_ROUNDING = 0.75  # pixels between a corner and its curve; chosen by trial
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 # Where two antialiased shapes meet, neither covers the pixel and a hairline shows. A copy of the

@@ -42,7 +42,7 @@ def find_arcs(graph: BoundaryGraph, traced: Array) -> Arcs:
 
 
 @inline
-def turn(graph: BoundaryGraph, vertex: int, heading: int) -> int:
+def next_heading(graph: BoundaryGraph, vertex: int, heading: int) -> int:
     """Return the heading on which an arc goes on from a corner."""
     way = PARTING_TURNS[graph.codes[np.uintp(vertex)], np.uintp(heading)]
     return int(way)
@@ -52,6 +52,7 @@ def turn(graph: BoundaryGraph, vertex: int, heading: int) -> int:
 def _list_arcs(
     graph: BoundaryGraph, traced: Array, arcs: Arcs, start: int, stop: int, length: int
 ) -> int:
+    """Append the arcs through vertices ``start`` to ``stop``, and return their new total length."""
     for index in range(start, stop):
         vertex = np.uintp(index)
         if (arcs.places[vertex] != 0) | arcs.is_fixed[vertex] | (traced[vertex] == 0):
@@ -83,7 +84,7 @@ def _follow(graph: BoundaryGraph, arcs: Arcs, origin: int, heading: int, length:
         length += 1
         if (graph.codes[np.uintp(vertex)] >= JUNCTION) | (vertex == origin):
             return length
-        heading = turn(graph, vertex, heading)
+        heading = next_heading(graph, vertex, heading)
 
 
 @inline
@@ -97,9 +98,10 @@ def _start_at_extreme(graph: BoundaryGraph, loop: Array) -> None:
 
 @inline
 def _farthest_from_start(graph: BoundaryGraph, loop: Array) -> int:
-    origin, best, greatest = graph.points[loop[0]], 0, 0
+    origin, best, greatest = graph.points[loop[0]], 0, np.int64(0)
     for i in range(len(loop)):
-        dx, dy = graph.points[loop[i], 0] - origin[0], graph.points[loop[i], 1] - origin[1]
+        point = graph.points[loop[i]]
+        dx, dy = np.int64(point[0] - origin[0]), np.int64(point[1] - origin[1])
         if dx * dx + dy * dy > greatest:
             best, greatest = i, dx * dx + dy * dy
     return best

@@ -21,6 +21,7 @@ JUNCTION = 0b10000
 OUTSIDE = -1
 """The label of pixels beyond the image."""
 
+_TO_SOUTH, _TO_NORTH = SOUTH >> 1, NORTH >> 1  # the columns of the links
 _MOST_CORNERS = np.iinfo(np.int32).max
 
 
@@ -142,6 +143,7 @@ def _mark_corners(flat: Labels, width: int, words: Array) -> int:
 
 @kernel
 def _list_corners(pixels: Labels, words: Array, left: int, top: int, corners: Corners) -> None:
+    """Fill ``corners`` from the bits that ``_mark_corners`` set."""
     count, one = np.uintp(0), np.uintp(1)
     for y in range(words.shape[0]):
         above, below = pixels[y], pixels[y + 1]
@@ -168,10 +170,11 @@ def _code(north_west: int, north_east: int, south_west: int, south_east: int) ->
 
 @kernel
 def _link_columns(points: Array, latest: Array, links: Array) -> None:
+    """Fill in ``links``. ``latest`` holds the last vertex met in each column."""
     for vertex in range(len(points)):
         x = np.uintp(points[vertex, 0])
         above = latest[x]
-        links[vertex, 0], links[vertex, 1] = -1, above
+        links[vertex, _TO_SOUTH], links[vertex, _TO_NORTH] = -1, above
         if above >= 0:
-            links[np.uintp(above), 0] = vertex
+            links[np.uintp(above), _TO_SOUTH] = vertex
         latest[x] = vertex

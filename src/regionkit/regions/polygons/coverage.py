@@ -14,13 +14,13 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.jit import inline
 from regionkit._core.threads import parallel_map
-from regionkit.regions.polygons.arcs import Arcs, find_arcs, turn
+from regionkit.regions.polygons.arcs import Arcs, find_arcs, next_heading
 from regionkit.regions.polygons.corners import BoundaryGraph, neighbour
 from regionkit.regions.polygons.farthest import chord_between, scaled_distance
 from regionkit.regions.polygons.splitting import splitting_kernel, start_splitting, task_groups
 
 
-class _Surroundings(NamedTuple):
+class _Coverage(NamedTuple):
     graph: BoundaryGraph
     arcs: Arcs
     tolerance: float
@@ -45,8 +45,8 @@ def corners_to_keep(graph: BoundaryGraph, traced: Array, tolerance: float) -> Ma
     keep = arcs.is_fixed.copy()
 
     def split(group: Array) -> None:
-        surroundings = _Surroundings(graph, arcs, tolerance, row_starts, np.empty(len(row_starts)))
-        _split_safely(state, group, tolerance, 1, surroundings)
+        coverage = _Coverage(graph, arcs, tolerance, row_starts, np.empty(len(row_starts)))
+        _split_keeping_topology(state, group, tolerance, 1, coverage)
         done = slice(group[0], group[-1])
         keep[arcs.vertices[done].compress(state.ranks[done] > 0)] = True
 
@@ -55,50 +55,48 @@ def corners_to_keep(graph: BoundaryGraph, traced: Array, tolerance: float) -> Ma
 
 
 @inline
-def _is_unsafe(around: _Surroundings, first: int, last: int) -> bool:
-    return _passes_a_corner(around, first, last) or _has_twin(around, first, last)
+def _changes_topology(coverage: _Coverage, first: int, last: int) -> bool:
+    return _passes_a_corner(coverage, first, last) or _has_parallel_arc(coverage, first, last)
 
 
 @inline
-def _passes_a_corner(around: _Surroundings, first: int, last: int) -> bool:
-    """Tell whether a foreign corner lies in the outline that a chord forms with its stretch of arc.
+def _passes_a_corner(coverage: _Coverage, first: int, last: int) -> bool:
+    """Tell whether another corner lies in the outline that a chord forms with its part of an arc.
 
     The outline crosses each row an even number of times. Pairing the crossings as they come covers
     its inside, with no need to sort them.
     """
-    points, stretch = around.graph.points, around.arcs.vertices[first : last + 1]
+    points, stretch = coverage.graph.points, coverage.arcs.vertices[first : last + 1]
     top = bottom = y = points[np.uintp(stretch[0]), 1]
     for vertex in stretch:
-        top, bottom = (
-            min(top, points[np.uintp(vertex), 1]),
-            max(bottom, points[np.uintp(vertex), 1]),
-        )
+        row = points[np.uintp(vertex), 1]
+        top, bottom = min(top, row), max(bottom, row)
     x, (end_x, end_y) = points[np.uintp(stretch[0]), 0], points[np.uintp(stretch[-1])]
-    if y == end_y and _has_foreign_corner(around, y, min(x, end_x), max(x, end_x), first, last):
+    if y == end_y and _has_other_corner(coverage, y, min(x, end_x), max(x, end_x), first, last):
         return True
     for row in range(top, bottom):
         on_chord = (y <= row) != (end_y <= row)
-        crossing = x + (row - y) * (end_x - x) / (end_y - y)
-        around.crossings[np.uintp(row)] = crossing if on_chord else math.nan
+        crossing = x + np.int64(row - y) * (end_x - x) / (end_y - y) if on_chord else math.nan
+        coverage.crossings[np.uintp(row)] = crossing
     for vertex in stretch[1:]:
         x, next_y = points[np.uintp(vertex), 0], points[np.uintp(vertex), 1]
         for row in range(min(y, next_y), max(y, next_y)):
-            partner = around.crossings[np.uintp(row)]
-            around.crossings[np.uintp(row)] = x if math.isnan(partner) else math.nan
+            partner = coverage.crossings[np.uintp(row)]
+            coverage.crossings[np.uintp(row)] = x if math.isnan(partner) else math.nan
             if abs(partner - x) >= 1:  # else no other pixel corner lies between them
                 west, east = math.ceil(min(partner, x)), math.floor(max(partner, x))
-                if _has_foreign_corner(around, row, west, east, first, last):
+                if _has_other_corner(coverage, row, west, east, first, last):
                     return True
         y = next_y
     return False
 
 
 @inline
-def _has_foreign_corner(
-    around: _Surroundings, row: int, west: int, east: int, first: int, last: int
+def _has_other_corner(
+    coverage: _Coverage, row: int, west: int, east: int, first: int, last: int
 ) -> bool:
-    points, arcs = around.graph.points, around.arcs
-    start, stop = around.row_starts[np.uintp(row)], around.row_starts[np.uintp(row + 1)]
+    points, arcs = coverage.graph.points, coverage.arcs
+    start, stop = coverage.row_starts[np.uintp(row)], coverage.row_starts[np.uintp(row + 1)]
     count = stop - start
     while count > 1:  # a binary search without branches, which ends at most one vertex short
         half = count >> 1
@@ -116,22 +114,22 @@ def _has_foreign_corner(
 
 
 @inline
-def _has_twin(around: _Surroundings, first: int, last: int) -> bool:
+def _has_parallel_arc(coverage: _Coverage, first: int, last: int) -> bool:
     """Tell whether another arc could become the same chord, and the region between them vanish."""
-    graph, arcs = around.graph, around.arcs
+    graph, arcs = coverage.graph, coverage.arcs
     start, end = int(arcs.vertices[first]), int(arcs.vertices[last])
     if not (arcs.is_fixed[start] and arcs.is_fixed[end]):
         return False
     arrivals = 0
     for heading in range(4):
         if graph.codes[start] >> heading & 1:
-            arrivals += _arrives_within_tolerance(around, start, end, heading)
+            arrivals += _arrives_within_tolerance(coverage, start, end, heading)
     return arrivals > 1
 
 
 @inline
-def _arrives_within_tolerance(around: _Surroundings, vertex: int, end: int, heading: int) -> bool:
-    graph, points = around.graph, around.graph.points
+def _arrives_within_tolerance(coverage: _Coverage, vertex: int, end: int, heading: int) -> bool:
+    graph, points = coverage.graph, coverage.graph.points
     x, y = float(points[vertex, 0]), float(points[vertex, 1])
     chord = chord_between(x, y, float(points[end, 0]), float(points[end, 1]))
     while True:
@@ -141,11 +139,11 @@ def _arrives_within_tolerance(around: _Surroundings, vertex: int, end: int, head
         if not 0 <= vertex < len(points) or points[vertex, across] != points[before, across]:
             return False
         distance = scaled_distance(chord, float(points[vertex, 0]), float(points[vertex, 1]))
-        if distance / chord.scale > around.tolerance * around.tolerance:
+        if distance / chord.scale > coverage.tolerance * coverage.tolerance:
             return False
-        if around.arcs.is_fixed[vertex]:
+        if coverage.arcs.is_fixed[vertex]:
             return vertex == end
-        heading = turn(graph, vertex, heading)
+        heading = next_heading(graph, vertex, heading)
 
 
-_split_safely = splitting_kernel(_is_unsafe)
+_split_keeping_topology = splitting_kernel(_changes_topology)

@@ -14,9 +14,10 @@ from regionkit._core.jit import inline, kernel
 # A scan packs each point's position into the low bits of its distance, so that one integer maximum,
 # which vectorises, finds both. Distances that agree to twelve digits tie, and the first wins.
 _POSITIONS = (1 << 12) - 1
+# The next three were chosen by trial.
 _LONGEST_SCAN = 1024
-# A block of level 0 holds 2**6 points, and any other holds 2**3 blocks of the level below.
-_LEAF_BITS, _FAN_BITS = 6, 3
+_LEAF_BITS = 6  # a block of level 0 holds 2**6 points
+_FAN_BITS = 3  # any other holds 2**3 blocks of the level below
 # In steps of a distance's last bit: a bound within ten digits of the best distance is a tie.
 _ROUNDING_MARGIN = 1 << 20
 
@@ -99,6 +100,7 @@ def _scan(xy: Array, chord: Chord, start: int, stop: int) -> tuple[int, int]:
 
 @inline
 def _search_blocks(line: Polyline, chord: Chord, start: int, stop: int) -> int:
+    """Return the farthest point by branch and bound: scan only blocks that could hold it."""
     guess = _likeliest_leaf(line, chord, start, stop)
     point, best = _scan(line.xy, chord, guess, guess + _size(0))
     while start < stop:
@@ -147,6 +149,7 @@ def _size(level: int) -> int:
 
 @inline
 def _bound(line: Polyline, chord: Chord, level: int, start: int) -> int:
+    """Return the greatest distance of a block's rectangle from the chord, as its bits."""
     box = line.boxes[np.uintp(level), np.uintp(start >> (_LEAF_BITS + _FAN_BITS * level))]
     bound = 0
     for corner in range(4):
@@ -162,6 +165,7 @@ def _bits(distance: float) -> int:
 
 @kernel
 def _fit_boxes(line: Polyline) -> None:
+    """Fill in ``line.boxes``: leaves from their points, and larger blocks from their leaves."""
     for level in range(len(line.boxes)):
         size = _size(level)
         for block in range(len(line.xy) // (2 * size)):

@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask, Points
+from regionkit._core.svg import svg_picture
 
 _PREVIEW_SIDE = 400
 _MOST_PREVIEW_POINTS = 100_000
-_GOLDEN_ANGLE = 137.5
+_GOLDEN_ANGLE = 137.5  # degrees of hue, which keep neighbouring ids apart
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -146,11 +147,8 @@ class Polygons:
             f'd="{"".join(rings[first:stop])}"><title>{label}</title></path>'
             for label, (first, stop) in zip(self.ids.tolist(), ends, strict=True)
         )
-        width, height = np.ceil(extent * scale)
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
-            f'stroke="#333" stroke-width="0.5">{paths}</svg>'
-        )
+        width, height = np.ceil(extent * scale).astype(int)
+        return svg_picture(paths, width=width, height=height, stroke="#333", stroke_width=0.5)
 
 
 def join_polygons(parts: Sequence[Polygons]) -> Polygons:

@@ -39,7 +39,7 @@ class Rings(NamedTuple):
     """For each vertex of the graph, other than 0 if a ring passes through it."""
 
 
-class _Sweep(NamedTuple):
+class _RingSweep(NamedTuple):
     turns: Array
     starts: Array
     """For each vertex, its edges to the east and south that have a region on their right."""
@@ -69,7 +69,7 @@ def trace_rings(
     count = len(graph.codes)
     half_edges = int(np.bitwise_count(graph.codes & EDGES).sum(dtype=np.int64))
     west, east = (below > 0).view(np.uint8).T
-    sweep = _Sweep(
+    sweep = _RingSweep(
         turns=turns,
         starts=graph.codes & (east << EAST | west << SOUTH),
         walked=np.zeros(count, np.uint8),
@@ -81,7 +81,7 @@ def trace_rings(
         cursors=np.array([0, 0, half_edges]),
     )
     for span in spans(count, span_size=1 << 22):
-        _sweep(graph, sweep, span.start, span.stop)
+        _sweep_vertices(graph, sweep, span.start, span.stop)
     starts, stops, keys = sweep.rings[: sweep.cursors[_RING_COUNT]].T
     labels = below[:, 1][keys >> 1]
     order = np.lexsort((keys, labels))
@@ -92,7 +92,8 @@ def trace_rings(
 
 
 @kernel
-def _sweep(graph: BoundaryGraph, sweep: _Sweep, start: int, stop: int) -> None:
+def _sweep_vertices(graph: BoundaryGraph, sweep: _RingSweep, start: int, stop: int) -> None:
+    """Walk each ring that begins at vertices ``start`` to ``stop``, and add it to ``sweep``."""
     for index in range(start, stop):
         vertex = np.uintp(index)
         x = graph.points[vertex, 0]
@@ -106,7 +107,7 @@ def _sweep(graph: BoundaryGraph, sweep: _Sweep, start: int, stop: int) -> None:
 
 
 @inline
-def _face_west_of(sweep: _Sweep, x: int) -> int:
+def _face_west_of(sweep: _RingSweep, x: int) -> int:
     """Return the face around a hole: the nearest boundary to its west is of the same face."""
     column = x - 1
     while sweep.face_in_column[column] < 0:
@@ -115,7 +116,8 @@ def _face_west_of(sweep: _Sweep, x: int) -> int:
 
 
 @inline
-def _walk(graph: BoundaryGraph, sweep: _Sweep, first: int, heading: int, face: int) -> None:
+def _walk(graph: BoundaryGraph, sweep: _RingSweep, first: int, heading: int, face: int) -> None:
+    """Follow a boundary from a vertex until it returns there."""
     start = end = sweep.cursors[_FRONT]
     key = 2 * face + (heading == SOUTH)
     vertex, scratch = first, len(graph.codes)
@@ -136,7 +138,7 @@ def _walk(graph: BoundaryGraph, sweep: _Sweep, first: int, heading: int, face: i
 
 
 @inline
-def _cut_loop(sweep: _Sweep, vertex: int, start: int, end: int, face: int) -> int:
+def _cut_loop(sweep: _RingSweep, vertex: int, start: int, end: int, face: int) -> int:
     """If the walk has been at this vertex before, make a hole of the rest. Return the new end."""
     before = start + int(sweep.touched_at[vertex])
     if before >= end or sweep.vertices[before] != vertex:
@@ -151,7 +153,7 @@ def _cut_loop(sweep: _Sweep, vertex: int, start: int, end: int, face: int) -> in
 
 
 @inline
-def _add_ring(sweep: _Sweep, start: int, stop: int, key: int) -> None:
+def _add_ring(sweep: _RingSweep, start: int, stop: int, key: int) -> None:
     ring = sweep.rings[sweep.cursors[_RING_COUNT]]
     ring[0], ring[1], ring[2] = start, stop, key
     sweep.cursors[_RING_COUNT] += 1

@@ -1,4 +1,7 @@
-"""Recursive polyline splitting (Ramer 1972; Douglas and Peucker 1973), without the recursion."""
+"""Recursive polyline splitting (Ramer 1972; Douglas and Peucker 1973), with a stack.
+
+If the point farthest from a chord lies beyond the tolerance, it is kept, and both halves are split.
+"""
 
 import itertools
 import math
@@ -13,7 +16,7 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map
 from regionkit.regions.polygons.farthest import Polyline, farthest, index_polyline
 
-_POINTS_PER_TASK = 1 << 15
+_POINTS_PER_TASK = 1 << 15  # chosen by trial
 _JUST_BELOW_ONE = 1 - 2.0**-50
 _LEAST_RANK = np.finfo(np.float64).tiny
 
@@ -74,6 +77,7 @@ def splitting_kernel(is_barred: Callable[..., bool]) -> Callable[..., None]:
 
     @kernel
     def split(state: Splitting, breaks: Array, tolerance: float, most: int, context: Any) -> None:
+        """Fill in the ranks of the points to keep."""
         ranks, pending = state.ranks, state.pending[breaks[0] :]
         for piece in range(len(breaks) - 1):
             first, pending[0], depth = breaks[piece], breaks[piece + 1], 0

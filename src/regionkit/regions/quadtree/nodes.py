@@ -40,7 +40,7 @@ def encode(cells: Mask) -> Array:
     layout[1:, 0] = np.cumsum([level.size for level in pyramid[:-1]])
     n_grey = sum(np.count_nonzero(level == 3) for level in pyramid[1:])
     nodes = np.empty(1 + 4 * n_grey, np.uint8)
-    _descend(np.concatenate(pyramid, axis=None), layout, nodes)
+    _list_nodes(np.concatenate(pyramid, axis=None), layout, nodes)
     return nodes
 
 
@@ -49,7 +49,7 @@ def encode_full(shape: tuple[int, ...]) -> Array:
     height, width = shape
     depth = depth_of(shape)
     nodes = np.empty(1 + 4 * (height + width + 2 * depth), np.uint8)
-    return nodes[: _descend_full(height, width, depth, nodes)].copy()
+    return nodes[: _list_full_nodes(height, width, depth, nodes)].copy()
 
 
 def combine(first: Array, second: Array, is_black: Mask) -> Array:
@@ -86,10 +86,11 @@ def _next_block(y: int, x: int, level: int, letter: int) -> tuple[int, int, int]
 
 
 @kernel
-def _descend(pyramid: Array, layout: Array, nodes: Array) -> None:
+def _list_nodes(pyramid: Array, layout: Array, nodes: Array) -> None:
+    """Fill ``nodes`` from a pyramid, in which each block tells whether it has white and black."""
     y, x, level = 0, 0, len(layout) - 1
     for i in range(nodes.size):
-        start, height, width = layout[level, 0], layout[level, 1], layout[level, 2]
+        start, height, width = layout[level]
         row, column = y >> level, x >> level
         is_inside = row < height and column < width
         nodes[i] = _LETTERS[pyramid[start + row * width + column]] if is_inside else WHITE
@@ -97,7 +98,8 @@ def _descend(pyramid: Array, layout: Array, nodes: Array) -> None:
 
 
 @kernel
-def _descend_full(height: int, width: int, depth: int, nodes: Array) -> int:
+def _list_full_nodes(height: int, width: int, depth: int, nodes: Array) -> int:
+    """Fill in the nodes of a full grid with its white padding, and return their number."""
     y, x, level, count = 0, 0, depth, 0
     while x < 1 << depth:
         is_inside = y + (1 << level) <= height and x + (1 << level) <= width
@@ -109,7 +111,10 @@ def _descend_full(height: int, width: int, depth: int, nodes: Array) -> int:
 
 @kernel
 def _combine(first: Array, second: Array, letters: Array, nodes: Array) -> int:
-    """Walk both trees at once. Opposite a grey node, a leaf stands for four more of itself."""
+    """Fill ``nodes`` by walking both trees at once, and return their number.
+
+    Opposite a grey node, a leaf stands for four more of itself.
+    """
     i = j = count = first_copies = second_copies = 0
     while i < first.size:
         a, b = first[i], second[j]
@@ -130,7 +135,7 @@ def _advance(at: int, copies: int, is_split: bool) -> tuple[int, int]:
 
 @inline
 def _collapse(nodes: Array, count: int) -> int:
-    """Replace a last grey node with four like leaves by one, as often as that applies."""
+    """Replace a last grey node with four equal leaves by one, as often as that applies."""
     while count >= 5 and nodes[count - 5] == GREY:
         leaf = nodes[count - 1]
         if leaf == GREY or not leaf == nodes[count - 2] == nodes[count - 3] == nodes[count - 4]:
@@ -142,7 +147,7 @@ def _collapse(nodes: Array, count: int) -> int:
 
 @kernel
 def _place_leaves(nodes: Array, depth: int, leaves: Leaves) -> None:
-    """Give a leaf below the level of cells size 0, and stop there."""
+    """Fill in the leaves' places and sizes. From one below the level of cells, sizes are 0."""
     y, x, level, count = 0, 0, depth, 0
     for letter in nodes:
         if level < 0:
@@ -156,6 +161,7 @@ def _place_leaves(nodes: Array, depth: int, leaves: Leaves) -> None:
 
 @kernel
 def _paint(leaves: Leaves, values: Array, grid: Array) -> None:
+    """Fill each leaf's square of ``grid`` with its value."""
     for i in range(values.size):
         if values[i]:
             y, x, size = leaves.rows[i], leaves.columns[i], leaves.sizes[i]

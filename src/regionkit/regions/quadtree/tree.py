@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, frozen
+from regionkit._core.svg import svg_picture
 from regionkit.image.image import ImageLike
 from regionkit.regions.quadtree.nodes import (
     GREY,
@@ -21,7 +22,7 @@ from regionkit.regions.quadtree.nodes import (
 )
 from regionkit.regions.quadtree.occupancy import CellSet, Rule, occupied
 
-_MOST_DEPTH = 24
+_MOST_DEPTH = 24  # areas and the ranks of cells stay far inside int64
 _MOST_LEAVES_SHOWN = 5000
 _SHAPE = re.compile(r"\s*([0-9]{1,18})[\s,;x×]+([0-9]{1,18})(?![0-9])[\s,;]*")
 
@@ -72,7 +73,7 @@ class QuadTree(CellSet):
         elif (is_black & ((rows + sizes > shape[0]) | (columns + sizes > shape[1]))).any():
             raise ValueError(f"the tree has black cells beyond its {shape[0]}×{shape[1]} grid")
         tree = cls(nodes, shape)
-        return tree | tree  # which collapses any four like leaves
+        return tree | tree  # which collapses any four equal leaves
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -168,10 +169,8 @@ class QuadTree(CellSet):
             f'<path d="M{x} {y}h{size}v{size}h-{size}z" fill="{"#234" if is_black else "#fff"}"/>'
             for y, x, size, is_black in zip(*self.leaves, strict=True)
         )
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="256" viewBox="0 0 {side} {side}" '
-            f'stroke="#999" stroke-width="{side / 512}">{squares}</svg>'
-        )
+        style = {"stroke": "#999", "stroke_width": side / 512}
+        return svg_picture(squares, width=256, viewBox=f"0 0 {side} {side}", **style)
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
