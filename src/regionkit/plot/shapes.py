@@ -52,7 +52,7 @@ def backdrop(
     """
     rgb = as_image(image, channel_axis=channel_axis).to_rgb()
     if rgb.ndim != 3:
-        raise ValueError(f"image must be flat, not a volume of shape {rgb.shape[:3]}; pick a slice")
+        raise ValueError(f"image must be 2-D, not a volume of shape {rgb.shape[:3]}; pick a slice")
     height, width = np.multiply(rgb.shape[:2], as_spacing(spacing, 2)[1:])
     step = -(-max(rgb.shape) // _LONGEST_BACKDROP)
     axes = axes_or_new(ax)
@@ -88,7 +88,7 @@ def fits(
     axes.plot(*rows[~is_inlier].T, ".", color="0.6", markersize=size, zorder=1)
     axes.plot(*rows[is_inlier].T, ".", color=BLUE, markersize=size, zorder=1)
     for result in results:
-        axes.plot(*_trace(result, rows).T, color=_RED, linewidth=1.2)
+        axes.plot(*_model_curve(result, rows).T, color=_RED, linewidth=1.2)
     return axes
 
 
@@ -107,12 +107,16 @@ def pieces(
     -------
     Axes
     """
-    flat = [piece for item in found for piece in ([item] if isinstance(item, Piece) else item)]
-    arcs = [(piece, piece.model) for piece in flat if isinstance(piece.model, Circle)]
+    all_pieces = [
+        piece for item in found for piece in ([item] if isinstance(item, Piece) else item)
+    ]
+    arcs = [(piece, piece.model) for piece in all_pieces if isinstance(piece.model, Circle)]
     axes = plane_axes(ax)
-    draw_curves(axes, [piece.sample(2) for piece in flat if piece.kind == "line"], color=BLUE)
+    draw_curves(axes, [piece.sample(2) for piece in all_pieces if piece.kind == "line"], color=BLUE)
     draw_curves(axes, [piece.sample(90) for piece, _ in arcs], color=ORANGE)
-    joins = [end for piece in flat if piece.start != piece.end for end in (piece.start, piece.end)]
+    joins = [
+        end for piece in all_pieces if piece.start != piece.end for end in (piece.start, piece.end)
+    ]
     axes.plot(*np.reshape(joins, (-1, 2)).T, ".", color=_RED, markersize=5)
     for piece, circle in arcs if len(arcs) <= _MOST_RADII_SHOWN else ():
         axes.annotate(
@@ -142,7 +146,7 @@ def snake(history: ArrayLike, *, closed: bool = True, ax: "Axes | None" = None) 
     Axes
     """
     frames = list_curves(history)[0]
-    # A snake slows down as it settles, so the early steps show the most.
+    # A snake slows down as it converges, so the early steps show the most.
     shown = np.unique(np.geomspace(1, len(frames), _MOST_FRAMES).round().astype(int)) - 1
     curves = [as_points(frames[index], "history") for index in shown]
     axes = plane_axes(ax)
@@ -168,7 +172,7 @@ def draw_curves(axes: "Axes", curves: Sequence[Points], closed: bool = False, **
     axes.plot(*np.vstack([gap, *parts]).T, **style)
 
 
-def _trace(result: Fit[Any], points: Points) -> Points:
+def _model_curve(result: Fit[Any], points: Points) -> Points:
     model = result.model
     if isinstance(model, Line):
         feet = model.project(points[result.inliers])

@@ -77,6 +77,20 @@ def test_an_open_snake_follows_an_edge(method, ends):
     assert np.ptp(found[:, 0]) > 70
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_greedy_point_moves_to_the_least_of_the_textbook_energy(seed):
+    rng = np.random.default_rng(seed)
+    start, (alpha, beta) = rng.uniform(10, 70, (3, 2)), rng.uniform(0, 2, 2)
+    places = start[1] + [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+    spacing = rk.segment_lengths(start).mean()
+    continuity = np.abs(spacing - np.linalg.norm(places - start[0], axis=1))
+    curvature = np.square(start[0] - 2 * places + start[2]).sum(axis=1)
+    energy = alpha * continuity / continuity.max() + beta * curvature / curvature.max()
+    options = {"alpha": alpha, "beta": beta, "sigma": 1, "max_iterations": 1}
+    found = rk.snake(np.zeros((80, 80)), start, closed=False, **options)
+    assert found[1] == pytest.approx(places[energy.argmin()])
+
+
 def test_corner_measure():
     a, b, c, d = np.array([(0, 0), (2, 0), (2, 5), (7, 0)], float)
     assert (corner_measure(a, b, c), corner_measure(a, b, d)) == (2, 0)
@@ -169,6 +183,8 @@ def test_flat_and_tiny_images(method):
         ({"alpha": np.nan}, "alpha"),
         ({"balloon": 0.1}, "need method='kass'"),
         ({"method": "kass", "gamma": 0}, "gamma"),
+        ({"method": "kass", "still_share": 2}, "still_share"),
+        ({"method": "kass", "closed": False, "balloon": 0.1}, "needs a closed snake"),
     ],
 )
 def test_bad_input_names_its_cause(options, message):

@@ -80,7 +80,7 @@ def as_curves(
     least = least or (3 if closed else 2)
     points = _join(listed, name, is_many)
     counts = np.fromiter(map(len, listed), np.int64, len(listed))
-    _tidy(points, counts, closed, closed and orient)
+    _pack_curves(points, counts, closed, closed and orient)
     for index in np.flatnonzero(counts < least)[:1]:
         which = f"{name}[{index}]" if is_many else name
         check_finite(to_rows(listed[index], which), which)
@@ -116,7 +116,7 @@ def find_edges(curves: Curves) -> Edges:
 
 def resample_evenly(points: Points, count: int, closed: bool) -> Points:
     """Return points at equal distances along a polyline, beginning with its first."""
-    path, along = _walk(points, closed)
+    path, along = _arc_lengths(points, closed)
     stops = np.linspace(0, along[-1], count, endpoint=not closed)
     return np.column_stack([np.interp(stops, along, axis) for axis in path.T])
 
@@ -131,10 +131,10 @@ def subdivide(vertices: Array, steps: Array, parts: Array, phase: float) -> tupl
 
 def length_of(points: Points, closed: bool) -> float:
     """Return the length of a polyline."""
-    return float(_walk(points, closed)[1][-1])
+    return float(_arc_lengths(points, closed)[1][-1])
 
 
-def _walk(points: Points, closed: bool) -> tuple[Points, Array]:
+def _arc_lengths(points: Points, closed: bool) -> tuple[Points, Array]:
     """Return the points from the start to the end, and the distance travelled up to each."""
     path = np.vstack([points, points[:1]]) if closed else points
     return path, np.concatenate([[0], np.cumsum(np.abs(np.diff(to_complex(path))))])
@@ -149,8 +149,8 @@ def _join(listed: Sequence[Any], name: str, is_many: bool) -> Points:
 
 
 @kernel
-def _tidy(points: Points, counts: Array, closed: bool, orient: bool) -> None:
-    """Pack the curves without repeats, and update ``counts``."""
+def _pack_curves(points: Points, counts: Array, closed: bool, orient: bool) -> None:
+    """Drop repeated points in place, give curves a positive area, and update ``counts``."""
     source = target = 0
     for index in range(len(counts)):
         curve, packed = points[source : source + counts[index]], points[target:]
@@ -165,6 +165,7 @@ def _tidy(points: Points, counts: Array, closed: bool, orient: bool) -> None:
 
 @inline
 def _drop_repeats(curve: Points, packed: Points, closed: bool) -> int:
+    """Copy a curve's distinct points to ``packed``, and return their number."""
     largest, is_finite = 0.0, True
     for i in range(len(curve)):
         x, y = abs(curve[i, 0]), abs(curve[i, 1])

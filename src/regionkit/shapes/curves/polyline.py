@@ -11,12 +11,11 @@ from regionkit._core.jit import kernel
 from regionkit.regions.polygons.splitting import split_to_count, split_to_tolerance
 from regionkit.shapes.curves.batch import as_curve, find_edges
 from regionkit.shapes.curves.diameter import open_ring
+from regionkit.shapes.curves.moments import line_error, no_moments, with_point
 from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet
-from regionkit.shapes.fitting.moments import line_error, no_moments, with_point
 
-_BISECTIONS = 40
-_SMALLEST_ERROR = 1e-14
-"""As a share of the largest error that a run could have. Rounding swamps smaller ones."""
+_SMALLEST_ERROR = 1e-14  # rounding swamps errors below this share of a run's largest
+_BISECTIONS = 15  # they narrow that range to 0.1%
 
 
 def simplify(
@@ -62,15 +61,24 @@ def simplify(
     if len(rows) < 2:
         raise ValueError(f"points has too few points: a curve needs at least 2, not {len(rows)}")
     repeats_end = ends_meet(rows)
-    if not (repeats_end if closed is None else closed):
-        keep = _choose(rows, [0, len(rows) - 1], tolerance, n_vertices, method, closed=False)
-        return rows.compress(keep, axis=0)
+    is_closed = bool(repeats_end if closed is None else closed)
+    path, start, breaks = rows, 0, [0, len(rows) - 1]
+    if is_closed:
+        rows = rows[: len(rows) - repeats_end]
+        path, start, opposite = open_ring(rows)
+        breaks = [0, opposite, len(rows)]
 
-    ring = rows[: len(rows) - repeats_end]
-    path, start, opposite = open_ring(ring)
-    keep = _choose(path, [0, opposite, len(ring)], tolerance, n_vertices, method, closed=True)
-    vertices = ring.compress(np.roll(keep[:-1], start), axis=0)
-    return np.vstack([vertices, vertices[:1]]) if repeats_end else vertices
+    if n_vertices is None:
+        split = split_to_tolerance if method == "split" else _running_fit
+        keep = split(path, breaks, check_number("tolerance", tolerance, least=0))
+    else:
+        count = check_count("n_vertices", n_vertices, least=2 + is_closed) + is_closed
+        if method == "least_squares":
+            # No threshold need give the count exactly, so splitting adds what is missing.
+            breaks = np.flatnonzero(_running_fit_to_count(path, breaks, count)).tolist()
+        keep = split_to_count(path, breaks, count)
+    vertices = rows.compress(np.roll(keep[:-1], start) if is_closed else keep, axis=0)
+    return np.vstack([vertices, vertices[:1]]) if is_closed and repeats_end else vertices
 
 
 def segment_lengths(points: CurveLike, *, closed: bool | None = None) -> Array:
@@ -104,30 +112,10 @@ def turning_angles(points: CurveLike, *, closed: bool | None = None) -> Array:
     return turns if curve.closed else turns[1:-1]
 
 
-def _choose(
-    path: Points,
-    breaks: list[int],
-    tolerance: float | None,
-    n_vertices: int | None,
-    method: str,
-    closed: bool,
-) -> Mask:
-    if n_vertices is None:
-        tolerance = check_number("tolerance", tolerance, least=0)
-        if method == "split":
-            return split_to_tolerance(path, breaks, tolerance)
-        return _running_fit(path, breaks, tolerance)
-    count = check_count("n_vertices", n_vertices, least=2 + closed) + closed
-    if method == "least_squares":
-        # No threshold need give the count exactly, so splitting adds what is missing.
-        breaks = np.flatnonzero(_running_fit_to_count(path, breaks, count)).tolist()
-    return split_to_count(path, breaks, count)
-
-
-def _running_fit(path: Points, breaks: list[int], threshold: float) -> Mask:
+def _running_fit(path: Points, breaks: list[int], tolerance: float) -> Mask:
     keep = np.zeros(len(path), np.bool_)
     keep[breaks] = True
-    _mark_breaks(frozen(path), threshold, keep)
+    _mark_breaks(frozen(path), tolerance, keep)
     return keep
 
 
@@ -142,13 +130,12 @@ def _running_fit_to_count(path: Points, breaks: list[int], count: int) -> Mask:
             low = middle
         else:
             high, best = middle, keep
-        if high <= 1.001 * low:
-            break
     return best
 
 
 @kernel
 def _mark_breaks(path: Points, threshold: float, keep: Mask) -> None:
+    """Grow a line fit point by point, and set ``keep`` before the point that makes it too poor."""
     first, sums = 0, with_point(no_moments(), 0.0, 0.0, 1.0)
     for i in range(1, len(path)):
         sums = with_point(sums, path[i, 0] - path[first, 0], path[i, 1] - path[first, 1], 1.0)

@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count
+from regionkit._core.svg import svg_picture
 from regionkit.shapes.curves.batch import as_curve
 from regionkit.shapes.curves.points import CurveLike
-from regionkit.shapes.curves.svg import path_data, sketch
 
-_LENGTH_STEPS = 1 << 14
-"""The arc length is tabulated at about this many parameters, and at 4 or more to a span."""
+_LENGTH_STEPS = 1 << 14  # parameters at which the arc length is tabulated; chosen by trial
+_PREVIEW_SIDE = 200
+_PREVIEW_MARGIN = 8
+_MOST_PREVIEW_DOTS = 200
 
 
 class Spline:
@@ -43,7 +45,15 @@ class Spline:
         return f"Spline({'closed' if self.closed else 'open'}, through {len(self.points)} points)"
 
     def _repr_svg_(self) -> str:
-        return sketch(self.bezier_segments(), self.closed)
+        """Draw the curve in a notebook, with a dot at each point."""
+        segments = self.bezier_segments()
+        segments -= segments.min(axis=(0, 1))
+        segments = segments * (_PREVIEW_SIDE / segments.max()) + _PREVIEW_MARGIN
+        width, height = np.ceil(segments.max(axis=(0, 1)) + _PREVIEW_MARGIN).astype(int)
+        ends = [*segments[:, 0], segments[-1, 3]] if len(segments) <= _MOST_PREVIEW_DOTS else []
+        dots = (f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="#d55e00"/>' for x, y in ends)
+        path = f'<path d="{_path_data(segments, self.closed, 1)}" fill="none" stroke="#0072b2"/>'
+        return svg_picture(path + "".join(dots), width=width, height=height, stroke_width=2)
 
     @property
     def n_spans(self) -> int:
@@ -102,7 +112,7 @@ class Spline:
     def svg_path(self, *, decimals: int = 3) -> str:
         """Return the curve as the ``d`` attribute of an SVG path."""
         digits = check_count("decimals", decimals, least=0)
-        return path_data(self.bezier_segments(), self.closed, digits)
+        return _path_data(self.bezier_segments(), self.closed, digits)
 
     @functools.cached_property
     def _arc_lengths(self) -> tuple[Array, Array]:
@@ -136,3 +146,10 @@ def bspline(points: CurveLike, *, closed: bool | None = None) -> Spline:
     """
     curve = as_curve(points, closed, least=2)
     return Spline(curve.points, curve.closed)
+
+
+def _path_data(segments: Points, closed: bool, digits: int) -> str:
+    """Return the SVG path of (n, 4, 2) cubic Bézier segments."""
+    points = np.vstack([segments[0, 0], segments[:, 1:].reshape(-1, 2)]).round(digits) + 0.0
+    x, y, *rest = (np.format_float_positional(value, digits, trim="-") for value in points.flat)
+    return f"M{x} {y}C{' '.join(rest)}" + "Z" * closed

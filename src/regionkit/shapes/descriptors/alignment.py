@@ -5,10 +5,10 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.threads import parallel_map, spans
 
+# Chosen by trial.
 _GRID_PER_HARMONIC = 8
 _NEWTON_STEPS = 3
-_PEAKS = 2
-"""How many of the best shifts on the grid are refined, since near-symmetric shapes nearly tie."""
+_PEAKS = 2  # how many shifts on the grid are refined, since near-symmetric shapes nearly tie
 
 
 def aligned_distances(query: Array, others: Array, harmonics: Array, *, rotate: bool) -> Array:

@@ -12,12 +12,12 @@ from regionkit.shapes.curves.batch import Curves, find_edges, subdivide
 from regionkit.shapes.curves.points import to_complex
 from regionkit.shapes.descriptors.harmonics import harmonic_sums
 
-_RINGS, _DIRECTIONS = 6, 32
-"""The directions cover half a turn. The other half holds their conjugates."""
-_LONGEST_WAVE = 6.0
-"""In radii of gyration. Ring n has an nth of this wavelength."""
+# Chosen by trial. Lengths are in radii of gyration.
+_RINGS = 6
+_DIRECTIONS = 32  # over half a turn, as the other half holds their conjugates
+_LONGEST_WAVE = 6.0  # ring n has an nth of this wavelength
 _LONGEST_EDGE = 0.03
-_LEAST_AREA = 1e-9
+_LEAST_AREA = 1e-9  # as a share of the squared perimeter
 AREA_HARMONICS = np.arange(-20, 21)
 
 

@@ -16,12 +16,10 @@ from regionkit.shapes.curves.points import CurveLike
 from regionkit.shapes.descriptors.harmonics import BLOCK, add_harmonics, check_order, curve_spans
 from regionkit.shapes.fitting.model import as_pair
 
-_SIGNIFICANT = 0.05
-"""A harmonic may settle the phase if it has this share of the strongest that could."""
-_ROUNDING = 1e-8
-"""A harmonic below this share of the first is zero."""
+_SIGNIFICANT = 0.05  # a harmonic may fix the phase with this share of the strongest; by trial
+_ROUNDING = 1e-8  # a harmonic below this share of the first is zero
+# Mirror symmetry puts coefficients on the axes, so choices by sign use a direction between them.
 _SKEW = cmath.exp(-0.7j)
-"""Mirror symmetry puts coefficients on the axes, so choices by sign use a direction between."""
 
 
 def elliptic_fourier(points: CurveLike, order: int, *, normalize: bool = True) -> Array:
@@ -97,7 +95,7 @@ def elliptic_coefficients(curves: Curves, order: int, normalize: bool) -> Array:
         offsets = curves.offsets[span.start : span.stop + 1]
         longest = np.diff(offsets).max(initial=0)
         scratch = np.empty((3, longest + 1)), np.empty((4, BLOCK))
-        _describe(curves.points, offsets, *scratch, coefficients[span])
+        _sum_coefficients(curves.points, offsets, *scratch, coefficients[span])
         if normalize:
             _normalise(coefficients[span], np.empty(2 * order + 1, np.complex128))
 
@@ -105,15 +103,14 @@ def elliptic_coefficients(curves: Curves, order: int, normalize: bool) -> Array:
     return coefficients
 
 
-def rotating_terms(coefficients: Array) -> tuple[Array, Array]:
-    """Return the factors of exp(iφ) and of exp(−iφ) in x + iy."""
-    a, b, c, d = np.moveaxis(coefficients, -1, 0)
-    return _as_rotating(a, b, c, d)
-
-
 @sum_kernel
-def _describe(points: Points, offsets: Array, edges: Array, scratch: Array, out: Array) -> None:
-    """Summed by parts, each vertex adds the change of the unit tangent there."""
+def _sum_coefficients(
+    points: Points, offsets: Array, edges: Array, scratch: Array, out: Array
+) -> None:
+    """Fill ``out`` with each curve's rows (aₙ, bₙ, cₙ, dₙ).
+
+    These are Kuhl and Giardina's sums taken by parts: a vertex adds its change of unit tangent.
+    """
     for index in range(len(out)):
         curve = points[offsets[index] : offsets[index + 1]]
         count = len(curve)
@@ -146,36 +143,35 @@ def _unit_tangents(curve: Points, lengths: Array, xs: Array, ys: Array) -> None:
 
 
 @inline
-def _as_rotating(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+def rotating_terms(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+    """Return the factors of exp(iφ) and of exp(−iφ) in x + iy."""
     return 0.5 * (a + d) + 0.5j * (c - b), 0.5 * (a - d) + 0.5j * (c + b)
 
 
 @kernel
 def _normalise(coefficients: Array, terms: Array) -> None:
-    """Work on x + iy = Σ zₖ exp(ikφ). ``terms[k]`` is zₖ, with negative k counted from the end."""
+    """Put the coefficients in their normal form, in place.
+
+    With x + iy = Σ zₖ exp(ikφ), ``terms[k]`` is zₖ, and negative k count from the end.
+    """
     for index in range(len(coefficients)):
         rows = coefficients[index]
         for k in range(1, len(rows) + 1):
             row = rows[k - 1]
-            terms[k], terms[-k] = _as_rotating(row[0], row[1], row[2], row[3])
+            terms[k], terms[-k] = rotating_terms(row[0], row[1], row[2], row[3])
         size = abs(terms[1]) + abs(terms[-1])
         upright = cmath.rect(1 / size if size > 0 else 1.0, -cmath.phase(terms[1]))
         for k in range(1, len(terms)):
             terms[k] *= upright
-        _settle_phase(terms, len(rows))
+        _fix_phase(terms, len(rows))
         for k in range(1, len(rows) + 1):
             total, difference = terms[k] + terms[-k], terms[k] - terms[-k]
-            row = rows[k - 1]
-            row[0], row[1], row[2], row[3] = (
-                total.real,
-                -difference.imag,
-                total.imag,
-                difference.real,
-            )
+            rows[k - 1, 0], rows[k - 1, 1] = total.real, -difference.imag
+            rows[k - 1, 2], rows[k - 1, 3] = total.imag, difference.real
 
 
 @inline
-def _settle_phase(terms: Array, order: int) -> None:
+def _fix_phase(terms: Array, order: int) -> None:
     """Use up the freedom that is left once z₁ is real.
 
     Moving the start by τ, and turning the curve back by τ, multiplies zₖ by exp(i(k − 1)τ).
@@ -207,17 +203,17 @@ def _deciding_harmonic(terms: Array, order: int, choices: int) -> int:
     """Return the first significant k of −1, 2, −2, 3, … that tells the choices apart, or 0."""
     strongest = 0.0
     for k in range(-order, order + 1):
-        strongest = max(strongest, _telling_power(terms, k, choices))
+        strongest = max(strongest, _deciding_power(terms, k, choices))
     if strongest > _ROUNDING**2:
         for place in range(3, 2 * order + 2):
             k = -(place // 2) if place % 2 else place // 2
-            if _telling_power(terms, k, choices) >= _SIGNIFICANT**2 * strongest:
+            if _deciding_power(terms, k, choices) >= _SIGNIFICANT**2 * strongest:
                 return k
     return 0
 
 
 @inline
-def _telling_power(terms: Array, k: int, choices: int) -> float:
+def _deciding_power(terms: Array, k: int, choices: int) -> float:
     if k == 0 or k == 1 or (choices > 0 and (k - 1) % choices == 0):
         return 0.0
     return float(terms[k].real ** 2 + terms[k].imag ** 2)

@@ -12,6 +12,7 @@ from regionkit.shapes.curves.smoothing import smooth
 from regionkit.shapes.descriptors.harmonics import check_order, harmonic_sums
 from regionkit.shapes.descriptors.tangent import length_shares
 
+# Steps of the integral that draws a curve again, chosen by trial.
 _STEPS_PER_HARMONIC = 32
 _FEWEST_STEPS = 1024
 

@@ -10,10 +10,10 @@ from regionkit._core.jit import inline, sum_kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit.shapes.curves.batch import Curves
 
-BLOCK = 256
-"""Terms whose powers stay in the fastest cache from one harmonic to the next."""
-WORK_PER_TASK = 1 << 20
-_MOST_COEFFICIENTS = 1 << 28
+BLOCK = 256  # terms whose powers stay in the fastest cache from one harmonic to the next
+_WORK_PER_TASK = 1 << 20  # chosen by trial
+_MOST_COEFFICIENTS = 1 << 28  # 8 GiB of sums
+# Taylor series, good to rounding up to π/4.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(8)))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(9)))
 
@@ -30,7 +30,7 @@ def check_order(order: int, n_curves: int) -> int:
 def curve_spans(curves: Curves, order: int) -> list[slice]:
     """Group the curves into tasks."""
     work = order * len(curves.points) // max(curves.n_curves, 1)
-    return spans(curves.n_curves, work, span_size=WORK_PER_TASK)
+    return spans(curves.n_curves, work, span_size=_WORK_PER_TASK)
 
 
 def harmonic_sums(curves: Curves, turns: Array, weights: Array, order: int) -> Array:
@@ -48,6 +48,7 @@ def harmonic_sums(curves: Curves, turns: Array, weights: Array, order: int) -> A
 
 @sum_kernel
 def _sum_curves(turns: Array, weights: Array, offsets: Array, scratch: Array, sums: Array) -> None:
+    """Fill in the harmonic sums of each curve."""
     for index in range(len(sums)):
         terms = slice(offsets[index], offsets[index + 1])
         add_harmonics(turns[terms], weights[terms], weights[terms], scratch, sums[index])
@@ -64,13 +65,11 @@ def add_harmonics(turns: Array, us: Array, vs: Array, scratch: Points, sums: Arr
         for k in range(len(sums)):
             u_cos = u_sin = v_cos = v_sin = 0.0
             for i in range(len(t)):
-                c, s = cos[i], sin[i]
+                c, s, by_cos, by_sin = cos[i], sin[i], base_cos[i], base_sin[i]
                 u_cos, u_sin = u_cos + u[i] * c, u_sin + u[i] * s
                 v_cos, v_sin = v_cos + v[i] * c, v_sin + v[i] * s
-                cos[i], sin[i] = (
-                    c * base_cos[i] - s * base_sin[i],
-                    c * base_sin[i] + s * base_cos[i],
-                )
+                cos[i] = c * by_cos - s * by_sin  # the next harmonic, by a rotation
+                sin[i] = c * by_sin + s * by_cos
             sums[k, 0] += u_cos
             sums[k, 1] += u_sin
             sums[k, 2] += v_cos

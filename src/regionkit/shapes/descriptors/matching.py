@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -24,18 +24,11 @@ MatchMethod: TypeAlias = Literal[
     "area", "elliptic", "psi_s", "fourier", "slope_density", "polyline"
 ]
 
-_ORDER = 16
+_ORDER = 16  # chosen by trial
 _FORWARD = np.arange(1, _ORDER + 1)
 _BOTH_WAYS = np.concatenate([_FORWARD, -_FORWARD])
-_SLOPE_BLUR = np.radians(10)
+_SLOPE_BLUR = np.radians(10)  # chosen by trial
 _SHOWN = 3
-
-
-class _Method(NamedTuple):
-    describe: Callable[[Curves], Any]
-    """One description for each curve."""
-    compare: Callable[[Any, Any], Array]
-    """The distances from one description to many."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +138,8 @@ def _distance_table(queries: Curves, shapes: Curves, method: str, mirror: bool) 
 
 def _point_series(curves: Curves) -> Array:
     """The series of x + iy, scaled to a root mean square radius of 1."""
-    terms = np.hstack(rotating_terms(elliptic_coefficients(curves, _ORDER, normalize=False)))
+    coefficients = elliptic_coefficients(curves, _ORDER, normalize=False)
+    terms = np.hstack(rotating_terms(*np.moveaxis(coefficients, -1, 0)))
     scaled: Array = terms / np.linalg.norm(terms, axis=1, keepdims=True)
     return scaled[:, None]
 
@@ -165,21 +159,19 @@ def _slope_series(curves: Curves) -> Array:
     return blurred[:, None]
 
 
-_over_shifts = functools.partial(aligned_distances, harmonics=_FORWARD, rotate=False)
-_METHODS = {
-    "area": _Method(
-        area_series, functools.partial(aligned_distances, harmonics=AREA_HARMONICS, rotate=False)
-    ),
-    "elliptic": _Method(
-        _point_series, functools.partial(aligned_distances, harmonics=_BOTH_WAYS, rotate=True)
-    ),
-    "psi_s": _Method(_angle_series, _over_shifts),
-    "fourier": _Method(
+def _over_shifts(harmonics: Array, rotate: bool = False) -> Callable[[Array, Array], Array]:
+    return functools.partial(aligned_distances, harmonics=harmonics, rotate=rotate)
+
+
+# For each method: how to describe curves, and the distances from one description to many.
+_METHODS: dict[str, tuple[Callable[[Curves], Any], Callable[[Any, Any], Array]]] = {
+    "area": (area_series, _over_shifts(AREA_HARMONICS)),
+    "elliptic": (_point_series, _over_shifts(_BOTH_WAYS, rotate=True)),
+    "psi_s": (_angle_series, _over_shifts(_FORWARD)),
+    "fourier": (
         lambda curves: np.abs(describe_tangents(curves, _ORDER).coefficients[:, 1:]),
         lambda query, others: np.linalg.norm(others - query, axis=1),
     ),
-    "slope_density": _Method(_slope_series, _over_shifts),
-    "polyline": _Method(
-        lambda curves: [describe_polyline(curve) for curve in curves.each()], polyline_distances
-    ),
+    "slope_density": (_slope_series, _over_shifts(_FORWARD)),
+    "polyline": (lambda curves: list(map(describe_polyline, curves.each())), polyline_distances),
 }

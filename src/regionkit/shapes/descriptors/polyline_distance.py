@@ -10,10 +10,11 @@ from regionkit.regions.polygons.splitting import split_to_count, split_to_tolera
 from regionkit.shapes.curves.batch import as_curves, find_edges
 from regionkit.shapes.curves.diameter import open_ring
 
-_TOLERANCE = 0.02
-"""As a share of the shape's diameter."""
+# Chosen by trial.
+_TOLERANCE = 0.02  # as a share of the shape's diameter
 _MOST_SEGMENTS = 64
 _GAP_PENALTY = 0.01
+_LENGTH, _TURN = range(2)  # the columns of a description
 
 
 def describe_polyline(ring: Points) -> Array:
@@ -35,6 +36,7 @@ def polyline_distances(query: Array, others: list[Array]) -> Array:
 
 @kernel
 def _least_over_starts(a: Array, b: Array, costs: Array) -> float:
+    """Return the least edit distance over all starts of ``a``. ``costs`` is scratch."""
     least = math.inf
     for start in range(len(a)):
         least = min(least, _edit_distance(a, start, b, costs))
@@ -51,7 +53,8 @@ def _edit_distance(a: Array, start: int, b: Array, costs: Array) -> float:
         diagonal = costs[0]
         costs[0] += _gap(segment)
         for j in range(len(b)):
-            paired = diagonal + abs(segment[0] - b[j, 0]) + abs(segment[1] - b[j, 1])
+            paired = diagonal + abs(segment[_LENGTH] - b[j, _LENGTH])
+            paired += abs(segment[_TURN] - b[j, _TURN])
             diagonal = costs[j + 1]
             costs[j + 1] = min(paired, min(diagonal + _gap(segment), costs[j] + _gap(b[j])))
     return float(costs[len(b)])
@@ -60,4 +63,4 @@ def _edit_distance(a: Array, start: int, b: Array, costs: Array) -> float:
 @inline
 def _gap(segment: Array) -> float:
     """Return the cost of leaving a segment without a partner."""
-    return float(segment[0] + abs(segment[1]) + _GAP_PENALTY)
+    return float(segment[_LENGTH] + abs(segment[_TURN]) + _GAP_PENALTY)

@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.jit import sum_kernel
+from regionkit.shapes.curves.moments import best_circle
 from regionkit.shapes.curves.points import to_complex, to_points
-from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, descend, show_pair
-from regionkit.shapes.fitting.moments import best_circle
+from regionkit.shapes.fitting.model import Conic, FitData, as_pair, levenberg_marquardt, show_pair
 
-_LARGEST_RADIUS = 1e7
-"""In spreads of the points. Beyond it, the circle is a line to within rounding."""
+_LARGEST_RADIUS = 1e7  # in spreads of the points: a larger circle is a line to within rounding
 _NO_CIRCLE = "points are collinear but for their noise, so no circle fits them; fit a line"
 
 
@@ -53,10 +52,10 @@ class Circle(Conic):
         return to_points(complex(*self.center) + self.radius * np.exp(1j * angles))
 
     @classmethod
-    def _solve(cls, cloud: Cloud, start: Self | None) -> Self:
+    def _solve(cls, data: FitData, start: Self | None) -> Self:
         # The algebraic circle is so close, and so cheap, that ``start`` cannot improve on it.
-        unit, origin = cloud.spread, cloud.origin
-        guess = best_circle(cloud.sums)
+        unit, origin = data.spread, data.origin
+        guess = best_circle(data.sums)
         if 2 * abs(guess.a) * unit * _LARGEST_RADIUS < 1:
             raise ValueError(_NO_CIRCLE)
 
@@ -64,14 +63,14 @@ class Circle(Conic):
             x, y, radius = (circle * unit).tolist()
             products = np.empty((4, 4))
             _sum_products(
-                cloud.points, cloud.weights, origin.real + x, origin.imag + y, radius, products
+                data.points, data.weights, origin.real + x, origin.imag + y, radius, products
             )
             products[3] /= unit
             products[:, 3] /= unit
             return products
 
         circle = np.array([-guess.b, -guess.c, math.copysign(1, guess.a)]) / (2 * guess.a * unit)
-        x, y, radius = (descend(normal_equations, circle) * unit).tolist()
+        x, y, radius = (levenberg_marquardt(normal_equations, circle) * unit).tolist()
         if radius > _LARGEST_RADIUS * unit:
             raise ValueError(_NO_CIRCLE)
         return cls((origin.real + x, origin.imag + y), radius)

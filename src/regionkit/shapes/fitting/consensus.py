@@ -11,14 +11,13 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit.shapes.fitting.model import AnyModel, Conic
 
-_BLOCK = 512
-"""Points that stay in the fastest cache while every equation is tried on them."""
-_HOPELESS_SIGMAS = 7.0
 _DROPPED = -1
 _GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
+# The rest were chosen by trial.
+_BLOCK = 512  # points that stay in the fastest cache while every equation is tried on them
+_BAIL_OUT_SIGMAS = 7.0  # how far a count may lag behind the best before its curve is dropped
 _TESTS_PER_TASK = 1 << 25
-_DEGENERATE = 1e-10
-"""A sample whose equation is smaller than this share of its bound determines no single curve."""
+_DEGENERATE = 1e-10  # an equation below this share of its bound determines no single curve
 
 
 class Search(Generic[AnyModel]):
@@ -70,14 +69,14 @@ class ConicSearch(Search[Any]):
 
     def __init__(self, points: Points, model: type[Conic]) -> None:
         super().__init__(points, model)
-        cloud = model._gather(points)
-        self.origin, self.unit = cloud.centroid, cloud.spread
+        data = model._check_and_sum(points)
+        self.origin, self.unit = data.centroid, data.spread
         # In this order every block of points is a fair sample of all, even if they came sorted.
         stride = round(_GOLDEN_SECTION * len(points))
         while math.gcd(stride, len(points)) > 1:
             stride += 1
         self.x, self.y = np.empty((2, len(points)))
-        _deal(cloud.points, stride, self.origin, self.unit, self.x, self.y)
+        _shuffle_and_scale(data.points, stride, self.origin, self.unit, self.x, self.y)
 
     def batch_size(self, trials: int) -> int:
         return min(64 + 2 * trials, 1024)
@@ -88,7 +87,8 @@ class ConicSearch(Search[Any]):
     def refit(self, weights: Array, start: Conic | None) -> Any:
         used = np.flatnonzero(weights)
         chosen = None if weights.dtype == np.bool_ else weights[used]
-        return self.model._solve(self.model._gather(self.points.take(used, axis=0), chosen), start)
+        data = self.model._check_and_sum(self.points.take(used, axis=0), chosen)
+        return self.model._solve(data, start)
 
     def models(self, samples: Array) -> Iterator[Any]:
         return self._decode(self._equations(samples))
@@ -155,7 +155,10 @@ def draw_samples(rng: np.random.Generator, n_points: int, size: int, count: int)
 
 
 @kernel
-def _deal(points: Points, stride: int, origin: complex, unit: float, xs: Array, ys: Array) -> None:
+def _shuffle_and_scale(
+    points: Points, stride: int, origin: complex, unit: float, xs: Array, ys: Array
+) -> None:
+    """Fill ``xs`` and ``ys`` with (point − origin) / unit, taking the points by a stride."""
     source, gain = 0, 1 / unit
     for i in range(len(points)):
         xs[i] = (points[source, 0] - origin.real) * gain
@@ -167,14 +170,14 @@ def _deal(points: Points, stride: int, origin: complex, unit: float, xs: Array, 
 def _count_near(
     xs: Array, ys: Array, equations: Array, reach: float, to_beat: int, counts: Array
 ) -> None:
-    """Count the points near each curve, dropping curves that fall hopelessly behind."""
+    """Fill in each curve's number of inliers, or ``_DROPPED`` once it is too far behind to win."""
     leader = 0
     for start in range(0, len(xs), _BLOCK):
-        pace = max(leader, to_beat * start / len(xs))
-        hopeless = pace - _HOPELESS_SIGMAS * math.sqrt(pace)
+        expected = max(leader, to_beat * start / len(xs))
+        bail_out = expected - _BAIL_OUT_SIGMAS * math.sqrt(expected)
         block_x, block_y = xs[start : start + _BLOCK], ys[start : start + _BLOCK]
         for index in range(len(equations)):
-            if counts[index] == _DROPPED or counts[index] < hopeless:
+            if counts[index] == _DROPPED or counts[index] < bail_out:
                 counts[index] = _DROPPED
             else:
                 counts[index] += _count_block(block_x, block_y, equations[index], reach)

@@ -12,12 +12,12 @@ from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit._core.jit import inline, kernel
 from regionkit.shapes.curves.points import to_complex, to_points
-from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, descend, show_pair
+from regionkit.shapes.fitting.model import Conic, FitData, as_pair, levenberg_marquardt, show_pair
 
+# In spreads of the points, and chosen by trial: a longer fit is on its way to a parabola.
 _LARGEST_AXIS = 300
-"""In spreads of the points. A fit that passes it is on its way to a parabola or two lines."""
-_RANK_TOLERANCE = 1e-13
-_MOST_NEWTON_STEPS = 100
+_RANK_TOLERANCE = 1e-13  # above rounding
+_MOST_NEWTON_STEPS = 100  # only a cap
 _NO_ELLIPSE = (
     "no ellipse fits these points: the best one grows without bound, as for a parabola, a "
     "hyperbola or too short an arc; fit a circle"
@@ -67,10 +67,10 @@ class Ellipse(Conic):
         return to_points(complex(*self.center) + upright * cmath.exp(1j * self.angle))
 
     @classmethod
-    def _solve(cls, cloud: Cloud, start: Self | None) -> Self:
-        origin, unit = cloud.centroid, cloud.spread
-        scaled = (to_complex(cloud.points) - origin) / unit
-        roots = np.sqrt(cloud.weights)
+    def _solve(cls, data: FitData, start: Self | None) -> Self:
+        origin, unit = data.centroid, data.spread
+        scaled = (to_complex(data.points) - origin) / unit
+        roots = np.sqrt(data.weights)
         guess = start._equation(origin, unit) if start else _direct_fit(scaled, roots)
 
         # The search moves the equation's factors, in which the valley of good fits to an arc is
@@ -83,7 +83,7 @@ class Ellipse(Conic):
                 return np.full((6, 6), np.inf)
 
         cls._from_equation(guess, origin, unit)  # raises unless the search starts on an ellipse
-        free = descend(normal_equations, guess[:5] / (guess[3] + guess[5]))
+        free = levenberg_marquardt(normal_equations, guess[:5] / (guess[3] + guess[5]))
         ellipse = cls._from_equation(np.append(free, 1 - free[3]), origin, unit)
         if ellipse.axes[0] > _LARGEST_AXIS * unit:
             raise ValueError(_NO_ELLIPSE)
@@ -145,7 +145,7 @@ def _direct_fit(points: Array, roots: Array) -> Array:
 
 
 def _normal_equations(ellipse: Ellipse, factors: Array, points: Array, roots: Array) -> Array:
-    """The parameters are the first five factors. The last is 1 less the fourth."""
+    """Return MᵀM for the first five factors of the equation. The last is 1 less the fourth."""
     feet = ellipse._feet(points)
     x, y, (_, b, c, xx, xy, yy) = feet.real, feet.imag, factors
     slope_x, slope_y = b + 2 * xx * x + xy * y, c + xy * x + 2 * yy * y
@@ -158,6 +158,7 @@ def _normal_equations(ellipse: Ellipse, factors: Array, points: Array, roots: Ar
 
 @kernel
 def _move_to_feet(points: Points, a: float, b: float) -> None:
+    """Replace each point by its foot: the nearest point of the ellipse with half-axes a and b."""
     long = 0 if a >= b else 1
     major, minor = max(a, b), min(a, b)
     for i in range(len(points)):

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
+from regionkit.shapes.curves.moments import best_line
 from regionkit.shapes.curves.points import CurveLike, as_points, to_complex
-from regionkit.shapes.fitting.model import Cloud, Conic, as_pair, show_pair
-from regionkit.shapes.fitting.moments import best_line
+from regionkit.shapes.fitting.model import Conic, FitData, as_pair, show_pair
 
 
 @dataclasses.dataclass(frozen=True, init=False, repr=False)
@@ -57,8 +57,8 @@ class Line(Conic):
         return self.point + np.outer(along, self.direction)
 
     @classmethod
-    def _solve(cls, cloud: Cloud, start: Self | None) -> Self:
-        line, centroid = best_line(cloud.sums), cloud.centroid
+    def _solve(cls, data: FitData, start: Self | None) -> Self:
+        line, centroid = best_line(data.sums), data.centroid
         direction = max((line.c, -line.b), (-line.c, line.b))
         return cls((centroid.real, centroid.imag), direction)
 

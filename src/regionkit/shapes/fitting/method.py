@@ -21,10 +21,11 @@ WEIGHTS: dict[str, Callable[[Array], Array]] = {
     "tukey": lambda u: (1 - (np.minimum(u, 4.685) / 4.685) ** 2) ** 2,
     "geman_mcclure": lambda u: (1 / (1 + np.minimum(u, 1e50) ** 2)) ** 2,
 }
-_MEDIAN_TO_SIGMA = 1.4826
-_INLIER_SIGMAS = 3.0
+_MEDIAN_TO_SIGMA = 1.4826  # 1 / Φ⁻¹(3/4), for Gaussian noise
+_INLIER_SIGMAS = 3.0  # holds 99.7% of Gaussian noise
+# The rest were chosen by trial.
 _MOST_ROUNDS = 100
-_SETTLED_SIGMAS = 1e-7
+_CONVERGED_SIGMAS = 1e-7
 _START_POINTS = 500
 _START_CONFIDENCE = 0.999
 _MOST_START_TRIALS = 5000
@@ -119,7 +120,7 @@ def fit(
         fitted = search.refit(everything, start)
         return Fit(fitted, everything, search.distances(fitted))
     start = _least_median(search, rng) if start is None else start
-    return _reweight(search, start, WEIGHTS[loss], scale)
+    return _reweighted_fit(search, start, WEIGHTS[loss], scale)
 
 
 def ransac_trials(inlier_share: float, sample_size: int, *, confidence: float = 0.99) -> int:
@@ -178,7 +179,7 @@ def _least_median(search: Search[AnyModel], rng: np.random.Generator) -> AnyMode
     return min(models, key=lambda model: np.sort(np.abs(model.distance(points)))[middle])
 
 
-def _reweight(
+def _reweighted_fit(
     search: Search[AnyModel], model: AnyModel, weigh: Callable[[Array], Array], scale: float | None
 ) -> Fit[AnyModel]:
     """Run iteratively reweighted least squares."""
@@ -188,8 +189,6 @@ def _reweight(
         sigma = scale or max(_MEDIAN_TO_SIGMA * float(np.median(distances)), rounding)
         model = search.refit(weigh(distances / sigma), model)
         before, distances = distances, search.distances(model)
-        if np.allclose(
-            distances, before, rtol=_SETTLED_SIGMAS, atol=_SETTLED_SIGMAS * sigma + rounding
-        ):
+        if np.allclose(distances, before, _CONVERGED_SIGMAS, _CONVERGED_SIGMAS * sigma + rounding):
             break
     return Fit(model, distances <= _INLIER_SIGMAS * sigma, distances)

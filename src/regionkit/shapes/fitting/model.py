@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points, frozen
+from regionkit.shapes.curves.moments import Moments, line_error, scatter, sum_moments
 from regionkit.shapes.curves.points import SAME_POINT, CurveLike, as_points
-from regionkit.shapes.fitting.moments import Moments, line_error, scatter, sum_moments
 
-_FLATNESS = 1e-6
-"""Points are collinear when their spread across is below this share of their spread along."""
+# Chosen by trial.
+_FLATNESS = 1e-6  # collinear points spread across by less than this share of their spread along
 _MOST_STEPS = 200
-_SETTLED = 1e-10
-"""A descent ends when its next step would lower the cost by less than this share."""
+_CONVERGED = 1e-10  # a search ends when a step would lower the cost by less than this share
 
 
 class Model(Protocol):
@@ -45,7 +44,7 @@ class Model(Protocol):
 AnyModel = TypeVar("AnyModel", bound=Model)
 
 
-class Cloud(NamedTuple):
+class FitData(NamedTuple):
     """Points with positive weights, that are known to be enough for a model."""
 
     points: Points
@@ -87,37 +86,35 @@ class Conic(abc.ABC):
             if weights.shape != (len(rows),) or not (np.isfinite(weights) & (weights >= 0)).all():
                 raise ValueError(f"weights must be {len(rows)} finite numbers of at least 0")
             rows, weights = rows.compress(weights > 0, axis=0), weights[weights > 0]
-        return cls._solve(cls._gather(rows, weights), None)
+        return cls._solve(cls._check_and_sum(rows, weights), None)
 
     def distance(self, points: CurveLike) -> Array:
         """Return the shortest distance from each point to the curve."""
         return self._distance(as_points(points))
 
     @classmethod
-    def _gather(cls, points: Points, weights: Array | None = None) -> Cloud:
+    def _check_and_sum(cls, points: Points, weights: Array | None = None) -> FitData:
         """Sum checked points up, and raise if they cannot determine this kind of model."""
         kind = cls.__name__.lower()
         if len(points) < cls.sample_size:
             raise ValueError(
                 f"too few points: the {kind} needs at least {cls.sample_size}, not {len(points)}"
             )
-        points, weights = (
-            frozen(points),
-            frozen(np.ones(len(points)) if weights is None else weights),
-        )
+        points = frozen(points)
+        weights = frozen(np.ones(len(points)) if weights is None else weights)
         x, y = points[weights.argmax()].tolist()
-        cloud = Cloud(points, weights, complex(x, y), sum_moments(points, weights, x, y))
-        spread, rounding = cloud.spread, SAME_POINT * abs(cloud.origin)
+        data = FitData(points, weights, complex(x, y), Moments(*sum_moments(points, weights, x, y)))
+        spread, rounding = data.spread, SAME_POINT * abs(data.origin)
         if spread <= rounding:
             raise ValueError(f"points all coincide, so they determine no {kind}")
-        thickness = math.sqrt(line_error(cloud.sums) / cloud.sums.weight)
+        thickness = math.sqrt(line_error(data.sums) / data.sums.weight)
         if cls.sample_size > 2 and thickness <= max(_FLATNESS * spread, rounding):
             raise ValueError(f"points are collinear, so no {kind} fits them; fit a line")
-        return cloud
+        return data
 
     @classmethod
     @abc.abstractmethod
-    def _solve(cls, cloud: Cloud, start: Self | None) -> Self:
+    def _solve(cls, data: FitData, start: Self | None) -> Self:
         """Return the geometric fit, searching from ``start`` if there is one."""
 
     @classmethod
@@ -144,7 +141,7 @@ def show_pair(pair: tuple[float, float]) -> str:
     return "({:.10g}, {:.10g})".format(*(round(value, 6) + 0.0 for value in pair))
 
 
-def descend(normal_equations: Callable[[Array], Array], start: Array) -> Array:
+def levenberg_marquardt(normal_equations: Callable[[Array], Array], start: Array) -> Array:
     """Minimise a sum of squares by the Levenberg–Marquardt method.
 
     ``normal_equations(parameters)`` returns MᵀM, where M is the Jacobian with the residuals as
@@ -155,7 +152,7 @@ def descend(normal_equations: Callable[[Array], Array], start: Array) -> Array:
     for _ in range(_MOST_STEPS):
         curvature, slope, cost = products[:-1, :-1], products[:-1, -1], products[-1, -1]
         step = np.linalg.solve(curvature + damping * curvature.trace() * identity, -slope)
-        if -(step @ slope) <= _SETTLED * cost or step @ step < 1e-26:
+        if -(step @ slope) <= _CONVERGED * cost or step @ step < 1e-26:
             break
         trial = normal_equations(parameters + step)
         if trial[-1, -1] <= cost:

@@ -12,14 +12,14 @@ from regionkit.shapes.fitting.consensus import Search, draw_samples, start_searc
 from regionkit.shapes.fitting.method import Fit, points_for, ransac_trials
 from regionkit.shapes.fitting.model import AnyModel
 
+# The first three were chosen by trial.
 _LOCAL_ROUNDS = 2
 _FINAL_ROUNDS = 20
 _FLANK_THRESHOLDS = 5
-_CHANCE_OF_INLIER = 1 / 3
-"""Of clutter within 5 thresholds, the share within 1, where the clutter lies to one side only."""
+_CHANCE_OF_INLIER = 1 / 3  # clutter on one side only: a band 2 thresholds wide, of 2 + 4
 
 
-class _Rules(NamedTuple):
+class _RansacOptions(NamedTuple):
     threshold: float
     confidence: float
     max_trials: int
@@ -41,7 +41,7 @@ def ransac(
     """Find the model that has the most points within ``threshold``, among any number of outliers.
 
     Each best sample so far is refined on its inliers, and the winner is refitted by geometric
-    least squares until it settles.
+    least squares until its inliers stop changing.
 
     Parameters
     ----------
@@ -77,8 +77,8 @@ def ransac(
     """
     search = start_search(points_for(model, points), model)
     least = min(model.sample_size + 1, len(search.points)) if min_inliers is None else min_inliers
-    rules = _check_rules(threshold, confidence, max_trials, least, stop_inliers)
-    found = _find(search, rules, np.random.default_rng(check_count("seed", seed, least=0)))
+    options = _check_options(threshold, confidence, max_trials, least, stop_inliers)
+    found = _best_fit(search, options, np.random.default_rng(check_count("seed", seed, least=0)))
     if found is None:
         raise ValueError(
             f"no {model.__name__} has {least} of the {len(search.points)} points within "
@@ -125,15 +125,15 @@ def ransac_many(
     """
     whole = search = start_search(points_for(model, points), model)
     least = model.sample_size + 1 if min_inliers is None else min_inliers
-    rules = _check_rules(threshold, confidence, max_trials, least, None)
+    options = _check_options(threshold, confidence, max_trials, least, None)
     most = math.inf if max_models is None else check_count("max_models", max_models)
     rng = np.random.default_rng(check_count("seed", seed, least=0))
     is_free = np.ones(len(whole.points), np.bool_)
     fits: list[Fit[AnyModel]] = []
-    while len(fits) < most and (found := _find(search, rules, rng)):
+    while len(fits) < most and (found := _best_fit(search, options, rng)):
         distances = whole.distances(found.model)
         inliers = is_free & (distances <= threshold)
-        if min_inliers is None and not _stands_out(inliers, distances / threshold, model):
+        if min_inliers is None and not _is_significant(inliers, distances / threshold, model):
             break
         fits.append(Fit(found.model, inliers, distances, found.trials))
         is_free &= ~inliers
@@ -144,11 +144,11 @@ def ransac_many(
     return fits
 
 
-def _check_rules(
+def _check_options(
     threshold: float, confidence: float, max_trials: int, least: int, enough: int | None
-) -> _Rules:
+) -> _RansacOptions:
     ransac_trials(1, 1, confidence=confidence)
-    return _Rules(
+    return _RansacOptions(
         check_number("threshold", threshold, above=0),
         confidence,
         check_count("max_trials", max_trials),
@@ -157,44 +157,47 @@ def _check_rules(
     )
 
 
-def _find(
-    search: Search[AnyModel], rules: _Rules, rng: np.random.Generator
+def _best_fit(
+    search: Search[AnyModel], options: _RansacOptions, rng: np.random.Generator
 ) -> Fit[AnyModel] | None:
+    """Draw samples until one without outliers is likely, and return the best one's fit."""
     n_points, size = len(search.points), search.model.sample_size
     best: Fit[AnyModel] | None = None
     trials = best_count = best_sample_count = 0
 
     def trials_needed() -> int:
-        share = min(max(best_count, rules.least_inliers) / n_points, 1)
+        share = min(max(best_count, options.least_inliers) / n_points, 1)
         # Samples hold no point twice, which among few points makes a clean one rarer.
         ratios = [max(share * n_points - i, 1) / (n_points - i) for i in range(size)]
         clean = min(math.prod(ratios), 1)
-        return min(ransac_trials(clean, 1, confidence=rules.confidence), rules.max_trials)
+        return min(ransac_trials(clean, 1, confidence=options.confidence), options.max_trials)
 
-    while (missing := trials_needed() - trials) > 0 and best_count < rules.enough_inliers:
+    while (missing := trials_needed() - trials) > 0 and best_count < options.enough_inliers:
         batch = min(missing, search.batch_size(trials))
         samples = draw_samples(rng, n_points, size, batch)
         trials += batch
-        model, best_sample_count = search.best(samples, rules.threshold, best_sample_count)
+        model, best_sample_count = search.best(samples, options.threshold, best_sample_count)
         if model is not None:
-            found = _refine(search, _assess(search, model, rules), rules, _LOCAL_ROUNDS)
+            found = _refine(search, _with_inliers(search, model, options), options, _LOCAL_ROUNDS)
             if found.n_inliers > best_count:
                 best, best_count = found, found.n_inliers
     if best is None:
         return None
-    best = _refine(search, best, rules, _FINAL_ROUNDS)
-    if best.n_inliers < rules.least_inliers:
+    best = _refine(search, best, options, _FINAL_ROUNDS)
+    if best.n_inliers < options.least_inliers:
         return None
     return Fit(best.model, best.inliers, best.distances, trials)
 
 
-def _assess(search: Search[AnyModel], model: AnyModel, rules: _Rules) -> Fit[AnyModel]:
+def _with_inliers(
+    search: Search[AnyModel], model: AnyModel, options: _RansacOptions
+) -> Fit[AnyModel]:
     distances = search.distances(model)
-    return Fit(model, distances <= rules.threshold, distances)
+    return Fit(model, distances <= options.threshold, distances)
 
 
 def _refine(
-    search: Search[AnyModel], found: Fit[AnyModel], rules: _Rules, rounds: int
+    search: Search[AnyModel], found: Fit[AnyModel], options: _RansacOptions, rounds: int
 ) -> Fit[AnyModel]:
     """Refit on the inliers, and choose them again. If they determine no model, none count."""
     for _ in range(rounds):
@@ -202,20 +205,20 @@ def _refine(
             model = search.refit(found.inliers, found.model)
         except ValueError:
             return Fit(found.model, np.zeros_like(found.inliers), found.distances)
-        before, found = found, _assess(search, model, rules)
+        before, found = found, _with_inliers(search, model, options)
         if np.array_equal(found.inliers, before.inliers):
             break
     return found
 
 
-def _stands_out(inliers: Mask, thresholds_away: Array, model: type[AnyModel]) -> bool:
+def _is_significant(inliers: Mask, thresholds_away: Array, model: type[AnyModel]) -> bool:
     """Tell whether fewer than one of all possible samples would get such support from clutter."""
     near = int(np.count_nonzero(inliers)) - model.sample_size
     beside = int(np.count_nonzero((thresholds_away > 1) & (thresholds_away <= _FLANK_THRESHOLDS)))
     if near <= _CHANCE_OF_INLIER * (near + beside):
         return False
-    # Chernoff's bound on the binomial tail, as a negative logarithm.
-    surprise = near * math.log(near / (near + beside) / _CHANCE_OF_INLIER)
+    # Chernoff's bound on the binomial tail.
+    neg_log_tail = near * math.log(near / (near + beside) / _CHANCE_OF_INLIER)
     if beside:
-        surprise += beside * math.log(beside / (near + beside) / (1 - _CHANCE_OF_INLIER))
-    return surprise > math.log(math.comb(len(inliers), model.sample_size))
+        neg_log_tail += beside * math.log(beside / (near + beside) / (1 - _CHANCE_OF_INLIER))
+    return neg_log_tail > math.log(math.comb(len(inliers), model.sample_size))

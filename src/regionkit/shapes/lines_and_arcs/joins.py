@@ -10,21 +10,18 @@ from regionkit._core.arrays import Array, Mask, Points
 from regionkit.shapes.curves.points import to_complex
 from regionkit.shapes.fitting.circle import Circle
 from regionkit.shapes.fitting.line import Line
-from regionkit.shapes.fitting.model import descend
-from regionkit.shapes.lines_and_arcs.partition import Limits
+from regionkit.shapes.fitting.model import levenberg_marquardt
+from regionkit.shapes.lines_and_arcs.partition import Tolerances
 
 Shape = TypeVar("Shape", Line, Circle)
 
+# Chosen by trial.
 _LEAST_FITTED = 4
-_LEAST_SINE = 0.1
-"""Lines that cross at a smaller angle than this do not fix a fillet between them."""
+_LEAST_SINE = 0.1  # lines that cross at a smaller angle do not fix a fillet between them
 _FILLET_ROUNDS = 6
-_FILLET_SLACK = 6.0
-"""By how many squared tolerances a tangent arc may fit worse than a free one."""
-_TOUCHING = 0.05
-"""In tolerances: how closely a line must graze a circle to count as its tangent."""
-_FARTHEST_CORNER = 4
-"""In tolerances, beyond the length of a corner. Lines that cross farther off meet midway."""
+_FILLET_SLACK = 6.0  # squared tolerances by which a tangent arc may fit worse than a free one
+_TOUCHING = 0.05  # tolerances within which a line must graze a circle to be its tangent
+_FARTHEST_CORNER = 4  # tolerances beyond a corner's length; lines that cross farther meet midway
 
 
 class Stretch(NamedTuple, Generic[Shape]):
@@ -44,14 +41,15 @@ def fit_stretch(points: Points, is_original: Mask, is_arc: bool) -> Stretch[Any]
     """Fit a line or a circle to a run of points."""
     if is_arc:
         with contextlib.suppress(ValueError):  # the original points may be collinear
-            return Stretch(points, is_original, Circle.estimate(_off_chords(points, is_original)))
+            circle = Circle.estimate(_original_points(points, is_original))
+            return Stretch(points, is_original, circle)
     line = Line.estimate(points)
     if (points[-1] - points[0]) @ line.direction < 0:
         line = Line(line.point, np.negative(line.direction))
     return Stretch(points, is_original, line)
 
 
-def settle_fillets(stretches: list[Stretch[Any]], closed: bool, limits: Limits) -> None:
+def fit_fillets(stretches: list[Stretch[Any]], closed: bool, tolerances: Tolerances) -> None:
     """Make each arc between two lines their tangent, where that fits nearly as well.
 
     A short arc says little about its radius, but the gap that it leaves at the corner says much.
@@ -62,14 +60,14 @@ def settle_fillets(stretches: list[Stretch[Any]], closed: bool, limits: Limits) 
         free = [stretches[place] for place in places]
         if [type(stretch.model) for stretch in free] != [Line, Circle, Line]:
             continue
-        if tangent := _blend(*free):
+        if tangent := _refit_with_fillet(*free):
             excess = sum(s.error for s in tangent) - sum(s.error for s in free)
-            if excess <= _FILLET_SLACK * limits.tolerance**2:
+            if excess <= _FILLET_SLACK * tolerances.distance**2:
                 for place, stretch in zip(places, tangent, strict=True):
                     stretches[place] = stretch
 
 
-def meeting_point(before: Stretch[Any], after: Stretch[Any], limits: Limits) -> complex:
+def meeting_point(before: Stretch[Any], after: Stretch[Any], tolerances: Tolerances) -> complex:
     """Return where one stretch ends and the next begins."""
     near = (complex(*before.points[-1]) + complex(*after.points[0])) / 2
     models = before.model, after.model
@@ -78,13 +76,14 @@ def meeting_point(before: Stretch[Any], after: Stretch[Any], limits: Limits) -> 
     if len(lines) == 2:
         point = _crossing(*lines)
     else:
-        point = _touch(lines[0], circles[0], near, limits) if lines else None
-    if point is None or abs(point - near) > limits.corner + _FARTHEST_CORNER * limits.tolerance:
-        return (nearest(before.model, near) + nearest(after.model, near)) / 2
+        point = _touch(lines[0], circles[0], near, tolerances) if lines else None
+    reach = tolerances.corner + _FARTHEST_CORNER * tolerances.distance
+    if point is None or abs(point - near) > reach:
+        return (closest_on(before.model, near) + closest_on(after.model, near)) / 2
     return point
 
 
-def nearest(model: Line | Circle, point: complex) -> complex:
+def closest_on(model: Line | Circle, point: complex) -> complex:
     """Return the point of a model that is nearest to another."""
     if isinstance(model, Line):
         start, along = complex(*model.point), complex(*model.direction)
@@ -93,22 +92,22 @@ def nearest(model: Line | Circle, point: complex) -> complex:
     return point - ray * (1 - model.radius / abs(ray)) if ray else point
 
 
-def _off_chords(points: Points, is_original: Mask) -> Points:
+def _original_points(points: Points, is_original: Mask) -> Points:
     """Leave out the points that were added along edges, since they lie inside an arc."""
     return points[is_original] if np.count_nonzero(is_original) >= _LEAST_FITTED else points
 
 
-def _blend(
+def _refit_with_fillet(
     before: Stretch[Line], arc: Stretch[Circle], after: Stretch[Line]
 ) -> list[Stretch[Any]] | None:
-    """Fit the tangent arc and share the points out at its ends, in turn, until that settles."""
+    """Fit the tangent arc and share the points out at its ends, in turn, until neither changes."""
     points = np.concatenate([before.points, arc.points, after.points])
     is_original = np.concatenate([before.is_original, arc.is_original, after.is_original])
     for _ in range(_FILLET_ROUNDS):
         if (fillet := _fillet(before.model, arc, after.model)) is None:
             return None
         arc = arc._replace(model=fillet)
-        touches = (nearest(line.model, complex(*fillet.center)) for line in (before, after))
+        touches = (closest_on(line.model, complex(*fillet.center)) for line in (before, after))
         first, last = (int(np.abs(to_complex(points) - touch).argmin()) for touch in touches)
         if min(first, last - first, len(points) - 1 - last) < _LEAST_FITTED:
             return None
@@ -130,7 +129,7 @@ def _fillet(before: Line, arc: Stretch[Circle], after: Line) -> Circle | None:
     # The centre lies at corner + radius × outward, one radius from both lines.
     outward = side * (leaving - arriving) / _cross(arriving, leaving)
     unit = arc.model.radius
-    points = (to_complex(_off_chords(arc.points, arc.is_original)) - corner) / unit
+    points = (to_complex(_original_points(arc.points, arc.is_original)) - corner) / unit
 
     def normal_equations(radius: Array) -> Array:
         rays = points - radius[0] * outward
@@ -139,18 +138,18 @@ def _fillet(before: Line, arc: Stretch[Circle], after: Line) -> Circle | None:
         products: Array = columns @ columns.T
         return products
 
-    radius = unit * float(descend(normal_equations, np.ones(1))[0])
+    radius = unit * float(levenberg_marquardt(normal_equations, np.ones(1))[0])
     center = corner + radius * outward
     return Circle((center.real, center.imag), radius) if radius > 0 else None
 
 
-def _touch(line: Line, circle: Circle, near: complex, limits: Limits) -> complex | None:
+def _touch(line: Line, circle: Circle, near: complex, tolerances: Tolerances) -> complex | None:
     """Return where a line touches a circle, or else where it crosses it close to a point."""
     center = complex(*circle.center)
-    foot = nearest(line, center)
+    foot = closest_on(line, center)
     depth = circle.radius - abs(foot - center)
-    if depth <= _TOUCHING * limits.tolerance:
-        return foot if depth >= -_TOUCHING * limits.tolerance else None
+    if depth <= _TOUCHING * tolerances.distance:
+        return foot if depth >= -_TOUCHING * tolerances.distance else None
     half_chord = complex(*line.direction) * math.sqrt(depth * (2 * circle.radius - depth))
     return min(foot + half_chord, foot - half_chord, key=lambda point: abs(point - near))
 

@@ -19,18 +19,18 @@ from regionkit.shapes.fitting.line import Line
 from regionkit.shapes.fitting.model import show_pair
 from regionkit.shapes.lines_and_arcs.joins import (
     Stretch,
+    closest_on,
+    fit_fillets,
     fit_stretch,
     meeting_point,
-    nearest,
-    settle_fillets,
 )
-from regionkit.shapes.lines_and_arcs.partition import ARC, CORNER, Runs, best_runs
-from regionkit.shapes.lines_and_arcs.pixel_locking import unlock
-from regionkit.shapes.lines_and_arcs.sampling import Samples, sample_curve
+from regionkit.shapes.lines_and_arcs.partition import ARC, CORNER, PathPartition, best_partition
+from regionkit.shapes.lines_and_arcs.pixel_locking import remove_pixel_locking
+from regionkit.shapes.lines_and_arcs.sampling import SampledCurve, sample_curve
 
-_CANDIDATE_TOLERANCES = 1 / 3
-_NEARBY = np.array([-12, -8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12])
-"""Where a join may move to in one round, in points."""
+# Chosen by trial.
+_CANDIDATE_TOLERANCES = 1 / 3  # for the polyline whose vertices are the first candidate joins
+_NEARBY = np.array([-12, -8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12])  # a join's moves in one round
 _MOST_ROUNDS = 12
 
 
@@ -123,31 +123,33 @@ def lines_and_arcs(
     """
     tolerance = None if tolerance is None else check_number("tolerance", tolerance, above=0)
     curves = as_curves(points, closed=closed)
-    results = [_cut(sample_curve(curve, closed, tolerance), closed) for curve in curves.each()]
+    sampled = (sample_curve(curve, closed, tolerance) for curve in curves.each())
+    results = [_cut_into_pieces(samples, closed) for samples in sampled]
     return results if curves.is_many else results[0]
 
 
-def _cut(samples: Samples, closed: bool) -> list[Piece]:
-    order, runs = _find_runs(samples, closed)
+def _cut_into_pieces(samples: SampledCurve, closed: bool) -> list[Piece]:
+    order, runs = _refine_partition(samples, closed)
     path = samples._replace(points=samples.points[order], is_original=samples.is_original[order])
     stretches = [
         fit_stretch(path.points[first : last + 1], path.is_original[first : last + 1], kind == ARC)
         for first, last, kind in zip(runs.joins[:-1], runs.joins[1:], runs.kinds, strict=True)
         if kind != CORNER
     ]
-    stretches = unlock(stretches)
-    settle_fillets(stretches, closed, path.limits)
-    joins = [meeting_point(*pair, path.limits) for pair in itertools.pairwise(stretches)]
+    stretches = remove_pixel_locking(stretches)
+    fit_fillets(stretches, closed, path.tolerances)
+    joins = [meeting_point(*pair, path.tolerances) for pair in itertools.pairwise(stretches)]
     if closed:
-        seam = meeting_point(stretches[-1], stretches[0], path.limits)
+        seam = meeting_point(stretches[-1], stretches[0], path.tolerances)
         joins = [seam, *joins, seam]
     else:
         first, last = to_complex(path.points)[[0, -1]].tolist()
-        joins = [nearest(stretches[0].model, first), *joins, nearest(stretches[-1].model, last)]
+        start, end = closest_on(stretches[0].model, first), closest_on(stretches[-1].model, last)
+        joins = [start, *joins, end]
     return list(map(_as_piece, stretches, joins, joins[1:]))
 
 
-def _find_runs(samples: Samples, closed: bool) -> tuple[Array, Runs]:
+def _refine_partition(samples: SampledCurve, closed: bool) -> tuple[Array, PathPartition]:
     """Return the order in which a path visits the samples, and its runs.
 
     The first round chooses among the vertices of a fine polyline. Each later one lets the joins
@@ -157,16 +159,16 @@ def _find_runs(samples: Samples, closed: bool) -> tuple[Array, Runs]:
     start, opposite = open_ring(points)[1:] if closed else (0, 0)
     order = (start + np.arange(count + closed)) % count
     breaks = sorted({0, opposite, len(order) - 1})
-    fine = _CANDIDATE_TOLERANCES * samples.limits.tolerance
+    fine = _CANDIDATE_TOLERANCES * samples.tolerances.distance
     candidates = np.flatnonzero(split_to_tolerance(points[order], breaks, fine))
-    runs = best_runs(points[order], candidates, samples.limits)
+    runs = best_partition(points[order], candidates, samples.tolerances)
     for _ in range(_MOST_ROUNDS):
         joins, before = runs.joins, set(order[runs.joins].tolist())
         if closed and len(joins) > 2:
             seam = joins[len(joins) // 2]
             order, joins = (order + seam) % count, np.append((joins - seam) % count, count)
         candidates = np.unique(np.clip(joins[:, None] + _NEARBY, 0, len(order) - 1))
-        runs = best_runs(points[order], candidates, samples.limits)
+        runs = best_partition(points[order], candidates, samples.tolerances)
         if set(order[runs.joins].tolist()) == before:
             break
     return order, runs

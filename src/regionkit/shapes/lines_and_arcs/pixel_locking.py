@@ -16,17 +16,16 @@ from regionkit.shapes.fitting.line import Line
 from regionkit.shapes.lines_and_arcs.joins import Stretch, fit_stretch
 
 _ROUNDING = 1e-6
-_RIDGE = 2.0
-"""In points: with less evidence of a ripple than this, little is corrected."""
+_RIDGE = 2.0  # in points: with less evidence of a ripple, little is corrected; chosen by trial
 
 
-class _Grid(NamedTuple):
+class _PixelGrid(NamedTuple):
     centre: Array
     """Of any one pixel."""
     pixel: Array
 
 
-def unlock(stretches: list[Stretch[Any]]) -> list[Stretch[Any]]:
+def remove_pixel_locking(stretches: list[Stretch[Any]]) -> list[Stretch[Any]]:
     """Return the stretches fitted again without the ripple, if they come from a pixel grid."""
     points = np.concatenate([stretch.points for stretch in stretches])
     grid = _likely_grid(points)
@@ -46,7 +45,7 @@ def unlock(stretches: list[Stretch[Any]]) -> list[Stretch[Any]]:
     ]
 
 
-def _likely_grid(points: Points) -> _Grid:
+def _likely_grid(points: Points) -> _PixelGrid:
     """Along each axis, the commonest step of a traced outline is from one centre to the next."""
     centre, pixel = np.zeros(2), np.ones(2)
     for axis, values in enumerate(points.T):
@@ -54,10 +53,10 @@ def _likely_grid(points: Points) -> _Grid:
         sizes, firsts, counts = np.unique(steps, return_index=True, return_counts=True)
         first = firsts[np.argmax(counts * (sizes > 0))]
         centre[axis], pixel[axis] = values[first], abs(values[first + 1] - values[first]) or 1
-    return _Grid(centre, pixel)
+    return _PixelGrid(centre, pixel)
 
 
-def _ripples(stretch: Stretch[Any], grid: _Grid) -> tuple[Array, Array]:
+def _ripples(stretch: Stretch[Any], grid: _PixelGrid) -> tuple[Array, Array]:
     """Return each point's displacement under each kind of ripple, and rows to regress on.
 
     A row holds those displacements along the normal, and last the point's distance. What a change

@@ -1,4 +1,4 @@
-"""What both snakes share: what they feel of an image, computed only around them."""
+"""The image's edge strength, computed only in a window around the snake."""
 
 import math
 from typing import NamedTuple
@@ -11,63 +11,39 @@ from regionkit.image.planes import Planes, Units, to_planes
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import gaussian, halo
 
-MOVING, SETTLED, STRAYED = range(3)
-"""How a run of steps ends. A snake that strays from its field needs a new one."""
-LARGEST_WEIGHT = 1e12
-
-_ROOM_PIXELS, _ROOM_SIGMAS = 8, 3
-"""How far beyond the snake a field reaches."""
-_CLEAR_EDGE = 10
-"""On an edge, the squared gradient is this many times the median around the snake."""
+# Chosen by trial. A field reaches so many pixels, and so many sigmas more, beyond the snake.
+_MARGIN_PIXELS = 8
+_MARGIN_SIGMAS = 3
+_CLEAR_EDGE = 10  # on an edge, the squared gradient is this many times the window's median
 _LEAST_EDGE = 1e-6  # above rounding
 
 
-class Weights(NamedTuple):
-    """As the caller gave them. None leaves the choice to the method."""
-
-    alpha: float | None
-    beta: float | None
-    gamma: float | None
-
-
-class Topology(NamedTuple):
-    closed: bool
-    fixed_ends: bool
-
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-
-class Field(NamedTuple):
+class ScalarField(NamedTuple):
     """One value for each pixel of a window."""
 
     values: Array
     corner: tuple[int, int]
     """The column and row of the window's first pixel."""
-    trusted: Box
-    """Where the window's own border has no effect."""
+    trusted: tuple[float, float, float, float]
+    """Left, top, right and bottom of the part that the window's own border does not affect."""
     size: tuple[int, int]
     """The width and height of the whole image."""
 
 
-class Surroundings(NamedTuple):
+class BlurredWindow(NamedTuple):
     """The blurred image around a snake."""
 
-    squared_edges: Field
-    """The squared gradient, summed over channels."""
+    squared_gradient: ScalarField
+    """Summed over channels."""
     planes: Planes
     valid: Mask | None
 
 
-def look_around(raster: Raster, points: Points, sigma: float) -> Surroundings:
+def blur_around(raster: Raster, points: Points, sigma: float) -> BlurredWindow:
     """Blur the part of an image that a snake can reach soon, and find its edges."""
     height, width = raster.shape
-    room = _ROOM_PIXELS + _ROOM_SIGMAS * sigma
-    (left, top), (right, bottom) = points.min(axis=0) - room, points.max(axis=0) + room
+    margin = _MARGIN_PIXELS + _MARGIN_SIGMAS * sigma
+    (left, top), (right, bottom) = points.min(axis=0) - margin, points.max(axis=0) + margin
     reach = halo([sigma])[0] + 3
     rows = slice(max(int(top) - reach, 0), math.ceil(bottom) + reach)
     columns = slice(max(int(left) - reach, 0), math.ceil(right) + reach)
@@ -88,14 +64,14 @@ def look_around(raster: Raster, points: Points, sigma: float) -> Surroundings:
         squares *= (
             valid[0] & around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
         )
-    trusted = Box(float(left), float(top), float(right), float(bottom))
-    field = Field(squares, (columns.start, rows.start), trusted, (width, height))
-    return Surroundings(field, planes, valid)
+    trusted = float(left), float(top), float(right), float(bottom)
+    field = ScalarField(squares, (columns.start, rows.start), trusted, (width, height))
+    return BlurredWindow(field, planes, valid)
 
 
 def share_on_edges(raster: Raster, points: Points, sigma: float) -> float:
     """Return the share of a closed snake's length that lies on edges, clear of the noise."""
-    field = look_around(raster, points, sigma).squared_edges
+    field = blur_around(raster, points, sigma).squared_gradient
     ahead = np.roll(points, -1, axis=0)
     columns, rows = ((points + ahead) / 2 - field.corner).astype(np.intp).T
     height, width = field.values.shape
@@ -107,7 +83,7 @@ def share_on_edges(raster: Raster, points: Points, sigma: float) -> float:
 
 
 @inline
-def sample(field: Field, x: float, y: float) -> tuple[float, float, float]:
+def sample(field: ScalarField, x: float, y: float) -> tuple[float, float, float]:
     """Return the value and gradient at a point, of the quadratic B-spline over the pixels."""
     values = field.values
     x, y = x - field.corner[0], y - field.corner[1]
@@ -120,25 +96,26 @@ def sample(field: Field, x: float, y: float) -> tuple[float, float, float]:
     value = along_x = along_y = 0.0
     for j in range(3):
         line = values[max(min(row + j - 1, last_row), 0)]
-        a, b, c = float(line[left]), float(line[middle]), float(line[right])
-        # Written as differences, a flat field gives exactly its value and no gradient.
-        blend = b + weights_x[0] * (a - b) + weights_x[2] * (c - b)
+        centre = line[middle]
+        # Written as differences, a constant field gives exactly its value and no gradient.
+        to_left, to_right = np.float64(line[left] - centre), np.float64(line[right] - centre)
+        blend = np.float64(centre) + weights_x[0] * to_left + weights_x[2] * to_right
         value += weights_y[j] * blend
-        along_x += weights_y[j] * (slopes_x[0] * (a - b) + slopes_x[2] * (c - b))
+        along_x += weights_y[j] * (slopes_x[0] * to_left + slopes_x[2] * to_right)
         along_y += slopes_y[j] * blend
     return value, along_x, along_y
 
 
 @inline
-def clamp(field: Field, x: float, y: float) -> tuple[float, float]:
+def clamp(field: ScalarField, x: float, y: float) -> tuple[float, float]:
     """Return the nearest point inside the image."""
     return min(max(x, 0.0), field.size[0]), min(max(y, 0.0), field.size[1])
 
 
 @inline
-def has_strayed(field: Field, x: float, y: float) -> bool:
-    box = field.trusted
-    return not (box.left <= x <= box.right and box.top <= y <= box.bottom)
+def has_strayed(field: ScalarField, x: float, y: float) -> bool:
+    left, top, right, bottom = field.trusted
+    return not (left <= x <= right and top <= y <= bottom)
 
 
 @inline
@@ -150,6 +127,7 @@ def _spline_weights(t: float) -> tuple[tuple[float, float, float], tuple[float, 
 
 @kernel
 def _add_squared_gradient(plane: Array, squares: Array) -> None:
+    """Add the squared central differences of one plane to ``squares``."""
     height, width = plane.shape
     for y in range(height):
         above, row, below = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, height - 1)]

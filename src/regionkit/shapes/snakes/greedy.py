@@ -1,4 +1,16 @@
-"""The greedy snake (Williams and Shah 1992)."""
+"""The greedy snake (Williams and Shah 1992).
+
+Each point v in turn moves to the place in its 3×3 neighbourhood with the least energy
+
+    E = α · continuity + β · curvature + γ · image
+
+    continuity = |mean spacing − |v − previous||    keeps the points evenly spaced
+    curvature  = |previous − 2v + next|²            keeps the snake smooth
+    image      = −(gradient magnitude at v)         draws it to edges
+
+Each term is scaled to at most 1 in size over the nine places. After every pass, β is set to 0 at
+corners. The snake has converged when few points move.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,156 +18,119 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Points
-from regionkit._core.checks import check_number
 from regionkit._core.jit import inline, kernel
 from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
 from regionkit.shapes.curves.smoothing import smooth
-from regionkit.shapes.snakes.field import (
-    MOVING,
-    SETTLED,
-    STRAYED,
-    Field,
-    Surroundings,
-    Topology,
-    Weights,
-    clamp,
-    has_strayed,
-    sample,
-)
+from regionkit.shapes.snakes.field import BlurredWindow, ScalarField, clamp, has_strayed, sample
+from regionkit.shapes.snakes.options import CONVERGED, MOVING, STRAYED, SnakeOptions
 
-_EDGE_WEIGHT = 2.5
-_PASSES_PER_TIDYING, _TIDYING_SIGMAS = 4, 1.5
-_PASSES_PER_SIGMA = 6
-_LAST_STEPS = 1.0, 0.5, 0.25
-_STRONGEST_EDGE = 255
-_LEAST_EDGE_RANGE = 5.0
-"""Across a window of one-pixel steps, so that a nearly flat window does not count in full."""
-_STAY = 4
-"""The middle of the 3×3 window."""
+_STRONGEST_EDGE = 255  # as in the paper's 8-bit images
+_LEAST_EDGE_RANGE = 5.0  # the paper's, so that a nearly uniform neighbourhood counts less
+# The next five were chosen by trial.
+_DEFAULT_WEIGHTS = {"alpha": 1.0, "beta": 1.0, "gamma": 2.5}
+_PASSES_PER_SIGMA = 6  # enough to cross a blurred edge; with more, points only creep along it
+_PASSES_PER_RESPACING = 4
+_RESPACING_SIGMAS = 1.5
+_LAST_STEP_SIZES = 1.0, 0.5, 0.25
 _ROUNDING = 1e-9
+_STAY = 4  # the middle of the nine places, which are in raster order
+_CONTINUITY, _CURVATURE, _GRADIENT = range(3)
 
 
-class GreedyRules(NamedTuple):
-    alpha: float
-    beta: float
-    gamma: float
-    corner_curvature: float
-    corner_edge: float
-    still_share: float
-    closed: bool
-    fixed_ends: bool
-    step: float = 1.0
+class _GreedyState(NamedTuple):
+    points: Points
+    betas: Array  # β for each point
+    corner_measures: Array
+    terms: Array  # (3, 9): the unscaled terms of one point's energy at its nine places
 
 
-class GreedyStage:
-    """The snake at one blur and step size. It moves its points in place."""
+@kernel
+def _greedy_passes(
+    field: ScalarField, options: SnakeOptions, step_size: float, passes: int, snake: _GreedyState
+) -> tuple[int, int]:
+    """Move the points in up to ``passes`` passes. Return their number, and how they ended."""
+    points, count = snake.points, len(snake.points)
+    first = 1 if options.fixed_ends else 0
+    for done in range(1, passes + 1):
+        spacing, moved, strayed = _mean_spacing(points, options.closed), 0, False
+        for i in range(first, count - first):
+            _energy_terms(field, options.closed, step_size, spacing, snake, i)
+            place = _least_energy_place(snake.terms, options, snake.betas[i], step_size)
+            if place != _STAY:
+                points[i, 0], points[i, 1] = _position(field, points[i], place, step_size)
+                moved += 1
+                strayed |= has_strayed(field, points[i, 0], points[i, 1])
+        _relax_corners(field, options, snake)
+        if strayed:
+            return done, STRAYED
+        if count - moved >= options.still_share * count:
+            return done, CONVERGED
+    return passes, MOVING
 
-    def __init__(self, points: Points, rules: GreedyRules, sigma: float, is_coarse: bool) -> None:
-        self.points, self.rules, self.sigma, self.is_coarse = points, rules, sigma, is_coarse
-        # Enough to cross an edge's reach. With more, points only dither or creep along edges.
-        self.usual_steps = round(_PASSES_PER_SIGMA * (sigma + 1))
-        self.betas = np.full(len(points), rules.beta)
-        self.scratch = np.empty((3, 9)), np.empty(len(points))
-        self.gain, self.passes = 0.0, 0
 
-    def feel(self, surroundings: Surroundings) -> None:
-        edges = np.sqrt(surroundings.squared_edges.values)
-        if not self.gain and (strongest := float(edges.max())):
-            self.gain = _STRONGEST_EDGE / strongest
-        edges *= self.gain
-        self.field = surroundings.squared_edges._replace(values=edges)
+@inline
+def _energy_terms(
+    field: ScalarField, closed: bool, step_size: float, spacing: float, snake: _GreedyState, i: int
+) -> None:
+    """Fill in ``snake.terms`` for point i."""
+    points, terms = snake.points, snake.terms
+    before, after = points[i - 1], points[(i + 1) % len(points)]
+    is_end = not closed and (i == 0 or i == len(points) - 1)
+    neighbour = after if is_end and i == 0 else before
+    for place in range(9):
+        x, y = _position(field, points[i], place, step_size)
+        curvature = (before[0] - 2 * x + after[0]) ** 2 + (before[1] - 2 * y + after[1]) ** 2
+        terms[_CONTINUITY, place] = abs(spacing - _distance(neighbour, x, y))
+        terms[_CURVATURE, place] = 0.0 if is_end else curvature
+        terms[_GRADIENT, place] = sample(field, x, y)[0]
 
-    def advance(self, steps: int) -> tuple[int, int]:
-        since_tidying = self.passes % _PASSES_PER_TIDYING
-        if self.is_coarse and self.passes and not since_tidying:
-            self._tidy()
-        steps = min(steps, _PASSES_PER_TIDYING - since_tidying)
-        done, state = _advance(
-            self.field, self.rules, steps, self.points, self.betas, *self.scratch
+
+@inline
+def _least_energy_place(terms: Array, options: SnakeOptions, beta: float, step_size: float) -> int:
+    """Scale the three terms, and return the place at which their weighted sum is least."""
+    max_continuity = max_curvature = _ROUNDING
+    min_gradient = max_gradient = terms[_GRADIENT, _STAY]
+    for place in range(9):
+        max_continuity = max(max_continuity, terms[_CONTINUITY, place])
+        max_curvature = max(max_curvature, terms[_CURVATURE, place])
+        min_gradient = min(min_gradient, terms[_GRADIENT, place])
+        max_gradient = max(max_gradient, terms[_GRADIENT, place])
+    gradient_range = max(max_gradient - min_gradient, _LEAST_EDGE_RANGE * step_size)
+    best, least = _STAY, math.inf
+    for turn in range(9):  # staying is tried first, so that it wins ties
+        place = (_STAY + turn) % 9
+        continuity = terms[_CONTINUITY, place] / max_continuity
+        curvature = terms[_CURVATURE, place] / max_curvature
+        image = (min_gradient - terms[_GRADIENT, place]) / gradient_range
+        energy = options.alpha * continuity + beta * curvature + options.gamma * image
+        if energy < least - _ROUNDING:
+            best, least = place, energy
+    return best
+
+
+@inline
+def _relax_corners(field: ScalarField, options: SnakeOptions, snake: _GreedyState) -> None:
+    """Set β to 0 where the corner measure has a high peak on a strong edge."""
+    points, measures, count = snake.points, snake.corner_measures, len(snake.points)
+    for i in range(count):
+        is_end = not options.closed and (i == 0 or i == count - 1)
+        after = points[(i + 1) % count]
+        measures[i] = 0 if is_end else corner_measure(points[i - 1], points[i], after)
+    for i in range(count):
+        is_corner = (
+            measures[i] > max(options.corner_curvature, measures[i - 1], measures[(i + 1) % count])
+            and sample(field, points[i, 0], points[i, 1])[0] > options.corner_edge
         )
-        self.passes += done
-        return done, state
-
-    def _tidy(self) -> None:
-        """Blur and respace the snake, since no move of one point undoes a gap or a spike."""
-        closed, count = self.rules.closed, len(self.points)
-        if self.rules.alpha and self.rules.beta and length_of(self.points, closed) > 8 * self.sigma:
-            blurred = smooth(
-                as_curve(self.points, closed, least=2), _TIDYING_SIGMAS * self.sigma
-            ).points
-            free = slice(1, -1) if self.rules.fixed_ends else slice(None)
-            self.points[free] = resample_evenly(blurred, count, closed)[free]
-
-
-def greedy_rules(
-    weights: Weights,
-    kind: Topology,
-    corner_curvature: float,
-    corner_edge: float,
-    still_share: float,
-) -> GreedyRules:
-    """Check the options, and fill in the defaults."""
-    return GreedyRules(
-        1.0 if weights.alpha is None else weights.alpha,
-        1.0 if weights.beta is None else weights.beta,
-        _EDGE_WEIGHT if weights.gamma is None else weights.gamma,
-        check_number("corner_curvature", corner_curvature, least=0),
-        check_number("corner_edge", corner_edge, least=0),
-        check_number("still_share", still_share, above=0, most=1),
-        *kind,
-    )
-
-
-def greedy_stages(rules: GreedyRules, points: Points, sigmas: list[float]) -> list[GreedyStage]:
-    """Step by whole pixels at each blur, and then by fractions at the last."""
-    *coarse, last = sigmas
-    return [GreedyStage(points, rules, sigma, is_coarse=True) for sigma in coarse] + [
-        GreedyStage(points, rules._replace(step=step), last, is_coarse=False)
-        for step in _LAST_STEPS
-    ]
+        snake.betas[i] = 0.0 if is_corner else options.beta
 
 
 @inline
 def corner_measure(before: Array, here: Array, after: Array) -> float:
     """Return the squared difference of the unit edges at a point: 0 on a line, 2 at 90°."""
-    ux, uy, vx, vy = (
-        here[0] - before[0],
-        here[1] - before[1],
-        after[0] - here[0],
-        after[1] - here[1],
-    )
+    ux, uy = here[0] - before[0], here[1] - before[1]
+    vx, vy = after[0] - here[0], after[1] - here[1]
     lengths = math.sqrt((ux * ux + uy * uy) * (vx * vx + vy * vy))
     return float(2 - 2 * (ux * vx + uy * vy) / lengths) if lengths > 0 else 0.0
-
-
-@kernel
-def _advance(
-    field: Field,
-    rules: GreedyRules,
-    steps: int,
-    points: Points,
-    betas: Array,
-    terms: Array,
-    bends: Array,
-) -> tuple[int, int]:
-    """Make up to ``steps`` passes. Return their number, and how they ended."""
-    count = len(points)
-    first = 1 if rules.fixed_ends else 0
-    for done in range(1, steps + 1):
-        spacing, moved, strayed = _mean_spacing(points, rules.closed), 0, False
-        for i in range(first, count - first):
-            _weigh_window(field, rules, points, i, spacing, terms)
-            choice = _best_place(terms, rules, betas[i])
-            if choice != _STAY:
-                points[i, 0], points[i, 1] = _place(field, points[i], choice, rules.step)
-                moved += 1
-                strayed |= has_strayed(field, points[i, 0], points[i, 1])
-        _relax_corners(field, rules, points, bends, betas)
-        if strayed:
-            return done, STRAYED
-        if count - moved >= rules.still_share * count:
-            return done, SETTLED
-    return steps, MOVING
 
 
 @inline
@@ -172,60 +147,56 @@ def _distance(point: Array, x: float, y: float) -> float:
 
 
 @inline
-def _place(field: Field, point: Array, choice: int, step: float) -> tuple[float, float]:
-    return clamp(field, point[0] + step * (choice % 3 - 1), point[1] + step * (choice // 3 - 1))
+def _position(field: ScalarField, point: Array, place: int, step: float) -> tuple[float, float]:
+    return clamp(field, point[0] + step * (place % 3 - 1), point[1] + step * (place // 3 - 1))
 
 
-@inline
-def _weigh_window(
-    field: Field, rules: GreedyRules, points: Points, i: int, spacing: float, terms: Array
-) -> None:
-    """Fill in the unevenness, the curvature and the edge strength at the nine places."""
-    before, after = points[i - 1], points[(i + 1) % len(points)]
-    is_end = not rules.closed and (i == 0 or i == len(points) - 1)
-    neighbour = after if is_end and i == 0 else before
-    for choice in range(9):
-        x, y = _place(field, points[i], choice, rules.step)
-        terms[0, choice] = abs(spacing - _distance(neighbour, x, y))
-        bend = (before[0] - 2 * x + after[0]) ** 2 + (before[1] - 2 * y + after[1]) ** 2
-        terms[1, choice] = 0.0 if is_end else bend
-        terms[2, choice] = sample(field, x, y)[0]
+class GreedyStage:
+    """The snake at one blur and step size. It moves its points in place."""
+
+    def __init__(
+        self, points: Points, options: SnakeOptions, sigma: float, step_size: float, is_coarse: bool
+    ) -> None:
+        self.points, self.sigma = points, sigma
+        self.step_size, self.is_coarse = step_size, is_coarse
+        unset = {
+            name: it for name, it in _DEFAULT_WEIGHTS.items() if getattr(options, name) is None
+        }
+        self.options = options._replace(**unset)  # type: ignore[arg-type]
+        self.default_steps = round(_PASSES_PER_SIGMA * (sigma + 1))
+        betas = np.full(len(points), self.options.beta)
+        self.state = _GreedyState(points, betas, np.empty(len(points)), np.empty((3, 9)))
+        self.gain, self.passes = 0.0, 0
+
+    def set_field(self, window: BlurredWindow) -> None:
+        """Take the gradient magnitude from a new window, scaled by the first edge that was seen."""
+        edges = np.sqrt(window.squared_gradient.values)
+        if not self.gain and (strongest := float(edges.max())):
+            self.gain = _STRONGEST_EDGE / strongest
+        edges *= self.gain
+        self.field = window.squared_gradient._replace(values=edges)
+
+    def advance(self, steps: int) -> tuple[int, int]:
+        since_respacing = self.passes % _PASSES_PER_RESPACING
+        if self.is_coarse and self.passes and not since_respacing:
+            self._respace()
+        steps = min(steps, _PASSES_PER_RESPACING - since_respacing)
+        done, ending = _greedy_passes(self.field, self.options, self.step_size, steps, self.state)
+        self.passes += done
+        return done, ending
+
+    def _respace(self) -> None:
+        """Blur and resample the snake, since no move of one point undoes a gap or a spike."""
+        options, points, closed = self.options, self.points, self.options.closed
+        if options.alpha and options.beta and length_of(points, closed) > 8 * self.sigma:
+            blurred = smooth(as_curve(points, closed, least=2), _RESPACING_SIGMAS * self.sigma)
+            free = slice(1, -1) if options.fixed_ends else slice(None)
+            points[free] = resample_evenly(blurred.points, len(points), closed)[free]
 
 
-@inline
-def _best_place(terms: Array, rules: GreedyRules, beta: float) -> int:
-    most_uneven = most_bent = _ROUNDING
-    weakest = strongest = terms[2, _STAY]
-    for choice in range(9):
-        most_uneven, most_bent = (
-            max(most_uneven, terms[0, choice]),
-            max(most_bent, terms[1, choice]),
-        )
-        weakest, strongest = min(weakest, terms[2, choice]), max(strongest, terms[2, choice])
-    edge_range = max(strongest - weakest, _LEAST_EDGE_RANGE * rules.step)
-    best, least = _STAY, math.inf
-    for turn in range(9):  # staying is tried first, so that it wins ties
-        choice = (_STAY + turn) % 9
-        energy = rules.alpha * terms[0, choice] / most_uneven + beta * terms[1, choice] / most_bent
-        energy += rules.gamma * (weakest - terms[2, choice]) / edge_range
-        if energy < least - _ROUNDING:
-            best, least = choice, energy
-    return best
-
-
-@inline
-def _relax_corners(
-    field: Field, rules: GreedyRules, points: Points, bends: Array, betas: Array
-) -> None:
-    count = len(points)
-    for i in range(count):
-        is_end = not rules.closed and (i == 0 or i == count - 1)
-        bends[i] = (
-            0 if is_end else corner_measure(points[i - 1], points[i], points[(i + 1) % count])
-        )
-    for i in range(count):
-        is_corner = (
-            bends[i] > max(rules.corner_curvature, max(bends[i - 1], bends[(i + 1) % count]))
-            and sample(field, points[i, 0], points[i, 1])[0] > rules.corner_edge
-        )
-        betas[i] = 0.0 if is_corner else rules.beta
+def greedy_stages(points: Points, options: SnakeOptions, sigmas: list[float]) -> list[GreedyStage]:
+    """Step by whole pixels at each blur, and then by fractions at the last."""
+    coarse = [GreedyStage(points, options, sigma, 1.0, is_coarse=True) for sigma in sigmas[:-1]]
+    return coarse + [
+        GreedyStage(points, options, sigmas[-1], size, is_coarse=False) for size in _LAST_STEP_SIZES
+    ]

@@ -1,6 +1,5 @@
 """Snakes: curves that move onto the edges of an image, from coarse to fine."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
@@ -16,25 +15,20 @@ from regionkit.image.image import ImageLike
 from regionkit.image.raster import Raster
 from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
 from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet
-from regionkit.shapes.snakes.field import (
-    LARGEST_WEIGHT,
-    SETTLED,
-    STRAYED,
-    Topology,
-    Weights,
-    look_around,
-    share_on_edges,
-)
-from regionkit.shapes.snakes.greedy import GreedyRules, GreedyStage, greedy_rules, greedy_stages
-from regionkit.shapes.snakes.kass import KassRules, KassStage, kass_rules, kass_stages
+from regionkit.shapes.snakes.field import blur_around, share_on_edges
+from regionkit.shapes.snakes.greedy import GreedyStage, greedy_stages
+from regionkit.shapes.snakes.kass import KassStage
+from regionkit.shapes.snakes.options import CONVERGED, STRAYED, SnakeOptions
 
 Stage: TypeAlias = GreedyStage | KassStage
 OnStep: TypeAlias = Callable[[Points], object]
 
-_RADII_PER_SIGMA = 6
-_COARSEST_OCTAVES = 1, 3
-_MOVES_PER_CALL = 1 << 20
-_FOUND_SHARE = 0.9
+_LARGEST_WEIGHT = 1e12  # keeps the energies far from overflow
+_MOVES_PER_CALL = 1 << 20  # short kernel calls let Ctrl-C through
+# The rest were chosen by trial.
+_RADII_PER_SIGMA = 6  # the first blur is near a sixth of the snake's radius
+_COARSEST_OCTAVES = 1, 3  # but from 2 to 8 pixels
+_FOUND_SHARE = 0.9  # a snake with less of its length on edges is lost
 
 
 def snake(
@@ -81,17 +75,18 @@ def snake(
     n_points : int, optional
         Spread this many points evenly along the start, such as a box.
     sigma : float or sequence of float, optional
-        The blur in pixels, or several to settle on in turn. By default it halves down to 1, from
+        The blur in pixels, or several to converge at in turn. By default it halves down to 1, from
         between 2 and 8 according to the snake's size.
     alpha, beta, gamma : float, optional
-        For ``"greedy"``, the weights of even spacing, smoothness and edges: 1, 1 and 2.5.
+        For ``"greedy"``, the weights in the energy α·continuity + β·curvature + γ·image, which
+        favour even spacing, smoothness and strong edges: 1, 1 and 2.5.
         For ``"kass"``, tension and rigidity, which by default adapt to the snake's size, and the
         inverse step size, 1, which is raised if the snake would overshoot the edges.
     max_iterations : int, optional
         The most steps, shared out among the blurs. By default each blur gets 6(σ + 1) greedy
         steps or 1,000 variational ones, and a balloon 10,000 at the first.
     still_share : float
-        Greedy: settle once this share of the points stays still.
+        Greedy: stop once this share of the points stays still.
     corner_curvature, corner_edge : float
         Greedy: a point may form a corner where the squared difference of its unit edges peaks
         above the first, and the edge strength, from 0 to 255, exceeds the second.
@@ -100,7 +95,7 @@ def snake(
     balloon : float
         Kass: an outward push on a closed snake, in pixels a step. Try 0.1 to start from inside.
     tolerance : float
-        Kass: settle once no point moves across the snake by this many pixels in a step.
+        Kass: stop once no point moves across the snake by this many pixels in a step.
     on_step : callable, optional
         Called with a copy of the points at the start and after each step.
     mask, channel_axis
@@ -123,30 +118,39 @@ def snake(
     if closed is None:
         closed = getattr(points, "geom_type", "") != "LineString" or ends_meet(as_points(points))
     fixed_ends = check_choice("ends", ends, ["fixed", "free"]) == "fixed" and not closed
-    weights = Weights(_weight("alpha", alpha), _weight("beta", beta), _weight("gamma", gamma))
-    kind = Topology(bool(closed), fixed_ends)
-    plan: Callable[[Points, list[float]], Sequence[Stage]]
-    if check_choice("method", method, ["greedy", "kass"]) == "greedy":
-        if (w_edge, w_line, balloon) != (1, 0, 0):
-            raise ValueError("w_edge, w_line and balloon need method='kass', not 'greedy'")
-        rules = greedy_rules(weights, kind, corner_curvature, corner_edge, still_share)
-        plan = functools.partial(greedy_stages, rules)
-    else:
-        forces = kass_rules(weights, kind, w_edge, w_line, balloon, tolerance)
-        plan = functools.partial(kass_stages, forces)
+    is_greedy = check_choice("method", method, ["greedy", "kass"]) == "greedy"
+    if is_greedy and (w_edge, w_line, balloon) != (1, 0, 0):
+        raise ValueError("w_edge, w_line and balloon need method='kass', not 'greedy'")
+    if balloon and not closed:
+        raise ValueError(f"balloon={balloon} needs a closed snake, since an open one has no inside")
+    signed = {"least": -_LARGEST_WEIGHT, "most": _LARGEST_WEIGHT}
+    options = SnakeOptions(
+        bool(closed),
+        fixed_ends,
+        _check_weight("alpha", alpha),
+        _check_weight("beta", beta),
+        _check_weight("gamma", gamma, least=0 if is_greedy else 1 / _LARGEST_WEIGHT),
+        check_number("still_share", still_share, above=0, most=1),
+        check_number("corner_curvature", corner_curvature, least=0),
+        check_number("corner_edge", corner_edge, least=0),
+        check_number("w_edge", w_edge, **signed),
+        check_number("w_line", w_line, **signed),
+        check_number("balloon", balloon, **signed),
+        check_number("tolerance", tolerance, least=0),
+    )
     if max_iterations is not None:
         max_iterations = check_count("max_iterations", max_iterations, least=0)
     raster = as_raster(image, mask=mask, channel_axis=channel_axis)
     notice_averaging("snake averages the edges of", raster)
-    current = _start(raster, points, kind.closed, n_points)
-    sigmas = _sigmas(sigma, length_of(current, kind.closed), raster)
+    current = _start(raster, points, options.closed, n_points)
+    sigmas = _sigmas(sigma, length_of(current, options.closed), raster)
     if on_step:
         on_step(current.copy())
-    is_untuned = all(option is None for option in (sigma, max_iterations, *weights))
-    if method == "greedy" and kind.closed and is_untuned:
-        forces = kass_rules(weights, kind, w_edge, w_line, balloon, tolerance)
-        return _greedy_from_afar(raster, current, (rules, forces), sigmas, on_step)
-    _run(raster, plan(current, sigmas), max_iterations, on_step)
+    is_untuned = all(option is None for option in (sigma, max_iterations, alpha, beta, gamma))
+    if is_greedy and closed and is_untuned:
+        return _greedy_with_restart(raster, current, options, sigmas, on_step)
+    stages = _stages(current, options, sigmas, n_variational=0 if is_greedy else len(sigmas))
+    _run(raster, stages, max_iterations, on_step)
     return current
 
 
@@ -169,14 +173,14 @@ def snake_history(image: ImageLike, points: CurveLike, **options: Any) -> Array:
     return np.array(frames)
 
 
-def _weight(name: str, value: float | None) -> float | None:
-    return None if value is None else check_number(name, value, least=0, most=LARGEST_WEIGHT)
+def _check_weight(name: str, value: float | None, least: float = 0) -> float | None:
+    return None if value is None else check_number(name, value, least=least, most=_LARGEST_WEIGHT)
 
 
 def _start(raster: Raster, points: CurveLike, closed: bool, n_points: int | None) -> Points:
     if raster.ndim != 2:
         raise ValueError(
-            f"image must be flat for a snake, not a volume of shape {raster.shape}; pick a slice"
+            f"image must be 2-D for a snake, not a volume of shape {raster.shape}; pick a slice"
         )
     start = as_curve(points, closed).points
     if n_points is not None:
@@ -201,19 +205,27 @@ def _sigmas(sigma: float | Sequence[float] | None, length: float, raster: Raster
     return [check_number("sigma", value, least=0, most=max(raster.shape)) for value in sigmas]
 
 
-def _greedy_from_afar(
+def _stages(
+    points: Points, options: SnakeOptions, sigmas: list[float], n_variational: int
+) -> list[Stage]:
+    """Give the first blurs to the variational snake, and the rest to the greedy one."""
+    first, rest = sigmas[:n_variational], sigmas[n_variational:]
+    variational = [KassStage(points, options, sigma, max(sigmas)) for sigma in first]
+    return [*variational, *(greedy_stages(points, options, rest) if rest else [])]
+
+
+def _greedy_with_restart(
     raster: Raster,
     start: Points,
-    rules: tuple[GreedyRules, KassRules],
+    options: SnakeOptions,
     sigmas: list[float],
     on_step: OnStep | None,
 ) -> Points:
     """Run the greedy snake. If it gets lost, try again after tension has drawn it in."""
     attempts = []
-    for n_drawn in (0, len(sigmas) - 1):
+    for n_variational in (0, len(sigmas) - 1):
         points, frames = start.copy(), list[Points]()
-        drawn = kass_stages(rules[1], points, sigmas)[:n_drawn]
-        stages: list[Stage] = [*drawn, *greedy_stages(rules[0], points, sigmas[n_drawn:])]
+        stages = _stages(points, options, sigmas, n_variational)
         _run(raster, stages, None, frames.append if on_step else None)
         attempts.append((share_on_edges(raster, points, sigmas[-2]), points, frames))
         if attempts[-1][0] >= _FOUND_SHARE:
@@ -228,23 +240,17 @@ def _greedy_from_afar(
 def _run(
     raster: Raster, stages: Sequence[Stage], max_iterations: int | None, on_step: OnStep | None
 ) -> None:
+    """Step through each stage until it converges, or has used its share of the steps."""
+    steps_per_call = 1 if on_step else max(_MOVES_PER_CALL // len(stages[0].points), 1)
     spent = 0
     for index, stage in enumerate(stages):
-        budget = stage.usual_steps
+        limit, ending = spent + stage.default_steps, STRAYED
         if max_iterations is not None:
-            budget = math.ceil((max_iterations - spent) / (len(stages) - index))
-        spent += _settle(raster, stage, budget, on_step)
-
-
-def _settle(raster: Raster, stage: Stage, budget: int, on_step: OnStep | None) -> int:
-    """Step until the snake settles or the budget is spent, and return the number of steps."""
-    steps_per_call = 1 if on_step else max(_MOVES_PER_CALL // len(stage.points), 1)
-    spent, state = 0, STRAYED
-    while spent < budget and state != SETTLED:
-        if state == STRAYED:
-            stage.feel(look_around(raster, stage.points, stage.sigma))
-        steps, state = stage.advance(min(steps_per_call, budget - spent))
-        spent += steps
-        if on_step:
-            on_step(stage.points.copy())
-    return spent
+            limit = spent + math.ceil((max_iterations - spent) / (len(stages) - index))
+        while spent < limit and ending != CONVERGED:
+            if ending == STRAYED:
+                stage.set_field(blur_around(raster, stage.points, stage.sigma))
+            steps, ending = stage.advance(min(steps_per_call, limit - spent))
+            spent += steps
+            if on_step:
+                on_step(stage.points.copy())

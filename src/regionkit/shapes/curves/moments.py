@@ -6,7 +6,7 @@ from typing import NamedTuple
 from regionkit._core.arrays import Array, Points
 from regionkit._core.jit import inline, sum_kernel
 
-_NEWTON_STEPS = 20
+_NEWTON_STEPS = 20  # only a cap: the iteration stops when it converges
 
 
 class Moments(NamedTuple):
@@ -23,7 +23,7 @@ class Moments(NamedTuple):
     zz: float
 
 
-class Round(NamedTuple):
+class GeneralCircle(NamedTuple):
     """The circle or line a(x² + y²) + bx + cy + d = 0, scaled so that b² + c² − 4ad = 1."""
 
     a: float
@@ -71,18 +71,18 @@ def line_error(sums: Moments) -> float:
 
 
 @inline
-def best_line(sums: Moments) -> Round:
+def best_line(sums: Moments) -> GeneralCircle:
     """Return the line of least squared perpendicular distances."""
     xx, xy, yy = scatter(sums)
     error = line_error(sums)
     b, c = (-xy, xx - error) if xx >= yy else (yy - error, -xy)
     norm = math.sqrt(b * b + c * c)
     b, c = (b / norm, c / norm) if norm > 0 else (0.0, 1.0)
-    return Round(0.0, b, c, -(b * sums.x + c * sums.y) / sums.weight, error)
+    return GeneralCircle(0.0, b, c, -(b * sums.x + c * sums.y) / sums.weight, error)
 
 
 @inline
-def best_circle(sums: Moments) -> Round:
+def best_circle(sums: Moments) -> GeneralCircle:
     """Return Taubin's circle (1991), which is nearly unbiased on short arcs."""
     x, y = sums.x / sums.weight, sums.y / sums.weight
     xx, xy, yy = scatter(sums)
@@ -96,23 +96,19 @@ def best_circle(sums: Moments) -> Round:
     error, a, b, c = _least_eigenpair(zz / (unit * unit), xz / unit, yz / unit, xx, xy, yy)
     a /= unit
     d = a * (x * x + y * y - mean_z) - b * x - c * y
-    return Round(a, b - 2 * a * x, c - 2 * a * y, d, error)
+    return GeneralCircle(a, b - 2 * a * x, c - 2 * a * y, d, error)
 
 
 @inline
-def round_distance(shape: Round, x: float, y: float) -> float:
+def circle_distance(shape: GeneralCircle, x: float, y: float) -> float:
     """Return the exact distance of a point."""
     value = shape.a * (x * x + y * y) + shape.b * x + shape.c * y + shape.d
     return abs(2 * value / (1 + math.sqrt(max(1 + 4 * shape.a * value, 0.0))))
 
 
-def sum_moments(points: Points, weights: Array, x: float, y: float) -> Moments:
-    """Return the sums about the origin (x, y)."""
-    return Moments(*_sum_moments(points, weights, x, y))
-
-
 @sum_kernel
-def _sum_moments(points: Points, weights: Array, x: float, y: float) -> tuple[float, ...]:
+def sum_moments(points: Points, weights: Array, x: float, y: float) -> tuple[float, ...]:
+    """Return the fields of the points' ``Moments`` about the origin (x, y)."""
     sums = no_moments()
     for i in range(len(points)):
         sums = with_point(sums, points[i, 0] - x, points[i, 1] - y, weights[i])
