@@ -4,8 +4,13 @@ import numpy as np
 
 from regionkit._core.jit import sum_kernel
 from regionkit.network import forward as net
+from regionkit.segmentation.segment.learned.maps import BLOCKS_DOWN, N_INPUTS, network_inputs
 from training.optimiser import Optimiser
 
+N_CHANNELS = 16
+N_OUTPUTS = 8
+"""The log-odds of a boundary, then the embedding."""
+N_BLOCKS = sum(BLOCKS_DOWN) + len(BLOCKS_DOWN) - 1
 RATE = 0.009
 PAIR_WEIGHT = 0.15
 PAIR_POINTS = 320
@@ -20,10 +25,10 @@ def fit_network(draw_example, rng, steps):
         return rng.normal(0, deviation, shape).astype(np.float32)
 
     network = net.Network(
-        stem=normal(0.2, net.N_CHANNELS, net.N_INPUTS),
-        filters=normal(0.3, net.N_BLOCKS, net.N_CHANNELS, 10),
-        mixes=normal(0.02, net.N_BLOCKS, net.N_CHANNELS, net.N_CHANNELS),
-        head=normal(0.01, net.N_OUTPUTS, net.N_CHANNELS),
+        stem=normal(0.2, N_CHANNELS, N_INPUTS),
+        filters=normal(0.3, N_BLOCKS, N_CHANNELS, 10),
+        mixes=normal(0.02, N_BLOCKS, N_CHANNELS, N_CHANNELS),
+        head=normal(0.01, N_OUTPUTS, N_CHANNELS),
     )
     optimiser = Optimiser(network._asdict(), steps=steps, rate=RATE, decay=0.02, whitened={"mixes"})
     losses = []
@@ -43,11 +48,11 @@ def loss_and_gradient(network, lab, truths, rng):
     def block(index, maps):
         hidden = np.empty_like(maps)
         tape.append((index, maps.copy(), _flat(hidden)))
-        net.apply_block(network.filters[index], network.mixes[index], maps, hidden)
+        net.residual_block(network.filters[index], network.mixes[index], maps, hidden)
 
-    inputs = net.describe(lab)
+    inputs = network_inputs(lab)
     last = _product(network.stem, inputs)
-    net.descend_and_ascend(last, block)
+    net.run_unet(last, BLOCKS_DOWN, block)
     outputs = _product(network.head, last)
     slope = np.zeros_like(outputs)
     losses = (
@@ -106,14 +111,14 @@ def _distances(points):
 
 def _back_through_levels(network, tape, slope, gradient):
     skipped = []
-    for _ in net.BLOCKS_DOWN[1:]:
+    for _ in BLOCKS_DOWN[1:]:
         skipped.append(_back_through_block(network, *tape.pop(), slope, gradient))
-        slope = 4 * net.halve(skipped[-1])
-    for count in reversed(net.BLOCKS_DOWN):
+        slope = 4 * net.average_pool(skipped[-1])
+    for count in reversed(BLOCKS_DOWN):
         for _ in range(count):
             slope = _back_through_block(network, *tape.pop(), slope, gradient)
         if skipped:
-            slope = net.add_doubled(slope / 4, skipped.pop())
+            slope = net.add_upsampled(slope / 4, skipped.pop())
     return slope
 
 

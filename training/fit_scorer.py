@@ -6,9 +6,15 @@ import numpy as np
 
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.merging import merger
-from regionkit.segmentation.segment.learned import cost
-from regionkit.segmentation.segment.learned.evidence import AREA, N_COLUMNS
-from regionkit.segmentation.segment.learned.linkage import ALLOWANCE
+from regionkit.segmentation.segment.learned.columns import AREA, N_COLUMNS
+from regionkit.segmentation.segment.learned.features import FEATURE_NAMES, N_FEATURES
+from regionkit.segmentation.segment.learned.scorer import (
+    ALLOWANCE,
+    Scorer,
+    join_pair,
+    log_odds,
+    start_scoring,
+)
 from regionkit.segmentation.segment.learned.tables import Tables
 from training.fit_network import logistic_loss
 from training.optimiser import Optimiser
@@ -75,13 +81,13 @@ def record_decisions(scorer, case):
     regions, edges, boundaries = case.tables
     rows = np.hstack([regions, case.overlaps])  # the engine adds up the overlaps too
     log = _Log(
-        np.empty((MOST_RECORDS, cost.N_FEATURES), np.float32),
+        np.empty((MOST_RECORDS, N_FEATURES), np.float32),
         np.empty(MOST_RECORDS, np.float32),
         np.empty((MOST_RECORDS, 2, rows.shape[1]), np.float32),
         np.zeros(1),
     )
-    _merge_and_record(rows, edges, boundaries.copy(), (cost.make_context(scorer), log))
-    features, log_odds, pairs = (column[: int(log.due[0])] for column in log[:3])
+    _merge_and_record(rows, edges, boundaries.copy(), (start_scoring(scorer), log))
+    features, scores, pairs = (column[: int(log.due[0])] for column in log[:3])
     # For each annotator, the target is one less the cosine between the two regions' overlaps.
     first, second = pairs[:, 0, N_COLUMNS:], pairs[:, 1, N_COLUMNS:]
     shared, *squares = (
@@ -89,7 +95,7 @@ def record_decisions(scorer, case):
         for a, b in ((first, second), (first, first), (second, second))
     )
     targets = 1 - (shared / np.sqrt(squares[0] * squares[1])).mean(axis=1)
-    is_open = 0.7 - 0.5 * np.tanh(log_odds - 1.5)  # plain refusals teach little
+    is_open = 0.7 - 0.5 * np.tanh(scores - 1.5)  # plain refusals teach little
     sizes = np.maximum(pairs[:, :, AREA].min(axis=1), 1) / LARGE_AREA
     if case.is_drawn:  # here the small parts matter too, such as the hole in a letter
         weights = DRAWING_WEIGHT * np.minimum(sizes, 1) ** -0.75
@@ -102,8 +108,8 @@ def fit_decisions(decisions, rng):
     features, targets, weights = decisions
     mean, deviation = features.mean(axis=0, dtype=np.float64), features.std(axis=0)
     standard = ((features - mean) / deviation).astype(np.float32)
-    scorer = cost.Scorer(
-        rng.normal(0, 0.1, (cost.N_FEATURES, HIDDEN_UNITS)).astype(np.float32),
+    scorer = Scorer(
+        rng.normal(0, 0.1, (N_FEATURES, HIDDEN_UNITS)).astype(np.float32),
         np.zeros(HIDDEN_UNITS, np.float32),
         rng.normal(0, 0.1, HIDDEN_UNITS + 1).astype(np.float32),
     )
@@ -117,30 +123,31 @@ def fit_decisions(decisions, rng):
         output = np.append(slope @ active, slope.sum())
         optimiser.step({"hidden": inputs.T @ inner, "biases": inner.sum(axis=0), "output": output})
     hidden = scorer.hidden / deviation[:, None]
-    return cost.Scorer(hidden, (scorer.biases - mean @ hidden).astype(np.float32), scorer.output)
+    return Scorer(hidden, (scorer.biases - mean @ hidden).astype(np.float32), scorer.output)
 
 
 def _first_scorer():
     """Merge small regions with weak boundaries first."""
-    smaller_area, boundary_chance, offset = 0, 21, 30
-    hidden = np.zeros((cost.N_FEATURES, 1), np.float32)
-    hidden[[smaller_area, boundary_chance], 0] = 0.3, 1
-    return cost.Scorer(hidden, np.float32([offset]), np.float32([1, -offset]))
+    offset = 30  # keeps the one unit active
+    hidden = np.zeros((N_FEATURES, 1), np.float32)
+    hidden[FEATURE_NAMES.index("small_area")] = 0.3
+    hidden[FEATURE_NAMES.index("boundary_probability")] = 1
+    return Scorer(hidden, np.float32([offset]), np.float32([1, -offset]))
 
 
 @inline
 def _recorded_log_odds(regions, boundaries, a, b, edge, context):
     scoring, log = context
-    log_odds = cost.log_odds(regions, boundaries, a, b, edge, scoring)
+    score = log_odds(regions, boundaries, a, b, edge, scoring)
     record = int(log.due[0])
     log.due[0] += RECORD_RATE * min(min(regions[a, AREA], regions[b, AREA]) / LARGE_AREA, 1) ** 0.9
     if record < min(int(log.due[0]), MOST_RECORDS):
-        log.log_odds[record] = log_odds
-        for i in range(cost.N_FEATURES):
+        log.log_odds[record] = score
+        for i in range(N_FEATURES):
             log.features[record, i] = scoring.features[i]
         for i in range(regions.shape[1]):
             log.rows[record, 0, i], log.rows[record, 1, i] = regions[a, i], regions[b, i]
-    return log_odds
+    return score
 
 
-_merge_and_record = merger(_recorded_log_odds, join=cost.join, allowance=ALLOWANCE)
+_merge_and_record = merger(_recorded_log_odds, join=join_pair, allowance=ALLOWANCE)

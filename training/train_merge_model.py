@@ -11,10 +11,12 @@ import numpy as np
 
 import regionkit as rk
 from regionkit.image.arguments import as_raster
-from regionkit.segmentation.segment.learned import view
-from regionkit.segmentation.segment.learned.linkage import gather_tables
-from regionkit.segmentation.segment.learned.model import MODEL_PATH, Model
-from regionkit.segmentation.segment.options import usual_leaves
+from regionkit.segmentation.segment.learned.model import MODEL_PATH, MergeModel
+from regionkit.segmentation.segment.learned.pooling import pool_image
+from regionkit.segmentation.segment.learned.resampling import resample_colours, square_pixels
+from regionkit.segmentation.segment.learned.tables import make_tables
+from regionkit.segmentation.segment.merging import unit_means
+from regionkit.segmentation.segment.plan import usual_leaves
 from training import drawings, photographs
 from training.fit_network import fit_network
 from training.fit_scorer import fit_scorer, make_case
@@ -37,8 +39,8 @@ def train_network(photos, rng, steps):
             photo = photos[rng.integers(len(photos))]
             pixels, truths = photographs.vary(photo, rng, least_crop=0.6, zooms=(0.65, 1.2))
         raster = as_raster(pixels)
-        lattice = view.view_lattice(raster.shape, raster.spacing, 1)
-        return view.view_colours(raster, raster.value_range, lattice), truths
+        borders = square_pixels(raster.shape, raster.spacing, 1)
+        return resample_colours(raster, raster.value_range, borders), truths
 
     return fit_network(draw_example, rng, steps)
 
@@ -65,7 +67,9 @@ def case_of(network, example, *, is_drawn=False):
     raster = as_raster(example.pixels)
     count = usual_leaves(raster)
     make_leaves = functools.partial(rk.superpixels, example.pixels, count)
-    return make_case(*gather_tables(raster, network, count, make_leaves), example.truths, is_drawn)
+    leaves, bands, pooled = pool_image(raster, network, count, make_leaves)
+    tables = make_tables(pooled, bands.edges - 1, unit_means(bands, raster.value_range))
+    return make_case(leaves, tables, example.truths, is_drawn)
 
 
 def save_model(model, path):
@@ -92,7 +96,7 @@ def main():
     for_network, for_scorer = np.random.default_rng(options.seed).spawn(2)
     network = train_network(photos, for_network, options.steps)
     scorer = train_scorer(network, photos, for_scorer, options.rounds)
-    save_model(Model(network, scorer), options.output)
+    save_model(MergeModel(network, scorer), options.output)
 
 
 if __name__ == "__main__":

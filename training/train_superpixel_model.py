@@ -20,14 +20,19 @@ from regionkit.image.arguments import as_raster
 from regionkit.segmentation.superpixels import cost
 from regionkit.segmentation.superpixels.cells import (
     cell_features,
-    sketch,
+    fit_cells,
     source_level,
     source_window,
 )
-from regionkit.segmentation.superpixels.cost import N_HIDDEN, N_INPUTS, network_inputs, unlikeness
-from regionkit.segmentation.superpixels.graph import merge_pairs, regroup
-from regionkit.segmentation.superpixels.levels import read_level
-from regionkit.segmentation.superpixels.plan import DEFAULT_COMPACTNESS, make_plan
+from regionkit.segmentation.superpixels.cost import (
+    N_HIDDEN,
+    N_INPUTS,
+    correction_inputs,
+    dissimilarity,
+)
+from regionkit.segmentation.superpixels.graph import merge_pairs
+from regionkit.segmentation.superpixels.plan import DEFAULT_COMPACTNESS, plan_pyramid
+from regionkit.segmentation.superpixels.pyramid import read_level
 from regionkit.segmentation.superpixels.sharpen import enlarge
 from training import drawings, photographs
 from training.optimiser import Optimiser
@@ -55,12 +60,12 @@ class Pairs(NamedTuple):
 def sample_pairs(example, network, rng):
     """Yield some pairs of neighbours from each stage of merging."""
     raster = as_raster(example.pixels)
-    plan = make_plan(raster, STAGES[2], DEFAULT_COMPACTNESS, learned=False)._replace(
+    plan = plan_pyramid(raster, STAGES[2], DEFAULT_COMPACTNESS, learned=False)._replace(
         network=network
     )
     top = plan.box(plan.top)
     planes = read_level(raster, plan, source_level(plan), source_window(plan, top))
-    cells, graph = sketch(cell_features(planes, plan), plan, top)
+    cells, graph = fit_cells(cell_features(planes, plan), plan, top)
     cell_of_pixel = enlarge(cells, plan.blocks[-1], plan.box(0)).ravel()
     merges, n_rows = merge_pairs(graph, plan, plan.top, STAGES[-1]), len(graph.ids)
     overlaps = [
@@ -68,15 +73,15 @@ def sample_pairs(example, network, rng):
     ]
     for stage in STAGES:
         groups, count = groups_after(merges[: n_rows - stage], n_rows)
-        regions = regroup(graph, groups - 1, np.arange(count))
-        chosen = rng.permutation(len(regions.edges))[:PAIRS_PER_STAGE]
-        edges, lengths = regions.edges[chosen], regions.lengths[chosen, 0]
-        by_size = np.take_along_axis(edges, regions.rows[edges, 0].argsort(axis=1), axis=1)
+        merged = graph.regroup(groups - 1, np.arange(count))
+        chosen = rng.permutation(len(merged.edges))[:PAIRS_PER_STAGE]
+        edges, lengths = merged.edges[chosen], merged.boundaries[chosen, 0].astype(np.float32)
+        by_size = np.take_along_axis(edges, merged.sizes[edges].argsort(axis=1), axis=1)
         inputs = np.empty((len(edges), N_INPUTS), np.float32)
-        unlike = np.empty(len(edges), np.float32)
-        _describe_pairs(regions.rows, by_size, lengths, inputs, unlike)
-        small, large = regions.rows[by_size, 0].T
-        formula = unlike * (small * large / (small + large)) ** 0.75 / np.sqrt(lengths)
+        dissimilar = np.empty(len(edges), np.float32)
+        _describe_pairs(merged.regions, by_size, lengths, inputs, dissimilar)
+        small, large = merged.sizes[by_size].T
+        formula = dissimilar * (small * large / (small + large)) ** 0.75 / np.sqrt(lengths)
         expected = formula * lengths**LENGTH_PREFERENCE
         losses = np.mean([_lost_pixels(it, groups - 1, edges) for it in overlaps], axis=0)
         yield Pairs(inputs, expected, losses.astype(np.float32))
@@ -140,11 +145,11 @@ def _lost_pixels(overlaps, groups, edges):
 
 
 @kernel
-def _describe_pairs(rows, edges, lengths, inputs, unlike):
+def _describe_pairs(rows, edges, lengths, inputs, dissimilar):
     for edge in range(len(edges)):
         small, large = rows[edges[edge, 0]], rows[edges[edge, 1]]
-        unlike[edge] = unlikeness(small, large)
-        colours, sizes = network_inputs(small, large, lengths[edge], unlike[edge])
+        dissimilar[edge] = dissimilarity(small, large)
+        colours, sizes = correction_inputs(small, large, lengths[edge], dissimilar[edge])
         store(inputs[edge], 0, colours)
         store(inputs[edge], 16, sizes)
 

@@ -1,11 +1,11 @@
-"""A small convolutional network that finds likely boundaries, and describes what lies between.
+"""The forward pass of a U-Net of depthwise-separable residual blocks.
 
-It is a U-Net of depthwise-separable residual blocks at half the image's resolution. Its maps have a
-border of zeros, so that each step is one long loop over a flattened map, whatever its width.
+Feature maps are (C, H + 2, W + 2) float32, with a border of zeros. That is the convolutions'
+padding, and it makes each layer one long loop over a flattened map, whatever its width.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,92 +13,76 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel, sum_kernel
 
-MID_GREY, LAB_UNIT = 50, 15
-"""The network sees lightness from the first, and all of CIELAB in units of the second."""
-N_INPUTS = 8
-N_CHANNELS = 16
-N_OUTPUTS = 8
-"""The log-odds of a boundary, then coordinates that lie close together within one object."""
-BLOCKS_DOWN = (1, 3, 3, 3, 2)
-"""Blocks at each halving of the resolution. On the way back up, each level has one more."""
-N_BLOCKS = sum(BLOCKS_DOWN) + len(BLOCKS_DOWN) - 1
-
-# The (y, x) of two neighbours: across, down, and along both diagonals.
-_DIRECTIONS = ((0, 0, 0, 1), (0, 0, 1, 0), (0, 0, 1, 1), (0, 1, 1, 0))
 _STRIP = 256  # pixels whose channels fit the nearest cache
 
 
 class Network(NamedTuple):
-    """The weights, as float32."""
+    """The float32 weights of B blocks of C channels. The inputs and C come in eights."""
 
     stem: Array
-    """(N_CHANNELS, N_INPUTS)"""
+    """(C, inputs): the first 1×1 convolution."""
     filters: Array
-    """(N_BLOCKS, N_CHANNELS, 10): a 3×3 filter, then its bias."""
+    """(B, C, 10): each channel's 3×3 filter, then its bias."""
     mixes: Array
-    """(N_BLOCKS, N_CHANNELS, N_CHANNELS)"""
+    """(B, C, C): each block's 1×1 convolution."""
     head: Array
-    """(N_OUTPUTS, N_CHANNELS)"""
+    """(outputs, C): the last 1×1 convolution, with at most C outputs."""
 
 
-def predict(network: Network, inputs: Array) -> Array:
-    """Map the inputs from `describe` to (N_OUTPUTS, ⌈H/2⌉, ⌈W/2⌉) outputs."""
+def predict(network: Network, blocks_down: Sequence[int], inputs: Array) -> Array:
+    """Return the (outputs, H, W) result for input maps. `run_unet` explains ``blocks_down``."""
     # Fresh memory costs more than the sums do, so all blocks share one allocation.
-    maps, spare = np.zeros((2, N_CHANNELS, *inputs.shape[1:]), np.float32)
+    maps, spare = np.zeros((2, len(network.stem), *inputs.shape[1:]), np.float32)
 
     def block(index: int, level: Array) -> None:
         hidden = spare.reshape(-1)[: level.size].reshape(level.shape)
-        apply_block(network.filters[index], network.mixes[index], level, hidden)
+        residual_block(network.filters[index], network.mixes[index], level, hidden)
 
-    descend_and_ascend(mix(network.stem, inputs, maps), block)
-    spare[:N_OUTPUTS] = 0
-    return mix(network.head, maps, spare[:N_OUTPUTS])[:, 1:-1, 1:-1]
+    run_unet(add_pointwise(network.stem, inputs, maps), blocks_down, block)
+    outputs = spare[: len(network.head)]
+    outputs[:] = 0
+    return add_pointwise(network.head, maps, outputs)[:, 1:-1, 1:-1]
 
 
-def descend_and_ascend(maps: Array, block: Callable[[int, Array], None]) -> None:
-    """Run the numbered blocks on ever coarser maps, then carry the results back up, in place."""
-    indices = iter(range(N_BLOCKS))
+def run_unet(maps: Array, blocks_down: Sequence[int], block: Callable[[int, Array], None]) -> None:
+    """Call ``block(index, maps)`` along a U-Net, which changes the maps in place.
+
+    The encoder runs ``blocks_down[i]`` blocks on the maps pooled i times. The decoder adds each
+    level to the next finer one, and runs one more block there.
+    """
+    indices = itertools.count()
     levels: list[Array] = []
-    for count in BLOCKS_DOWN:
-        levels.append(halve(levels[-1]) if levels else maps)
+    for count in blocks_down:
+        levels.append(average_pool(levels[-1]) if levels else maps)
         for _ in range(count):
             block(next(indices), levels[-1])
     for coarse, fine in itertools.pairwise(reversed(levels)):
-        block(next(indices), add_doubled(coarse, fine))
+        block(next(indices), add_upsampled(coarse, fine))
 
 
-def describe(lab: Array) -> Array:
-    """Return the inputs of each 2×2 block: colour, darkness, and contrast in four directions."""
-    _, height, width = lab.shape
-    padded = np.pad(lab, ((0, 0), (0, 1 + height % 2), (0, 1 + width % 2)), mode="edge")
-    inputs = np.zeros((N_INPUTS, (height + 5) // 2, (width + 5) // 2), np.float32)
-    _describe(np.ascontiguousarray(padded), inputs)
-    return inputs
+def residual_block(filters: Array, weights: Array, maps: Array, hidden: Array) -> None:
+    """Set ``hidden`` to ReLU(depthwise(maps)), and add pointwise(hidden) to the maps."""
+    _depthwise(filters, maps.reshape(len(maps), -1), maps.shape[2], hidden.reshape(len(maps), -1))
+    add_pointwise(weights, clear_border(hidden), maps)
 
 
-def mix(weights: Array, maps: Array, target: Array) -> Array:
-    """Multiply each pixel's channels by a matrix, and add the result to the target."""
-    _mix(weights, maps.reshape(len(maps), -1), target.reshape(len(target), -1))
+def add_pointwise(weights: Array, maps: Array, target: Array) -> Array:
+    """Add to the target a 1×1 convolution: a matrix times each pixel's channels."""
+    _pointwise(weights, maps.reshape(len(maps), -1), target.reshape(len(target), -1))
     return target
 
 
-def apply_block(filters: Array, weights: Array, maps: Array, hidden: Array) -> None:
-    """Set ``hidden`` to the positive part of the filtered maps, and mix it into them."""
-    _filter(filters, maps.reshape(N_CHANNELS, -1), maps.shape[2], hidden.reshape(N_CHANNELS, -1))
-    mix(weights, clear_border(hidden), maps)
+def average_pool(maps: Array) -> Array:
+    """Return the mean of each 2×2 block."""
+    n_channels, height, width = maps.shape
+    pooled = np.zeros((n_channels, (height + 3) // 2, (width + 3) // 2), np.float32)
+    _average_pool(maps, pooled)
+    return pooled
 
 
-def halve(maps: Array) -> Array:
-    """Average each 2×2 block."""
-    _, height, width = maps.shape
-    halved = np.zeros((N_CHANNELS, (height + 3) // 2, (width + 3) // 2), np.float32)
-    _halve(maps, halved)
-    return halved
-
-
-def add_doubled(coarse: Array, fine: Array) -> Array:
+def add_upsampled(coarse: Array, fine: Array) -> Array:
     """Add to a fine map a coarse one, each of whose pixels covers 2×2 of its own."""
-    _add_doubled(coarse, fine)
+    _add_upsampled(coarse, fine)
     return clear_border(fine)
 
 
@@ -108,38 +92,8 @@ def clear_border(maps: Array) -> Array:
     return maps
 
 
-@kernel
-def _describe(lab: Array, inputs: Array) -> None:
-    width = inputs.shape[2] - 2
-    for y in range(inputs.shape[1] - 2):
-        for channel in range(3):
-            top, bottom = lab[channel, 2 * y], lab[channel, 2 * y + 1]
-            mean, centre = inputs[channel, y + 1, 1:], np.float32(4 * MID_GREY * (channel == 0))
-            for x in range(width):
-                total = top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1]
-                mean[x] = (total - centre) * np.float32(1 / (4 * LAB_UNIT))
-        lightness, darkness = inputs[0, y + 1, 1:], inputs[3, y + 1, 1:]
-        for x in range(width):  # steepest near black, to bring out shadows
-            darkness[x] = np.float32(3) / (abs(lightness[x] + np.float32(3.4)) + np.float32(1))
-        for direction, (y0, x0, y1, x1) in enumerate(_DIRECTIONS):
-            a, b = lab[0, 2 * y + y0, x0:], lab[0, 2 * y + y1, x1:]
-            c, d = lab[0, 2 * y + y0 + 1, x0:], lab[0, 2 * y + y1 + 1, x1:]
-            contrast = inputs[4 + direction, y + 1, 1:]
-            for x in range(width):
-                total = abs(a[2 * x] - b[2 * x]) + abs(a[2 * x + 1] - b[2 * x + 1])
-                total += abs(c[2 * x] - d[2 * x]) + abs(c[2 * x + 1] - d[2 * x + 1])
-                contrast[x] = np.sqrt(np.sqrt(total + np.float32(1))) - np.float32(1.8)
-
-
-@sum_kernel
-def _mix(weights: Array, maps: Array, target: Array) -> None:
-    for start in range(0, maps.shape[1], _STRIP):
-        for channel in range(len(target)):
-            add_mixed(weights[channel], maps, start, target[channel, start : start + _STRIP])
-
-
 @inline
-def add_mixed(weights: Array, maps: Array, start: int, target: Array) -> None:
+def add_product(weights: Array, maps: Array, start: int, target: Array) -> None:
     """Add ``weights @ maps[:, start:]`` to a row. The weights come in eights."""
     for first in range(0, len(weights), 8):  # to store each sum less often
         w0, w1, w2, w3, w4, w5, w6, w7 = weights[first : first + 8]
@@ -152,8 +106,17 @@ def add_mixed(weights: Array, maps: Array, start: int, target: Array) -> None:
 
 
 @sum_kernel
-def _filter(filters: Array, maps: Array, width: int, hidden: Array) -> None:
-    for channel in range(N_CHANNELS):
+def _pointwise(weights: Array, maps: Array, target: Array) -> None:
+    """Add ``weights @ maps`` to the target."""
+    for start in range(0, maps.shape[1], _STRIP):
+        for channel in range(len(target)):
+            add_product(weights[channel], maps, start, target[channel, start : start + _STRIP])
+
+
+@sum_kernel
+def _depthwise(filters: Array, maps: Array, width: int, hidden: Array) -> None:
+    """Fill ``hidden`` with the ReLU of each filtered channel. Its border is left undefined."""
+    for channel in range(len(maps)):
         w0, w1, w2, w3, w4, w5, w6, w7, w8, bias = filters[channel]
         up, row, down = maps[channel], maps[channel, width:], maps[channel, 2 * width :]
         active = hidden[channel, width + 1 :]
@@ -166,19 +129,21 @@ def _filter(filters: Array, maps: Array, width: int, hidden: Array) -> None:
 
 
 @kernel
-def _halve(maps: Array, halved: Array) -> None:
-    for channel in range(N_CHANNELS):
-        for y in range(halved.shape[1] - 2):
+def _average_pool(maps: Array, pooled: Array) -> None:
+    """Fill ``pooled`` inside its border, five times as fast as NumPy's strided sums."""
+    for channel in range(len(maps)):
+        for y in range(pooled.shape[1] - 2):
             top, bottom = maps[channel, 2 * y + 1, 1:], maps[channel, 2 * y + 2, 1:]
-            mean = halved[channel, y + 1, 1:]
-            for x in range(halved.shape[2] - 2):
+            mean = pooled[channel, y + 1, 1:]
+            for x in range(pooled.shape[2] - 2):
                 total = top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1]
                 mean[x] = total * np.float32(0.25)
 
 
 @kernel
-def _add_doubled(coarse: Array, fine: Array) -> None:
-    for channel in range(N_CHANNELS):
+def _add_upsampled(coarse: Array, fine: Array) -> None:
+    """Add to ``fine``, and at an odd width to its border too."""
+    for channel in range(len(fine)):
         for y in range(fine.shape[1] - 2):
             added, row = coarse[channel, y // 2 + 1, 1:], fine[channel, y + 1, 1:]
             for x in range(coarse.shape[2] - 2):

@@ -1,1 +1,1 @@
-"""Methods that turn an image into labels."""
+"""Methods that turn an image into labels, one a folder. Start with ``segment``."""

@@ -10,6 +10,7 @@ from sklearn import cluster, feature_extraction
 
 import regionkit as rk
 from regionkit.io.read.truth import read_truths
+from regionkit.segmentation.segment.method import segment_with_tree
 
 PHOTO = samples.chelsea()[::2, ::2]
 
@@ -223,3 +224,21 @@ def test_the_callers_leaves_are_merged_whole():
 def test_bad_arguments_are_refused_with_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         rk.segment(np.zeros((8, 8, 4)), **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "cut", "settled"),
+    [
+        ({}, {"n_regions": 5}, {}),
+        ({}, {"region_size": 20}, {"leaves": 480, "evenness": 1}),
+        ({}, {"region_size": 600}, {"evenness": 1}),
+        ({"linkage": "ward"}, {"n_regions": 300}, {"leaves": 1200}),
+        ({"leaves": 500, "evenness": 0.5}, {"region_size": 20}, {}),
+    ],
+)
+def test_the_settled_options_rebuild_the_hierarchy_that_was_cut(options, cut, settled):
+    image = PHOTO[:40, :60]
+    result = segment_with_tree(image, **options, **cut)
+    assert result.settled == settled
+    assert np.array_equal(result.labels, rk.segment(image, **options, **cut))
+    assert np.array_equal(result.tree.merges, rk.hierarchy(image, **options, **settled).merges)

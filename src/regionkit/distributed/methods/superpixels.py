@@ -7,13 +7,12 @@ about twice n of them. Each finer level then reads the image once more, on its o
 import dataclasses
 import functools
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
-from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box, Triple
@@ -21,52 +20,37 @@ from regionkit.distributed.engine.chunks import Layer, PerChunk, from_array, map
 from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.pieces import Pieces, pack_ids, pack_labels, unpack
-from regionkit.distributed.engine.raster import LazyRaster, raster_of
+from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.windows import Tile, tiles, windows_for
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
+from regionkit.regions.sums import RegionSums
 from regionkit.segmentation.superpixels import cells, sharpen
-from regionkit.segmentation.superpixels.graph import Graph, settle
-from regionkit.segmentation.superpixels.levels import colours, read_level
-from regionkit.segmentation.superpixels.plan import (
-    DEFAULT_COMPACTNESS,
-    Plan,
-    check_arguments,
-    divided,
-    make_plan,
-)
+from regionkit.segmentation.superpixels.graph import merge_to_count
+from regionkit.segmentation.superpixels.plan import PyramidPlan, divided
+from regionkit.segmentation.superpixels.pyramid import colours, read_level
 
 
-def superpixels(
-    image: ImageLike,
-    n: int,
-    *,
-    compactness: float = DEFAULT_COMPACTNESS,
-    learned: bool = True,
-    mask: ArrayLike | None = None,
-    spacing: Sequence[float] | None = None,
-    channel_axis: ChannelAxis = "auto",
-) -> da.Array:
-    """The twin of :func:`regionkit.superpixels`."""
-    raster = raster_of(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    n, compactness = check_arguments(raster, n, compactness)
-    own_chunks = raster.grid.chunks[-raster.ndim :]
-    if raster.n_valid == 0:
+def run(raster: LazyRaster, plan: PyramidPlan | None) -> da.Array:
+    if plan is None:
+        own_chunks = raster.grid.chunks[-raster.ndim :]
         return da.zeros(raster.shape, dtype=np.int32, chunks=own_chunks)  # type: ignore[no-any-return]
-    plan = make_plan(raster, n, compactness, learned)
     aligned = _aligned(raster, plan.blocks[-1])
     labels, rows = _merged_cells(aligned, plan)
     models = delayed(functools.partial(sharpen.colour_models, plan=plan))(rows, raster.n_channels)
-    for level in sharpen.finer_levels(plan):
+    for level in range(plan.top, -1, -1):
         labels = _sharpen_level(labels, aligned if level else raster, models, plan, level)
     if plan.is_masked:
         return number_regions(*_reconnect(labels, raster, plan))
     return number_regions(*map_chunks(pack_ids, labels, raster.grid).split(2))
+
+
+def label_pieces(labels: PerChunk[Labels]) -> da.Array:
+    """Number the face-connected pieces of all labels but 0."""
+    return stitch(map_chunks(_label_parts, overlapping(labels)))
 
 
 def _aligned(raster: LazyRaster, block: Triple) -> LazyRaster:
@@ -90,39 +74,39 @@ def _level_grid(raster: LazyRaster, block: Triple) -> ChunkGrid:
 
 
 def _shrunk(
-    raster: LazyRaster, plan: Plan, level: int, after: PerChunk[Any] | None = None
+    raster: LazyRaster, plan: PyramidPlan, level: int, after: PerChunk[Any] | None = None
 ) -> PerChunk[Array]:
     """Return a level, with its channels last."""
     planes = map_chunks(_shrink, raster.tiles(after=after), plan, level)
     return dataclasses.replace(planes, grid=_level_grid(raster, plan.blocks[level]))
 
 
-def _merged_cells(raster: LazyRaster, plan: Plan) -> tuple[PerChunk[Labels], Delayed]:
+def _merged_cells(raster: LazyRaster, plan: PyramidPlan) -> tuple[PerChunk[Labels], Delayed]:
     """Return the labels of the coarsest level, and each label's sums."""
     grid = _grid_of(zip(*(box.stop for box in cells.cell_tiles(plan)), strict=True), raster.ndim)
     source = _shrunk(raster, plan, cells.source_level(plan))
     planes = windows_for(grid, source, functools.partial(cells.source_window, plan))
-    pieces, graphs = map_chunks(_sketch, planes, plan).split(2)
-    tables, rows = _settle(graphs, plan, plan.top)
+    pieces, graphs = map_chunks(_fit_cells, planes, plan).split(2)
+    tables, rows = _merge_tiles(graphs, plan, plan.top)
     return map_chunks(unpack, pieces, tables), rows
 
 
-def _settle(
-    graphs: PerChunk[Stored[Graph]], plan: Plan, level: int
+def _merge_tiles(
+    graphs: PerChunk[Stored[RegionSums]], plan: PyramidPlan, level: int
 ) -> tuple[PerChunk[Labels], Delayed]:
     """Merge all tiles' regions down to n, in one task."""
-    layer = Layer("settle", graphs)
-    settled = layer.add(
-        (0,), functools.partial(_load_and_settle, plan, level), *graphs.__dask_keys__()
+    layer = Layer("merge", graphs)
+    merged = layer.add(
+        (0,), functools.partial(_load_and_merge, plan, level), *graphs.__dask_keys__()
     )
-    rows = layer.add((1,), operator.itemgetter(-1), settled)
+    rows = layer.add((1,), operator.itemgetter(-1), merged)
     for place, index in enumerate(graphs.grid.boxes):
-        layer.add(index, operator.itemgetter(place), settled)
+        layer.add(index, operator.itemgetter(place), merged)
     return layer.per_chunk(graphs.grid), layer.delayed(rows)
 
 
 def _sharpen_level(
-    coarse: PerChunk[Labels], raster: LazyRaster, models: Delayed, plan: Plan, level: int
+    coarse: PerChunk[Labels], raster: LazyRaster, models: Delayed, plan: PyramidPlan, level: int
 ) -> PerChunk[Labels]:
     grid, halo = _level_grid(raster, plan.blocks[level]), sharpen.sharpening_halo(plan, level)
     above = windows_for(grid, coarse, functools.partial(sharpen.coarser_window, plan, level))
@@ -133,15 +117,15 @@ def _sharpen_level(
 
 
 def _reconnect(
-    labels: PerChunk[Labels], raster: LazyRaster, plan: Plan
+    labels: PerChunk[Labels], raster: LazyRaster, plan: PyramidPlan
 ) -> tuple[PerChunk[Pieces], PerChunk[Labels]]:
-    parts = from_array(stitch(map_chunks(_label_parts, overlapping(labels))), raster.grid)
+    parts = from_array(label_pieces(labels), raster.grid)
     pixels = raster.tiles(1, after=parts)
-    pieces, graphs = map_chunks(_describe, overlapping(parts), pixels, plan).split(2)
-    return pieces, _settle(graphs, plan, 0)[0]
+    pieces, graphs = map_chunks(_sum_pieces, overlapping(parts), pixels, plan).split(2)
+    return pieces, _merge_tiles(graphs, plan, 0)[0]
 
 
-def _shrink(tile: Tile[Raster], plan: Plan, level: int) -> Array:
+def _shrink(tile: Tile[Raster], plan: PyramidPlan, level: int) -> Array:
     whole = Box.of(divided(tile.box.shape, plan.blocks[level]))
     return np.moveaxis(read_level(tile.data, plan, level, whole), 0, -1)
 
@@ -150,25 +134,27 @@ def _as_planes(tile: Tile[Array]) -> Planes:
     return np.array(np.moveaxis(tile.data, -1, 0), order="C")
 
 
-def _sketch(tile: Tile[Array], plan: Plan) -> tuple[Pieces, Stored[Graph]]:
-    labels, graph = cells.sketch(cells.cell_features(_as_planes(tile), plan), plan, tile.box)
+def _fit_cells(tile: Tile[Array], plan: PyramidPlan) -> tuple[Pieces, Stored[RegionSums]]:
+    labels, graph = cells.fit_cells(cells.cell_features(_as_planes(tile), plan), plan, tile.box)
     return pack_labels(labels, len(graph.ids) - 1, tile.box), Stored(graph)
 
 
-def _load_and_settle(plan: Plan, level: int, *graphs: Stored[Graph]) -> list[Array]:
-    tables, rows = settle([graph.load() for graph in graphs], plan, level)
+def _load_and_merge(plan: PyramidPlan, level: int, *graphs: Stored[RegionSums]) -> list[Array]:
+    tables, rows = merge_to_count([graph.load() for graph in graphs], plan, level)
     return [*tables, rows]
 
 
 def _sharpen_planes(
-    above: Tile[Labels], planes: Tile[Array], models: Array, plan: Plan, level: int
+    above: Tile[Labels], planes: Tile[Array], models: Array, plan: PyramidPlan, level: int
 ) -> Labels:
     return sharpen.sharpen(
         above.data, colours(_as_planes(planes), plan), models, plan, level, above.box
     )
 
 
-def _sharpen_pixels(above: Tile[Labels], pixels: Tile[Raster], models: Array, plan: Plan) -> Labels:
+def _sharpen_pixels(
+    above: Tile[Labels], pixels: Tile[Raster], models: Array, plan: PyramidPlan
+) -> Labels:
     planes = read_level(pixels.data, plan, 0, Box.of(pixels.window.shape))
     return sharpen.sharpen(above.data, colours(planes, plan), models, plan, 0, above.box)
 
@@ -177,10 +163,10 @@ def _label_parts(labels: Tile[Labels]) -> Tile[Labels]:
     return labels._replace(data=label_classes(labels.data, 0, None, reach=1)[0])
 
 
-def _describe(
-    parts: Tile[Labels], pixels: Tile[Raster], plan: Plan
-) -> tuple[Pieces, Stored[Graph]]:
+def _sum_pieces(
+    parts: Tile[Labels], pixels: Tile[Raster], plan: PyramidPlan
+) -> tuple[Pieces, Stored[RegionSums]]:
     planes = read_level(pixels.data, plan, 0, Box.of(pixels.window.shape))
     planes = np.ascontiguousarray(planes[:, *parts.window.within(pixels.window)])
-    labels, graph = sharpen.describe_pieces(parts.data, planes, plan, parts.box)
+    labels, graph = sharpen.graph_of_pieces(parts.data, planes, plan, parts.box)
     return pack_labels(labels, len(graph.ids) - 1, parts.box), Stored(graph)

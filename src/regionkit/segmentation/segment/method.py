@@ -1,31 +1,23 @@
 """The default segmentation, and the hierarchy that it is a cut of."""
 
-import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
-from regionkit._core.ids import renumber, to_slots
 from regionkit._core.routing import on_dask
 from regionkit.cluster.trees.hierarchy import Hierarchy
-from regionkit.cluster.trees.linkage import link_neighbours
 from regionkit.image.arguments import as_any_raster, as_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
-from regionkit.segmentation.segment.contrast import merge_by_contrast
-from regionkit.segmentation.segment.graph import EVEN_LEVEL, LeafGraph, band_graph
-from regionkit.segmentation.segment.learned.linkage import gather_tables, link_learned
-from regionkit.segmentation.segment.learned.model import load_model
-from regionkit.segmentation.segment.options import AnyLinkage, Leaves, Recipe, Request, settle
-from regionkit.segmentation.superpixels.method import superpixels_of
+from regionkit.segmentation.segment.merging import build_hierarchy
+from regionkit.segmentation.segment.plan import AnyLinkage, Leaves, MergePlan, plan_merging
 
 
 class SegmentResult(NamedTuple):
@@ -87,7 +79,7 @@ def segment(
     >>> np.bincount(segment(image).ravel()).tolist()
     [0, 3600, 1200]
     """
-    return _segment(**locals()).labels
+    return segment_with_tree(**locals()).labels
 
 
 @takes_images
@@ -95,28 +87,11 @@ def segment_with_tree(image: ImageLike, **options: Any) -> SegmentResult:
     """Call `segment`, and keep its hierarchy for other cuts."""
     call = inspect.signature(segment).bind(image, **options)
     call.apply_defaults()
-    return _segment(**call.arguments)
-
-
-def _segment(
-    image: ImageLike, mask: Any, spacing: Any, channel_axis: ChannelAxis, **options: Any
-) -> SegmentResult:
-    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    asked, n_islands = Request(**options), count_islands(raster)
-    recipe = settle(asked, raster, n_islands)
-    usual = settle(Request(asked.linkage, asked.leaves, asked.evenness), raster, n_islands)
-    settled = {
-        name: getattr(recipe, name)
-        for name in ("leaves", "evenness")
-        if options[name] is None and getattr(recipe, name) != getattr(usual, name)
-    }
-    return SegmentResult(*run(raster, recipe), settled)
-
-
-@on_dask("methods.segment")
-def run(raster: Raster, recipe: Recipe) -> tuple[Labels, Hierarchy | None]:
-    tree = grow(raster, recipe)
-    return tree.cut(recipe.n_regions, level=recipe.level), tree
+    options = call.kwargs
+    image_options = {name: options.pop(name) for name in ("mask", "spacing", "channel_axis")}
+    raster = as_any_raster(image, **image_options)
+    plan = plan_merging(raster, count_islands(raster), **options)
+    return SegmentResult(*run(raster, plan), plan.settled)
 
 
 @takes_images
@@ -145,7 +120,7 @@ def hierarchy(
         900 superpixels; a volume has 4,000 and a tiny image fewer.
     evenness : float, optional
         How much sooner small regions merge under the learned and the contrast linkage. At 0, the
-        default, regions follow the content alone. At 1 they are of like size.
+        default, regions follow the content alone. At 1 they are of similar size.
     mask, spacing, channel_axis
         As in `segment`.
 
@@ -156,7 +131,14 @@ def hierarchy(
     ([1.0, 2.0, 6.0], [[1, 1, 2, 2]])
     """
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    return grow(raster, settle(Request(linkage, leaves, evenness), raster, count_islands(raster)))
+    plan = plan_merging(raster, count_islands(raster), linkage, leaves, evenness)
+    return build_hierarchy(raster, plan)
+
+
+@on_dask("methods.segment")
+def run(raster: Raster, plan: MergePlan) -> tuple[Labels, Hierarchy | None]:
+    tree = build_hierarchy(raster, plan)
+    return tree.cut(plan.n_regions, level=plan.level), tree
 
 
 @on_dask("methods.segment")
@@ -165,57 +147,4 @@ def count_islands(raster: Raster) -> int:
     if raster.valid is None:
         return 1
     # As int32, the mask shares its compiled code with the masked superpixels.
-    return label_classes(raster.valid.astype(np.int32), 0, None, reach=1)[1]
-
-
-def grow(raster: Raster, recipe: Recipe) -> Hierarchy:
-    """Build the hierarchy of a recipe."""
-    n_leaves, make_leaves = _plan_leaves(raster, recipe)
-    if n_leaves == 0 or raster.n_valid == 0:
-        return Hierarchy(np.zeros(raster.shape, np.int32), np.empty((0, 2)), np.empty(0))
-    if recipe.linkage == "learned":
-        network, scorer = load_model()
-        labels, tables = gather_tables(raster, network, n_leaves, make_leaves)
-        return link_learned(labels, tables, scorer, recipe.evenness)
-    labels = make_leaves()
-    graph = band_graph(labels, raster)
-    return link_bands(labels, graph, recipe, raster.spacing, raster.value_range)
-
-
-def link_bands(
-    leaves: Labels,
-    graph: LeafGraph,
-    recipe: Recipe,
-    spacing: tuple[float, float, float],
-    value_range: tuple[float, float],
-) -> Hierarchy:
-    """Merge a graph of band sums by any linkage but the learned one."""
-    edges, lengths = graph.boundaries.edges, graph.boundaries.lengths(spacing)
-    if recipe.linkage == "contrast":
-        merges = merge_by_contrast(graph.regions, edges, lengths, value_range, recipe.evenness)
-        return Hierarchy(leaves, *merges, EVEN_LEVEL)
-    sizes, sums = graph.regions[:, 0], graph.regions[:, 1:]
-    return link_neighbours(leaves, sizes, sums, edges, recipe.linkage, lengths)
-
-
-def _plan_leaves(raster: Raster, recipe: Recipe) -> tuple[int, Callable[[], Labels]]:
-    """Return about how many leaves there will be, and what makes them."""
-    if isinstance(leaves := recipe.leaves, int):
-        learned = recipe.linkage == "learned"  # the other linkages promise no training
-        return leaves, functools.partial(superpixels_of, raster, leaves, learned=learned)
-    assert leaves is not None
-    valid = None if raster.valid is None else raster.valid.reshape(raster.shape)
-    if isinstance(leaves, str):
-        largest = raster.bands[..., 0].size
-        labels = np.arange(1, largest + 1, dtype=np.int32).reshape(raster.shape)
-    else:
-        given = as_classes(leaves, "leaves")
-        if given.shape != raster.shape:
-            raise ValueError(
-                f"leaves must have the image's shape {raster.shape}, not {given.shape}"
-            )
-        slots, ids = to_slots(as_labels(given, "leaves", valid))
-        labels, largest = slots.astype(np.int32), len(ids)
-    if valid is not None:
-        labels *= valid
-    return renumber(labels, largest), lambda: labels
+    return int(label_classes(raster.valid.astype(np.int32), 0, None, reach=1)[1])

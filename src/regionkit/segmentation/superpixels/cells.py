@@ -1,7 +1,6 @@
 """A tile of the coarsest level as small cells that follow the edges, merged part of the way."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,84 +10,87 @@ from regionkit._core.ids import look_up, renumber
 from regionkit._core.jit import kernel
 from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.planes import Planes
-from regionkit.segmentation.superpixels.cost import SITES
+from regionkit.regions.sums import RegionSums
+from regionkit.segmentation.superpixels.cost import FIRST_FEATURE, SITES
 from regionkit.segmentation.superpixels.graph import (
-    Graph,
-    describe,
-    empty_graph,
     fit_models,
     merge_pairs,
-    regroup,
-    sum_rows,
+    sum_moments,
+    tile_graph,
 )
-from regionkit.segmentation.superpixels.levels import colours_and_texture, enlarged, valid_in
-from regionkit.segmentation.superpixels.plan import Plan
-from regionkit.segmentation.superpixels.refine import Canvas, reach, refine
+from regionkit.segmentation.superpixels.plan import PyramidPlan
+from regionkit.segmentation.superpixels.pyramid import colours_and_texture, enlarged
+from regionkit.segmentation.superpixels.refine import FramedLabels, move_boundaries, reach
 from regionkit.segmentation.superpixels.rings import ring_tables
 
-_TILE_SIZE = {2: 1 << 18, 3: 1 << 21}
+_TILE_SIZE = {2: 1 << 18, 3: 1 << 21}  # by the number of axes; chosen by trial
 _CELLS_PER_TILE = {2: 1 << 15, 3: 1 << 18}  # merging slows down once they outgrow the cache
-_ROUNDS = 2
+_ROUNDS = 2  # of fitting the cells and moving their boundaries; chosen by trial
 # A tile keeps this many times its share of regions, so that the last merges can favour busy parts.
 _SPARE_REGIONS = 2
 
 
-def cell_tiles(plan: Plan) -> list[Box]:
+def cell_tiles(plan: PyramidPlan) -> list[Box]:
     """Return the tiles of the coarsest level. They depend on nothing but the plan."""
     size = min(_TILE_SIZE[plan.ndim], int(_CELLS_PER_TILE[plan.ndim] * _mean_cell(plan)))
     return plan.box(plan.top).tiles(size)
 
 
-def source_level(plan: Plan) -> int:
+def source_level(plan: PyramidPlan) -> int:
     """Return the level that cells are made from: the last but one, whose pixels show texture."""
     return max(plan.top - 1, 0)
 
 
-def source_window(plan: Plan, tile: Box) -> Box:
+def source_window(plan: PyramidPlan, tile: Box) -> Box:
     """Return the window of that level which a tile needs."""
     level = source_level(plan)
     return enlarged(cell_window(plan, tile), plan.step(level), plan.box(level).shape)
 
 
-def cell_window(plan: Plan, tile: Box) -> Box:
+def cell_window(plan: PyramidPlan, tile: Box) -> Box:
     """Return a tile with its halo."""
     return tile.grown(_halo(plan))
 
 
-def cell_features(planes: Planes, plan: Plan) -> Planes:
+def cell_features(planes: Planes, plan: PyramidPlan) -> Planes:
     """Turn the planes of a `source_window` into the features of its `cell_window`."""
     return colours_and_texture(planes, plan, plan.step(source_level(plan)))
 
 
-def sketch(features: Planes, plan: Plan, tile: Box) -> tuple[Labels, Graph]:
+def fit_cells(features: Planes, plan: PyramidPlan, tile: Box) -> tuple[Labels, RegionSums]:
     """Return a tile's regions, as rows of its graph. Those on a seam are cells, in both tiles."""
     window = cell_window(plan, tile)
-    if plan.is_masked and not valid_in(features[1]).any():
-        return np.zeros(tile.shape, np.int32), empty_graph(len(features))
-    canvas, ids, sites = _lay_cells(plan, window)
+    if plan.is_masked and np.isnan(features[1]).all():
+        rows = np.zeros((1, FIRST_FEATURE + 2 * len(features)), np.float32)
+        empty = RegionSums(np.array([-1]), rows, boundaries=np.empty((0, 1), np.float32))
+        return np.zeros(tile.shape, np.int32), empty
+    framed, ids, sites = _lay_cells(plan, window)
     if plan.is_masked:
-        canvas.labels *= valid_in(features[1])
+        framed.labels *= ~np.isnan(features[1])
     spacing = plan.spacing_at(plan.top)
     rings = ring_tables(plan.weights.cell_smoothness, spacing, window.shape[0] > 1)
     for _ in range(_ROUNDS if max(plan.cell_shape) > 1 else 0):
-        rows = sum_rows(canvas.labels, features, len(ids))
+        rows = sum_moments(framed.labels, features, len(ids))
         models = fit_models(rows, slice(0, len(features)), plan.weights.variance_floor)
-        refine(canvas, features, models, rings, passes=1)
+        move_boundaries(framed, features, models, rings, passes=1)
     kept, core = tile.overlapping.within(window), tile.within(tile.overlapping)
-    labels = frozen(canvas.labels[kept])
-    graph = describe(labels, features[:, *kept], ids, spacing, tuple(it.start for it in core))
-    graph.rows[:, SITES] = sites * graph.rows[:, :1]
+    labels = frozen(framed.labels[kept])
+    graph = tile_graph(labels, features[:, *kept], ids, spacing, tuple(it.start for it in core))
+    graph.regions[:, SITES] = sites * graph.regions[:, :1]
     if tile.is_whole:
         return labels, graph
-    groups, firsts = _merge_inside(graph, plan, _rows_on_seams(labels[core], tile))
-    return look_up(groups, labels[core]), regroup(graph, groups, ids[firsts])
+    on_seams = [labels[core].take(end, axis) for axis, end in tile.seams()]
+    groups, firsts = _merge_inside(graph, plan, on_seams)
+    graph = graph.regroup(groups, ids[firsts])
+    lengths = graph.boundaries.astype(np.float32)  # they wait in memory for the other tiles
+    return look_up(groups, labels[core]), graph._replace(boundaries=lengths)
 
 
-def _mean_cell(plan: Plan) -> float:
+def _mean_cell(plan: PyramidPlan) -> float:
     return math.prod(plan.box(plan.top).shape) / math.prod(plan.cells)
 
 
-def _halo(plan: Plan) -> Triple:
+def _halo(plan: PyramidPlan) -> Triple:
     """Return how far the end of a window can disturb the cells, plus the pixel before a tile."""
     moves = reach(plan.box(plan.top).shape, passes=1)
     # Each round refits the cells, which have by then spread both ways, and then moves pixels.
@@ -98,7 +100,7 @@ def _halo(plan: Plan) -> Triple:
     )
 
 
-def _lay_cells(plan: Plan, window: Box) -> tuple[Canvas, Array, Array]:
+def _lay_cells(plan: PyramidPlan, window: Box) -> tuple[FramedLabels, Array, Array]:
     """Label a window's cells from 1. Also return each one's id and site, after a row for 0."""
     along = [
         np.arange(start, stop) * count // size
@@ -106,33 +108,31 @@ def _lay_cells(plan: Plan, window: Box) -> tuple[Canvas, Array, Array]:
     ]
     z, y, x = ((cells - cells[0]).astype(np.int32) for cells in along)
     counts = z[-1] + 1, y[-1] + 1, x[-1] + 1
-    canvas = Canvas(window)
-    np.add((z[:, None, None] * counts[1] + y[:, None]) * counts[2] + 1, x, out=canvas.labels)
+    framed = FramedLabels(window)
+    np.add((z[:, None, None] * counts[1] + y[:, None]) * counts[2] + 1, x, out=framed.labels)
     places = np.indices(counts).reshape(3, -1) + [cells[:1] for cells in along]
     ids = np.concatenate([[-1], np.ravel_multi_index(tuple(places), plan.cells)])
     sites = np.zeros((len(ids), 3), np.float32)
     sites[1:] = places.T * plan.sites // plan.cells
-    return canvas, ids, sites
+    return framed, ids, sites
 
 
-def _rows_on_seams(labels: Labels, tile: Box) -> list[Any]:
-    return [labels.take(end, axis) for axis, end in tile.seams()]
-
-
-def _merge_inside(graph: Graph, plan: Plan, on_seams: list[Labels]) -> tuple[Labels, Array]:
+def _merge_inside(
+    graph: RegionSums, plan: PyramidPlan, on_seams: list[Labels]
+) -> tuple[Labels, Array]:
     """Group the rows by merging the whole tile, and then undoing all that touches a seam.
 
     A cell that is best off with one on the seam thus waits for it, and the seam leaves no trace.
     Return each row's group and each group's first row. Rows that play no part go into group 0.
     """
-    has_pixels = graph.rows[:, 0] > 0
+    has_pixels = graph.sizes > 0
     has_pixels[0] = False
     is_inside = has_pixels.copy()
     for rows in on_seams:
         is_inside[rows] = False
     is_own = has_pixels[graph.edges[:, 0]] & has_pixels[graph.edges[:, 1]]
     own = graph._replace(
-        edges=graph.edges.compress(is_own, 0), lengths=graph.lengths.compress(is_own, 0)
+        edges=graph.edges.compress(is_own, 0), boundaries=graph.boundaries.compress(is_own, 0)
     )
     share, n_inside = _share_to_keep(plan), int(is_inside.sum())
     pairs = merge_pairs(own, plan, plan.top, math.ceil(share * has_pixels.sum()))
@@ -145,7 +145,7 @@ def _merge_inside(graph: Graph, plan: Plan, on_seams: list[Labels]) -> tuple[Lab
     return groups, np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
 
 
-def _share_to_keep(plan: Plan) -> float:
+def _share_to_keep(plan: PyramidPlan) -> float:
     """Return the share of its cells that a tile keeps. It leaves n, however large they are."""
     largest_cell = math.prod(plan.cell_shape)
     return max(_SPARE_REGIONS * _mean_cell(plan), largest_cell) / plan.area_at(plan.top)
@@ -153,6 +153,7 @@ def _share_to_keep(plan: Plan) -> float:
 
 @kernel
 def _undo_others(pairs: Array, is_kept: Mask, most: int) -> None:
+    """Keep up to ``most`` merges of two kept nodes, and mark them. Make the other pairs void."""
     for i in range(len(pairs)):
         node = is_kept.size - len(pairs) + i
         if most > 0 and is_kept[pairs[i, 0]] and is_kept[pairs[i, 1]]:

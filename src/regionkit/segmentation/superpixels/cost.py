@@ -1,7 +1,10 @@
-"""The price of merging two regions on the way to superpixels.
+"""The cost of merging two regions on the way to superpixels.
 
-A formula weighs how unlike they are, by their sizes and by how little boundary they share. In
-photographs a tiny network corrects the unlikeness, within bounds.
+For sizes a and b and a shared boundary of length l, it is
+
+    (dissimilarity + regularity·distance² + evenness·(a + b)) · (ab / (a + b))^¾ / √l,
+
+which resembles Ward's linkage. In photographs a tiny network corrects the dissimilarity, in bounds.
 """
 
 import functools
@@ -28,23 +31,26 @@ from regionkit.cluster.trees.merging import merger
 
 # A region's row: its size, the sums of its sites along z, y and x, and then for each four features
 # their sums and their sums of squares.
+SIZE = 0
 SITES = slice(1, 4)
 FIRST_FEATURE = 4
 
 NETWORK_PATH = Path(__file__).parents[2] / "data" / "superpixel_model.npy"
 N_INPUTS = 20
 N_HIDDEN = 16
-LEAST_POWER, MOST_POWER = np.float32(-1.5), np.float32(3.5)
-"""The correction lies between these powers of two. The lower keeps flat regions in shape."""
+LEAST_POWER = np.float32(-1.5)
+MOST_POWER = np.float32(3.5)
+"""The correction lies between these powers of two. The lower keeps uniform regions in shape."""
 NO_NETWORK = frozen(np.empty((0, N_HIDDEN), np.float32))
 
 _ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
+# Chosen by trial on the train split of BSDS500.
 _VARIANCE_DAMPING = np.float32(0.01)
 _LEAST_DIFFERENCE = np.float32(0.7)
 _LEAST_SQUARED_MEAN = np.float32(50)
 
 
-class Prices(NamedTuple):
+class CostWeights(NamedTuple):
     network: Array
     """A row of weights for each input, then the hidden biases and the output weights."""
     per_pixel: np.float32
@@ -58,7 +64,7 @@ def trained_network() -> Array:
 
 
 @inline
-def unlikeness(first: Array, second: Array) -> Any:
+def dissimilarity(first: Array, second: Array) -> Any:
     """Return how far apart two rows are in mean and spread, less so where they vary much."""
     squares = _ZERO
     for at in range(FIRST_FEATURE, first.size, 8):
@@ -71,8 +77,10 @@ def unlikeness(first: Array, second: Array) -> Any:
 
 
 @inline
-def network_inputs(small: Array, large: Array, length: Any, unlike: Any) -> tuple[Lanes, Lanes]:
-    """Return logarithms: sixteen of texture and colour, and four of size and unlikeness."""
+def correction_inputs(
+    small: Array, large: Array, length: Any, dissimilar: Any
+) -> tuple[Lanes, Lanes]:
+    """Return logarithms: sixteen of texture and colour, and four of size and dissimilarity."""
     mean, variance = _moments(small, FIRST_FEATURE)
     other_mean, other_variance = _moments(large, FIRST_FEATURE)
     difference, both = mean - other_mean, mean + other_mean
@@ -80,12 +88,12 @@ def network_inputs(small: Array, large: Array, length: Any, unlike: Any) -> tupl
         chain(difference * difference + _TWO, both * both + _LEAST_SQUARED_MEAN),
         chain(variance + _TWO, other_variance + _TWO),
     )
-    return rough_log(colours), rough_log(pack((small[0], large[0], length, unlike)))
+    return rough_log(colours), rough_log(pack((small[SIZE], large[SIZE], length, dissimilar)))
 
 
 @inline
 def _moments(row: Array, at: int) -> tuple[Lanes, Lanes]:
-    per_pixel = _ONE / row[0]
+    per_pixel = _ONE / row[SIZE]
     mean = load_4(row, at) * per_pixel
     return mean, positive(load_4(row, at + 4) * per_pixel - mean * mean)
 
@@ -101,19 +109,20 @@ def _correction(network: Array, colours: Lanes, sizes: Lanes) -> Any:
 
 
 @inline
-def _cost(regions: Array, lengths: Array, a: Any, b: Any, edge: Any, prices: Prices) -> Any:
-    swap = np.uintp(regions[b, 0] < regions[a, 0]) * np.uintp(a ^ b)  # without a branch
+def _cost(regions: Array, lengths: Array, a: Any, b: Any, edge: Any, weights: CostWeights) -> Any:
+    swap = np.uintp(regions[b, SIZE] < regions[a, SIZE]) * np.uintp(a ^ b)  # without a branch
     small, large, length = regions[a ^ swap], regions[b ^ swap], lengths[edge, 0]
-    price = unlikeness(small, large)
-    if len(prices.network):
-        colours, sizes = network_inputs(small, large, length, price)
-        price *= _correction(prices.network, colours, sizes)
-    per_small, per_large = _ONE / small[0], _ONE / large[0]
+    cost = dissimilarity(small, large)
+    if len(weights.network):
+        colours, sizes = correction_inputs(small, large, length, cost)
+        cost *= _correction(weights.network, colours, sizes)
+    per_small, per_large = _ONE / small[SIZE], _ONE / large[SIZE]
+    # The first lane holds the size, and so cancels.
     sites_apart = load_4(small, 0) * per_small - load_4(large, 0) * per_large
-    price += prices.regularity * total(sites_apart * sites_apart)
-    price += prices.per_pixel * (small[0] + large[0])
+    cost += weights.regularity * total(sites_apart * sites_apart)
+    cost += weights.per_pixel * (small[SIZE] + large[SIZE])
     size = _ONE / (per_small + per_large)
-    return price * np.sqrt(size * np.sqrt(size) / (length + prices.short_boundary))
+    return cost * np.sqrt(size * np.sqrt(size) / (length + weights.short_boundary))
 
 
-merge = merger(_cost)
+merge_by_cost = merger(_cost)

@@ -8,34 +8,35 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
+from regionkit._core.checks import check_count, check_number
 from regionkit._core.ids import look_up, renumber
+from regionkit._core.routing import on_dask
 from regionkit._core.threads import get_threads, parallel_map
-from regionkit.image.arguments import as_raster
+from regionkit.image.arguments import as_any_raster
 from regionkit.image.foreign import ChannelAxis
 from regionkit.image.image import ImageLike
 from regionkit.image.planes import Planes
-from regionkit.image.raster import Raster
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.regions.components.method import label_classes
+from regionkit.regions.sums import RegionSums
 from regionkit.segmentation.superpixels import cells
-from regionkit.segmentation.superpixels.graph import Graph, settle
-from regionkit.segmentation.superpixels.levels import colours, read_level
+from regionkit.segmentation.superpixels.graph import merge_to_count
 from regionkit.segmentation.superpixels.plan import (
     DEFAULT_COMPACTNESS,
-    Plan,
-    check_arguments,
-    make_plan,
+    PyramidPlan,
+    plan_pyramid,
 )
+from regionkit.segmentation.superpixels.pyramid import colours, read_level
 from regionkit.segmentation.superpixels.sharpen import (
     coarser_window,
     colour_models,
-    describe_pieces,
-    finer_levels,
+    graph_of_pieces,
     sharpen,
     sharpening_halo,
 )
 
-_TILE_SIZE = {2: 1 << 18, 3: 1 << 22}
-_LEAST_TILE_SIZE = 1 << 16
+_TILE_SIZE = {2: 1 << 18, 3: 1 << 22}  # by the number of axes; chosen by trial
+_LEAST_TILE_SIZE = 1 << 16  # chosen by trial
 _UNEVEN_CUT = 1.05  # room for an odd row, so that it makes no further tile
 
 
@@ -61,7 +62,7 @@ def superpixels(
     compactness : float
         From 0, where boundaries follow every detail, to 1, where regions are near-regular cells.
     learned : bool
-        Whether flat grey and colour images use a correction that was trained on BSDS500.
+        Whether 2-D grey and colour images use a correction that was trained on BSDS500.
     mask : array_like of bool, optional
         True where pixels are valid. The others get label 0 and influence nothing.
     spacing : sequence of float, optional
@@ -79,18 +80,26 @@ def superpixels(
     >>> superpixels([[0, 0, 9, 9, 9], [0, 9, 9, 9, 9]], 2).tolist()
     [[1, 1, 2, 2, 2], [1, 2, 2, 2, 2]]
     """
-    raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
+    raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     return superpixels_of(raster, n, compactness, learned=learned)
 
 
 def superpixels_of(
-    raster: Raster, n: int, compactness: float = DEFAULT_COMPACTNESS, *, learned: bool = True
+    raster: RasterInfo, n: int, compactness: float = DEFAULT_COMPACTNESS, *, learned: bool = True
 ) -> Labels:
     """Return the `superpixels` of a checked image."""
-    n, compactness = check_arguments(raster, n, compactness)
-    if raster.n_valid == 0:
+    n = check_count("n", n)
+    compactness = check_number("compactness", compactness, least=0, most=1)
+    if n > raster.n_valid > 0:
+        raise ValueError(f"n must be at most the {raster.n_valid:,} valid pixels, not {n:,}")
+    return run(raster, plan_pyramid(raster, n, compactness, learned) if raster.n_valid else None)
+
+
+@on_dask("methods.superpixels")
+def run(raster: Raster, plan: PyramidPlan | None) -> Labels:
+    """Take the five steps. An image without valid pixels has no plan."""
+    if plan is None:
         return np.zeros(raster.shape, np.int32)
-    plan = make_plan(raster, n, compactness, learned)
     _ = raster.samples  # made once, before the threads ask for it
 
     labels, rows, top_colours = _merged_cells(raster, plan)
@@ -101,7 +110,7 @@ def superpixels_of(
             return top_colours[:, *window.slices]
         return colours(read_level(raster, plan, level, window), plan)
 
-    for level in finer_levels(plan):
+    for level in range(plan.top, -1, -1):
         labels = _sharpen_level(labels, colours_in, models, plan, level)
     count = len(rows) - 1
     if plan.is_masked:
@@ -110,26 +119,26 @@ def superpixels_of(
     return labels.reshape(raster.shape)
 
 
-def _merged_cells(raster: Raster, plan: Plan) -> tuple[Labels, Array, Planes]:
+def _merged_cells(raster: Raster, plan: PyramidPlan) -> tuple[Labels, Array, Planes]:
     """Return the coarsest level's labels, each label's sums, and that level's colours."""
     top_colours = np.empty((raster.n_channels, *plan.box(plan.top).shape), np.float32)
 
-    def sketch_tile(tile: Box) -> tuple[Labels, Graph]:
+    def fit_tile(tile: Box) -> tuple[Labels, RegionSums]:
         planes = read_level(raster, plan, cells.source_level(plan), cells.source_window(plan, tile))
         features = cells.cell_features(planes, plan)
         core = tile.within(cells.cell_window(plan, tile))
         top_colours[:, *tile.slices] = features[1 : 1 + raster.n_channels, *core]
-        return cells.sketch(features, plan, tile)
+        return cells.fit_cells(features, plan, tile)
 
     tiles = cells.cell_tiles(plan)
-    return *_merge_tiles(tiles, parallel_map(sketch_tile, tiles), plan, plan.top), top_colours
+    return *_merge_tiles(tiles, parallel_map(fit_tile, tiles), plan, plan.top), top_colours
 
 
 def _merge_tiles(
-    tiles: list[Box], parts: list[tuple[Labels, Graph]], plan: Plan, level: int
+    tiles: list[Box], parts: list[tuple[Labels, RegionSums]], plan: PyramidPlan, level: int
 ) -> tuple[Labels, Array]:
     """Return a level's labels once its tiles' regions have merged down to n, and their sums."""
-    tables, rows = settle([graph for _, graph in parts], plan, level)
+    tables, rows = merge_to_count([graph for _, graph in parts], plan, level)
     labels = np.empty(plan.box(level).shape, np.int32)
     for tile, table, (slots, _) in zip(tiles, tables, parts, strict=True):
         labels[tile.slices] = look_up(table, slots)
@@ -137,7 +146,11 @@ def _merge_tiles(
 
 
 def _sharpen_level(
-    coarse: Labels, colours_in: Callable[[int, Box], Planes], models: Array, plan: Plan, level: int
+    coarse: Labels,
+    colours_in: Callable[[int, Box], Planes],
+    models: Array,
+    plan: PyramidPlan,
+    level: int,
 ) -> Labels:
     whole = plan.box(level)
     labels = np.empty(whole.shape, np.int32)
@@ -153,17 +166,18 @@ def _sharpen_level(
     return labels
 
 
-def _reconnect(labels: Labels, count: int, raster: Raster, plan: Plan) -> tuple[Labels, int]:
+def _reconnect(labels: Labels, count: int, raster: Raster, plan: PyramidPlan) -> tuple[Labels, int]:
+    """Make each connected piece a region, and merge down to n again. Also return the count."""
     pieces, n_pieces = label_classes(labels, 0, None, reach=1)
     if n_pieces == count:
         return labels, count
 
-    def describe_tile(tile: Box) -> tuple[Labels, Graph]:
+    def sum_tile(tile: Box) -> tuple[Labels, RegionSums]:
         window = tile.overlapping
-        return describe_pieces(
+        return graph_of_pieces(
             pieces[window.slices], read_level(raster, plan, 0, window), plan, tile
         )
 
     tiles = plan.box(0).tiles(_TILE_SIZE[plan.ndim])
-    labels, rows = _merge_tiles(tiles, parallel_map(describe_tile, tiles), plan, 0)
+    labels, rows = _merge_tiles(tiles, parallel_map(sum_tile, tiles), plan, 0)
     return labels, len(rows) - 1

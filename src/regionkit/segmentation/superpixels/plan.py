@@ -1,66 +1,55 @@
 """What follows from the arguments alone: the levels, the lattice of cells and the weights."""
 
 import math
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box, Triple
-from regionkit._core.checks import check_count, check_number
+from regionkit.image.raster import RasterInfo
 from regionkit.segmentation.superpixels.cost import NO_NETWORK, trained_network
 
 DEFAULT_COMPACTNESS = 0.5
 
+# All chosen by trial.
 # A region has at least two cells along each axis. More cells are a little more accurate, so it gets
 # six, and an image some thousands, for as long as that costs only milliseconds.
 _AMPLE_CELLS_PER_REGION = 6
-_CHEAP_CELLS = (5500, 12_000)
+_CHEAP_CELLS = (5500, 12_000)  # the least and the most that this rule gives
 _SLACK = 1.1  # cells may be this much larger than planned
 _LEAST_CELL_SIDE = 2.5  # in pixels of the level that holds the cells
 
 
-class Described(Protocol):
-    """What a plan needs to know of an image, in memory or not."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def spacing(self) -> tuple[float, float, float]: ...
-    @property
-    def is_photo(self) -> bool: ...
-    @property
-    def n_valid(self) -> int: ...
-    @property
-    def value_range(self) -> tuple[float, float]: ...
-
-
-class Weights(NamedTuple):
+class CompactnessWeights(NamedTuple):
     """All that compactness sets."""
 
     cell_smoothness: float
-    """What each like neighbour is worth to a pixel, while the cells take shape."""
+    """What each neighbour with another label costs a pixel, while the cells take shape."""
     smoothness: float
     """The same, once they have merged."""
     variance_floor: float
     """Added to each region's variance in each feature."""
     evenness: float
-    """The price of growing to the mean area, in units of colour difference."""
+    """The cost of growing to the mean area, in units of colour difference."""
     short_boundary: float
     """Boundaries shorter than this many cell sides count alike, so that shape matters less."""
     regularity: float
-    """The price of joining regions from neighbouring sites of the lattice."""
+    """The cost of joining regions from neighbouring sites of the lattice."""
 
 
+# Chosen by trial. Between the rows, the weights are interpolated geometrically.
 _WEIGHTS_BY_COMPACTNESS = {
-    0.0: Weights(0.01, 0.01, 50, 0.4, 5.0, 1e-3),
-    0.5: Weights(0.15, 2.6, 11, 0.35, 0.01, 1e-3),
-    0.75: Weights(0.8, 5.0, 16, 2.0, 0.01, 1.5),
-    1.0: Weights(6.0, 12.0, 25, 5.0, 0.01, 150),
+    0.0: CompactnessWeights(0.01, 0.01, 50, 0.4, 5.0, 1e-3),
+    0.5: CompactnessWeights(0.15, 2.6, 11, 0.35, 0.01, 1e-3),
+    0.75: CompactnessWeights(0.8, 5.0, 16, 2.0, 0.01, 1.5),
+    1.0: CompactnessWeights(6.0, 12.0, 25, 5.0, 0.01, 150),
 }
 
 
-class Plan(NamedTuple):
+class PyramidPlan(NamedTuple):
+    """The pyramid and the lattice. Level 0 is the image, and `top` the coarsest level."""
+
     n: int
     shape: Triple
     """(Z, H, W) at full resolution."""
@@ -75,7 +64,8 @@ class Plan(NamedTuple):
     sites: Triple
     """A lattice of about n boxes, each of which is cut into cells."""
     cells: Triple
-    weights: Weights
+    """How many cells lie along each axis."""
+    weights: CompactnessWeights
 
     def box(self, level: int) -> Box:
         """Return the whole of a level."""
@@ -112,41 +102,32 @@ class Plan(NamedTuple):
         return self.n_valid < math.prod(self.shape)
 
 
-def check_arguments(image: Described, n: int, compactness: float) -> tuple[int, float]:
-    """Return the checked count and compactness."""
-    n = check_count("n", n)
-    compactness = check_number("compactness", compactness, least=0, most=1)
-    if n > image.n_valid > 0:
-        raise ValueError(f"n must be at most the {image.n_valid:,} valid pixels, not {n:,}")
-    return n, compactness
-
-
-def make_plan(image: Described, n: int, compactness: float, learned: bool) -> Plan:
+def plan_pyramid(raster: RasterInfo, n: int, compactness: float, learned: bool) -> PyramidPlan:
     """Plan n superpixels for an image with at least n valid pixels."""
-    shape = (1,) * (3 - len(image.shape)) + image.shape
+    shape = (1,) * (3 - len(raster.shape)) + raster.shape
     ndim = 3 if min(shape) > 1 else 2
-    area = image.n_valid / n
+    area = raster.n_valid / n
     n_cells = max(2**ndim * n, int(np.clip(_AMPLE_CELLS_PER_REGION * n, *_CHEAP_CELLS)))
-    cell_area = image.n_valid / n_cells
-    blocks = _blocks(shape, image.spacing, cell_area / _LEAST_CELL_SIDE**ndim)
+    cell_area = raster.n_valid / n_cells
+    blocks = _blocks(shape, raster.spacing, cell_area / _LEAST_CELL_SIDE**ndim)
     top_shape, block_area = divided(shape, blocks[-1]), math.prod(blocks[-1])
-    extents = tuple(size * count for size, count in zip(image.spacing, shape, strict=True))
-    sites = _sites(top_shape, extents, n * math.prod(shape) / image.n_valid)
+    extents = tuple(size * count for size, count in zip(raster.spacing, shape, strict=True))
+    sites = _sites(top_shape, extents, n * math.prod(shape) / raster.n_valid)
     cells = _cells(top_shape, extents, sites, cell_area / block_area, area / block_area)
     known = np.log(list(_WEIGHTS_BY_COMPACTNESS.values())).T
     weights = (math.exp(np.interp(compactness, list(_WEIGHTS_BY_COMPACTNESS), it)) for it in known)
-    return Plan(
+    return PyramidPlan(
         n=n,
         shape=shape,
-        spacing=image.spacing,
-        value_range=image.value_range,
-        is_photo=image.is_photo,
-        network=trained_network() if learned and image.is_photo and shape[0] == 1 else NO_NETWORK,
-        n_valid=image.n_valid,
+        spacing=raster.spacing,
+        value_range=raster.value_range,
+        is_photo=raster.is_photo,
+        network=trained_network() if learned and raster.is_photo and shape[0] == 1 else NO_NETWORK,
+        n_valid=raster.n_valid,
         blocks=blocks,
         sites=sites,
         cells=cells,
-        weights=Weights(*weights),
+        weights=CompactnessWeights(*weights),
     )
 
 

@@ -1,7 +1,8 @@
 """Tables over the eight pixels around one in a plane, by which of them have a given label.
 
 A ring is a byte that goes round from the plane's first axis: sides are the even bits and corners
-the odd ones. A volume has a ring in each of the planes xy, yz and zx.
+the odd ones. A volume has a ring in each of the planes xy, yz and zx. The tables give the Potts
+cost of a label, and tell whether the pixel is a simple point: one whose removal keeps the topology.
 """
 
 import functools
@@ -14,7 +15,7 @@ from regionkit._core.arrays import Array, frozen
 from regionkit._core.jit import inline
 
 _PLANES = ((0, 1), (1, 2), (2, 0))
-_CORNER_WEIGHT = 0.3
+_CORNER_WEIGHT = 0.3  # of a side; chosen by trial
 _NEVER = 99  # joins that fit no count of sides
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -24,29 +25,29 @@ _BRIDGES = ((_SIDES & _CORNERS & np.roll(_SIDES, -1, axis=1)) @ [1, 2, 4, 8]).as
 """Four bits: the corners that join the two sides next to them."""
 
 
-class Rings(NamedTuple):
-    prices: Array
+class RingTables(NamedTuple):
+    costs: Array
     """For each plane and ring, what the neighbours of other labels cost."""
     joins: Array
     """For each set of bridges in all planes, how many fewer groups than sides they leave."""
 
 
 @functools.lru_cache(maxsize=64)
-def ring_tables(smoothness: float, spacing: tuple[float, ...], is_volume: bool) -> Rings:
+def ring_tables(smoothness: float, spacing: tuple[float, ...], is_volume: bool) -> RingTables:
     """Return the tables for a (z, y, x) spacing. Neighbours that lie further away count less."""
     sizes = np.array(spacing[::-1] if is_volume else spacing[:0:-1])
     weights = sizes.min() / sizes
-    prices = []
+    costs = []
     for u, v in _PLANES if is_volume else _PLANES[:1]:
         corner = _CORNER_WEIGHT * min(weights[u], weights[v])
-        prices.append((1 - _BITS) @ np.tile([weights[u], corner, weights[v], corner], 2))
+        costs.append((1 - _BITS) @ np.tile([weights[u], corner, weights[v], corner], 2))
     share = 0.5 if is_volume else 1  # each side then lies in two of the planes
-    return Rings(frozen(np.multiply(prices, smoothness * share), np.float32), _joins())
+    return RingTables(frozen(np.multiply(costs, smoothness * share), np.float32), _joins())
 
 
 @inline
-def stays_connected(tables: Rings, rings: Any, ndim: int) -> Any:
-    """Tell whether a pixel has like sides, and they are connected without it and no hole."""
+def stays_connected(tables: RingTables, rings: Any, ndim: int) -> Any:
+    """Tell whether the sides with a pixel's label form one group without it, and no open loop."""
     xy, yz, zx = rings
     if ndim == 2:
         return _N_SIDES[xy] == tables.joins[_BRIDGES[xy]] + 1

@@ -8,27 +8,24 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box, Triple
 from regionkit._core.ids import to_slots
 from regionkit.image.planes import Planes
-from regionkit.segmentation.superpixels.graph import Graph, describe, fit_models
-from regionkit.segmentation.superpixels.levels import colours_and_texture, valid_in
-from regionkit.segmentation.superpixels.plan import Plan, divided
-from regionkit.segmentation.superpixels.refine import Canvas, reach, refine
+from regionkit.regions.sums import RegionSums
+from regionkit.segmentation.superpixels.graph import fit_models, tile_graph
+from regionkit.segmentation.superpixels.plan import PyramidPlan, divided
+from regionkit.segmentation.superpixels.pyramid import colours_and_texture
+from regionkit.segmentation.superpixels.refine import FramedLabels, move_boundaries, reach
 from regionkit.segmentation.superpixels.rings import ring_tables
 
 # Smaller regions are merged from single pixels, and smoothing would only wear them away.
-_LEAST_AREA = 6
+_LEAST_AREA = 6  # chosen by trial
 # More passes are a little more accurate. An image gets them while they cost only milliseconds.
 _CHEAP_PIXELS = 1 << 20
 # People count the blurred pixels of an edge to its lighter and more colourful side. These are what
 # a unit of lightness and one of chroma are worth, fitted with the trained correction's photographs.
-_LIGHTNESS_WORTH, _CHROMA_WORTH = 0.05, 0.06
+_LIGHTNESS_WORTH = 0.05
+_CHROMA_WORTH = 0.06
 
 
-def finer_levels(plan: Plan) -> range:
-    """Return the levels on which merged regions are refined, in order."""
-    return range(plan.top, -1, -1)
-
-
-def colour_models(rows: Array, n_channels: int, plan: Plan) -> Array:
+def colour_models(rows: Array, n_channels: int, plan: PyramidPlan) -> Array:
     """Return the merged regions' models for `sharpen`, which leave out their texture."""
     models = fit_models(rows, slice(1, 1 + n_channels), plan.weights.variance_floor)
     if len(plan.network):
@@ -38,11 +35,11 @@ def colour_models(rows: Array, n_channels: int, plan: Plan) -> Array:
     return models
 
 
-def sharpening_halo(plan: Plan, level: int) -> Triple:
+def sharpening_halo(plan: PyramidPlan, level: int) -> Triple:
     return reach(plan.box(level).shape, _passes(plan, level))
 
 
-def coarser_window(plan: Plan, level: int, tile: Box) -> Box:
+def coarser_window(plan: PyramidPlan, level: int, tile: Box) -> Box:
     """Return the window of the level above whose labels `sharpen` needs for a tile."""
     window, step = tile.grown(sharpening_halo(plan, level)), plan.step(level)
     start = tuple(at // n for at, n in zip(window.start, step, strict=True))
@@ -59,21 +56,23 @@ def enlarge(labels: Labels, step: Triple, window: Box) -> Labels:
 
 
 def sharpen(
-    coarse: Labels, colours: Planes, models: Array, plan: Plan, level: int, tile: Box
+    coarse: Labels, colours: Planes, models: Array, plan: PyramidPlan, level: int, tile: Box
 ) -> Labels:
     """Return a tile's labels, from the coarser ones and from its own colours with their halo."""
     window = tile.grown(sharpening_halo(plan, level))
-    canvas = Canvas(window)
-    canvas.labels[...] = enlarge(coarse, plan.step(level), window)
+    framed = FramedLabels(window)
+    framed.labels[...] = enlarge(coarse, plan.step(level), window)
     if plan.is_masked:
-        canvas.labels *= valid_in(colours[0])
+        framed.labels *= ~np.isnan(colours[0])
     if plan.area_at(0) >= _LEAST_AREA:
         rings = ring_tables(plan.weights.smoothness, plan.spacing_at(level), window.shape[0] > 1)
-        refine(canvas, colours, models, rings, _passes(plan, level))
-    return canvas.labels[tile.within(window)]
+        move_boundaries(framed, colours, models, rings, _passes(plan, level))
+    return framed.labels[tile.within(window)]
 
 
-def describe_pieces(pieces: Labels, planes: Planes, plan: Plan, tile: Box) -> tuple[Labels, Graph]:
+def graph_of_pieces(
+    pieces: Labels, planes: Planes, plan: PyramidPlan, tile: Box
+) -> tuple[Labels, RegionSums]:
     """Return a tile's rows and graph, from connected labels on its overlapping window.
 
     A coarse pixel can span a gap in the mask, so a region may arrive in several pieces. Merging
@@ -83,10 +82,10 @@ def describe_pieces(pieces: Labels, planes: Planes, plan: Plan, tile: Box) -> tu
     core = tile.within(tile.overlapping)
     features = colours_and_texture(planes, plan, (1, 1, 1))
     start = tuple(part.start for part in core)
-    return slots[core], describe(slots, features, ids - 1, plan.spacing_at(0), start)
+    return slots[core], tile_graph(slots, features, ids - 1, plan.spacing_at(0), start)
 
 
-def _passes(plan: Plan, level: int) -> int:
+def _passes(plan: PyramidPlan, level: int) -> int:
     passes = 1 if level == plan.top > 0 else 2  # the cells have been fitted to that level already
     if math.prod(plan.shape) <= _CHEAP_PIXELS:
         passes += 1 if plan.top else 3  # a lone level has no others to carry its boundaries

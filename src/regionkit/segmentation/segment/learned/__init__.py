@@ -1,1 +1,13 @@
-"""learned."""
+"""The learned merge cost: the probability that a boundary parts two things.
+
+As in Ren and Shakhnarovich (2013) and Nunez-Iglesias et al. (2013), a classifier scores pairs of
+regions, and is trained on the pairs that merging meets. The steps, in reading order:
+
+- ``resampling``: bring the image to CIELAB, at the scale of the training photographs.
+- ``maps``: predict a boundary probability and an embedding at each point, with a U-Net.
+- ``pooling``: sum those maps over the leaves and along their boundaries, into the ``columns``.
+- ``tables``: bring the sums into the units of the model.
+- ``features``: describe a pair of neighbours by 40 numbers.
+- ``scorer``: score those with one hidden layer, and merge.
+- ``model``: load the weights, which ``training/train_merge_model.py`` makes.
+"""

@@ -1,4 +1,4 @@
-"""The image at each level of a plan, and the features that regions are compared by.
+"""The image pyramid, and the features that regions are compared by.
 
 Missing pixels are NaN throughout. A pixel of a coarse level is missing if all those under it are.
 """
@@ -9,16 +9,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regionkit._core.arrays import Mask
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map
 from regionkit.image.colour import LIGHTNESS_RANGE, to_features, unit_planes
 from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster
-from regionkit.segmentation.superpixels.plan import Plan
+from regionkit.segmentation.superpixels.plan import PyramidPlan
 
-_PIXELS_AT_ONCE = 1 << 18
+_PIXELS_AT_ONCE = 1 << 18  # bounds the memory of a thread
+# The gains and the contrast were chosen by trial.
 _CHROMA_GAIN = np.float32(1.5)
 _TEXTURE_GAIN = np.float32(6)
 # Pixels this share of the range apart are not averaged, or their blends would line each edge and
@@ -27,7 +27,7 @@ _EDGE_CONTRAST = 0.3
 _ZERO, _HALF = np.float32(0), np.float32(0.5)
 
 
-def read_level(raster: Raster, plan: Plan, level: int, window: Box) -> Planes:
+def read_level(raster: Raster, plan: PyramidPlan, level: int, window: Box) -> Planes:
     """Return a window of a level, with the image's range as 0 to 1."""
     block = plan.blocks[level]
 
@@ -50,13 +50,7 @@ def read_level(raster: Raster, plan: Plan, level: int, window: Box) -> Planes:
     return planes
 
 
-def valid_in(plane: Planes) -> Mask:
-    """Return True where a level's pixel is not missing."""
-    valid: Mask = ~np.isnan(plane)
-    return valid
-
-
-def colours(planes: Planes, plan: Plan) -> Planes:
+def colours(planes: Planes, plan: PyramidPlan) -> Planes:
     """Turn a level's planes into features, in place."""
     features = to_features(planes, is_photo=plan.is_photo)
     if plan.is_photo:
@@ -64,8 +58,8 @@ def colours(planes: Planes, plan: Plan) -> Planes:
     return features
 
 
-def colours_and_texture(planes: Planes, plan: Plan, step: Triple) -> Planes:
-    """Shrink a level's planes by a step, into texture, their features, and zeros up to a four."""
+def colours_and_texture(planes: Planes, plan: PyramidPlan, step: Triple) -> Planes:
+    """Shrink a level's planes by a step, into texture and features, padded to a multiple of 4."""
     bands = planes[1:2] if plan.is_photo and len(planes) == 3 else planes  # green is most of grey
     roughness = np.zeros((1, *planes.shape[1:]), np.float32)
     _add_roughness(bands, roughness[0])
@@ -104,7 +98,10 @@ def _block_averager(across: int) -> Callable[..., None]:
     """Build the loop that averages blocks. Where any band has an edge, it keeps the first pixel."""
 
     @kernel
-    def average(sheets: Planes, down: int, caution: np.float32, spans: Planes, out: Planes) -> None:
+    def average(
+        sheets: Planes, down: int, edge_gain: np.float32, spans: Planes, out: Planes
+    ) -> None:
+        """Fill ``out`` with the blocks' means, moved towards the first pixel by their ``spans``."""
         n_bands, depth, height, width = sheets.shape
         for line in range(depth * out.shape[2]):
             z, y = divmod(line, out.shape[2])
@@ -121,7 +118,7 @@ def _block_averager(across: int) -> Callable[..., None]:
             for band in range(n_bands):
                 top, row = sheets[band, z, down * y], out[band, z, y]
                 for x in range(row.size):
-                    share = min(caution * spans[x] * spans[x], np.float32(1))
+                    share = min(edge_gain * spans[x] * spans[x], np.float32(1))
                     row[x] += share * (top[across * x] - row[x]) if share > 0 else _ZERO
 
     return average
@@ -140,6 +137,7 @@ def _larger(span: np.float32, difference: np.float32) -> np.float32:
 
 @kernel
 def _add_roughness(bands: Planes, roughness: Planes) -> None:
+    """Add each band's `_zigzag` down and across to ``roughness``."""
     _, depth, height, width = bands.shape
     for band in range(len(bands)):
         for z in range(depth):

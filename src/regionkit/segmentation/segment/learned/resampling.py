@@ -9,14 +9,17 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.colour import to_features, unit_planes
-from regionkit.image.raster import Raster
+from regionkit.image.raster import Raster, RasterInfo
 
-_LEAST_USEFUL_SCALING = 1.1
-_MOST_ENLARGING = 32
+PHOTO_LEAVES = 900
+"""The model was trained on photographs of about this many leaves."""
+_LEAF_AREA = 170  # a BSDS500 photograph's 321 × 481 pixels over that count
+_LEAST_USEFUL_SCALING = 1.1  # chosen by trial
+_MOST_ENLARGING = 32  # bounds the memory that an extreme spacing takes
 
 
-class Lattice(NamedTuple):
-    """Where the view's pixels begin and end, in the image's pixels."""
+class PixelBorders(NamedTuple):
+    """Where the resampled pixels begin and end, in the image's pixels."""
 
     rows: Array
     columns: Array
@@ -26,7 +29,17 @@ class Lattice(NamedTuple):
         return len(self.rows) - 1, len(self.columns) - 1
 
 
-def view_lattice(shape: tuple[int, ...], spacing: tuple[float, ...], shrinking: float) -> Lattice:
+def borders_for(raster: RasterInfo, n_leaves: int) -> PixelBorders:
+    """Choose the resampled pixels so that a leaf covers as many as it did in training."""
+    # A small image is enlarged only halfway to a photograph, or its pixels would look like tiles.
+    least = min(math.sqrt(math.prod(raster.shape) / (_LEAF_AREA * PHOTO_LEAVES)), 1)
+    shrinking = max(raster.n_valid / (_LEAF_AREA * max(n_leaves, PHOTO_LEAVES)), least)
+    return square_pixels(raster.shape, raster.spacing, shrinking)
+
+
+def square_pixels(
+    shape: tuple[int, ...], spacing: tuple[float, ...], shrinking: float
+) -> PixelBorders:
     """Cover an image with square pixels, each with the area of ``shrinking`` of its own."""
     side = math.sqrt(shrinking * spacing[-2] * spacing[-1])
     borders = []
@@ -35,18 +48,20 @@ def view_lattice(shape: tuple[int, ...], spacing: tuple[float, ...], shrinking: 
         count = max(round(length * min(1 / step, _MOST_ENLARGING)), 1) if is_worthwhile else length
         # Short binary fractions stay exact when a chunk measures them from its own corner.
         borders.append(np.linspace(0, 256 * length, count + 1).round() / 256)
-    return Lattice(*borders)
+    return PixelBorders(*borders)
 
 
-def view_colours(raster: Raster, value_range: tuple[float, float], lattice: Lattice) -> Array:
-    """Return (3, h, w) CIELAB, with NaN where a pixel of the view covers no valid one."""
-    lab = np.zeros((3, *lattice.shape), np.float32)
+def resample_colours(
+    raster: Raster, value_range: tuple[float, float], borders: PixelBorders
+) -> Array:
+    """Return (3, h, w) CIELAB, with NaN where a resampled pixel covers no valid one."""
+    lab = np.zeros((3, *borders.shape), np.float32)
 
     def fill(rows: slice) -> None:
-        borders = lattice.rows[rows.start : rows.stop + 1]
-        first = math.floor(borders[0])
-        window = np.s_[:, first : math.ceil(borders[-1]), :]
-        strip = Lattice(borders - first, lattice.columns)
+        edges = borders.rows[rows.start : rows.stop + 1]
+        first = math.floor(edges[0])
+        window = np.s_[:, first : math.ceil(edges[-1]), :]
+        strip = PixelBorders(edges - first, borders.columns)
         planes = unit_planes(raster.samples, window, value_range)[:, 0]
         shares: Array | float = 1.0
         if raster.valid is not None:
@@ -59,16 +74,16 @@ def view_colours(raster: Raster, value_range: tuple[float, float], lattice: Latt
         np.copyto(lab[:, rows], np.nan, where=np.equal(shares, 0))
 
     if lab.size:
-        pixels_per_row = math.prod(raster.shape) // lattice.shape[0]
-        parallel_map(fill, spans(lattice.shape[0], pixels_per_row, span_size=1 << 18))
+        pixels_per_row = math.prod(raster.shape) // borders.shape[0]
+        parallel_map(fill, spans(borders.shape[0], pixels_per_row, span_size=1 << 18))
     return lab
 
 
-def view_labels(labels: Labels, lattice: Lattice) -> Labels:
-    """Return the label at the centre of each of the view's pixels."""
-    if _is_whole(lattice, labels.shape):
+def resample_labels(labels: Labels, borders: PixelBorders) -> Labels:
+    """Return the label at the centre of each resampled pixel."""
+    if _is_whole(borders, labels.shape):
         return labels
-    rows, columns = (centres(borders).astype(np.intp) for borders in lattice)
+    rows, columns = (centres(along).astype(np.intp) for along in borders)
     return labels.take(rows, axis=0).take(columns, axis=1)
 
 
@@ -77,20 +92,21 @@ def centres(borders: Array) -> Array:
     return middles
 
 
-def _is_whole(lattice: Lattice, shape: tuple[int, ...]) -> bool:
-    return all(np.array_equal(it, np.arange(n + 1)) for it, n in zip(lattice, shape, strict=True))
+def _is_whole(borders: PixelBorders, shape: tuple[int, ...]) -> bool:
+    return all(np.array_equal(it, np.arange(n + 1)) for it, n in zip(borders, shape, strict=True))
 
 
-def _average(planes: Array, lattice: Lattice) -> Array:
-    if _is_whole(lattice, planes.shape[1:]):
+def _average(planes: Array, borders: PixelBorders) -> Array:
+    if _is_whole(borders, planes.shape[1:]):
         return planes
-    means = np.empty((len(planes), *lattice.shape), np.float32)
-    _average_areas(planes, *lattice, np.empty(planes.shape[2], np.float32), means)
+    means = np.empty((len(planes), *borders.shape), np.float32)
+    _average_areas(planes, *borders, np.empty(planes.shape[2], np.float32), means)
     return means
 
 
 @kernel
 def _average_areas(planes: Array, rows: Array, columns: Array, line: Array, means: Array) -> None:
+    """Fill ``means`` with the mean over each cell: down into one ``line``, and then across."""
     for channel in range(len(planes)):
         for i in range(means.shape[1]):
             line[:] = 0
