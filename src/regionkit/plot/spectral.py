@@ -39,7 +39,7 @@ def affinity_matrix(
     Axes
     """
     from matplotlib.colors import PowerNorm
-    from matplotlib.table import Rectangle
+    from matplotlib.patches import Rectangle
 
     graph = as_graph(affinity)
     ids = np.zeros(graph.n, np.intp) if labels is None else as_vertex_labels(labels, graph.n)

@@ -86,8 +86,8 @@ def normalized_cut(
     Examples
     --------
     >>> weights = [[0, 1, 0, 0], [1, 0, 0.01, 0], [0, 0.01, 0, 1], [0, 0, 1, 0]]
-    >>> normalized_cut(weights).tolist()
-    [1, 1, 2, 2]
+    >>> normalized_cut(weights).tolist(), normalized_cut(weights, k=2).tolist()
+    ([1, 1, 2, 2], [1, 1, 2, 2])
     """
     criteria = check_criteria(max_ncut, stability)
     rng = np.random.default_rng(check_count("seed", seed, least=0))

@@ -13,7 +13,6 @@ from regionkit.cluster.kmeans.nearest import (
     MEMBERS,
     RESIDUAL,
     WEIGHT,
-    MovingCentres,
     PointSpan,
     find_nearest,
     move_centres,
@@ -142,8 +141,8 @@ class Lloyd:
         self._tallies = np.empty((len(parts), n_clusters, RESIDUAL + n_axes))
         self._totals = np.zeros(self._tallies.shape[1:])
         self._drift = np.zeros(n_clusters)
-        self._spans = [
-            PointSpan(
+        self._spans: list[PointSpan] = [
+            (
                 cloud.points[span],
                 cloud.weights[span],
                 self._labels[span],
@@ -161,7 +160,7 @@ class Lloyd:
         """
         self._converged, afresh, stride = False, True, 1.0
         steps, lengths = np.zeros(self.centres.shape), np.zeros(len(self.centres))
-        state = MovingCentres(self.centres, self._totals, self._drift, steps, lengths)
+        state = self.centres, self._totals, self._drift, steps, lengths
         while (changes := self._reassign(afresh)) or stride != 1:
             if self.rounds >= max_rounds:
                 return
@@ -198,13 +197,15 @@ class Lloyd:
     def _reassign(self, afresh: bool) -> int:
         if afresh:
             self._totals[:] = self._drift[:] = 0
-        shared = self.centres, self._drift, afresh
+        centres, drift = self.centres, self._drift
         if len(self._spans) == 1:
-            changes = reassign(self._spans[0], *shared)
+            changes = reassign(self._spans[0], centres, drift, afresh)
         elif afresh or self._effort > _EFFORT_FOR_THREADS:
-            changes = sum(parallel_map(lambda span: reassign(span, *shared), self._spans))
+            changes = sum(
+                parallel_map(lambda it: reassign(it, centres, drift, afresh), self._spans)
+            )
         else:
-            changes = sum(reassign(span, *shared) for span in self._spans)
+            changes = sum(reassign(span, centres, drift, afresh) for span in self._spans)
         if afresh:
             self._first_error = self._tallies[:, :, ERROR].max()
         self._effort = len(self._labels) + _EFFORT_PER_CHANGE * changes

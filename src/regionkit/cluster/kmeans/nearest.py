@@ -5,7 +5,7 @@ float64 sums of squared differences, which no offset in the data can spoil.
 """
 
 import math
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,31 +25,12 @@ _AXES_AT_ONCE = 4  # enough for colour in one pass
 _ROW, _PARTIAL, _OTHER_PARTIAL, _BEST, _SECOND, _WINNER, _COORDINATES = range(0, 7 * _BLOCK, _BLOCK)
 _ROUNDING = 1e-14  # well above float64's error in a distance, so that the bounds stay safe
 
+# These tuples are plain, since Numba takes 0.6 µs longer over a named one, and rounds can be short.
+PointSpan: TypeAlias = tuple[Floats, Floats, Indices, Floats, Floats, Floats]
+"""One thread's points, weights, labels, expiry, tallies of changes, and scratch space."""
 
-class PointSpan(NamedTuple):
-    """One thread's share of the points, and what is known of them."""
-
-    points: Floats
-    weights: Floats
-    labels: Indices
-    expiry: Floats
-    """The drift of its cluster at which each point's label may change."""
-    tallies: Floats
-    """What the last assignment added to each cluster's totals."""
-    scratch: Floats
-
-
-class MovingCentres(NamedTuple):
-    """The centres, with what their update needs. Each table has one row a cluster."""
-
-    centres: Floats
-    totals: Floats
-    """The running tallies of all points."""
-    drift: Floats
-    """The sum, over the rounds, of the centre's own move and the longest move of any other."""
-    steps: Floats
-    """The last move."""
-    step_lengths: Floats
+MovingCentres: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
+"""The centres, the running tallies of all points, drift, the last steps, and their lengths."""
 
 
 def scratch_space(n_axes: int) -> Floats:
@@ -80,7 +61,8 @@ def reassign(span: PointSpan, centres: Floats, drift: Floats, afresh: bool) -> i
     """Give points their nearest centres, tally the changes, and return how many there were.
 
     A label holds until its cluster's drift reaches the point's expiry, so most points are skipped
-    (Hamerly's bound). ``afresh`` visits and tallies them all, and only then is UTILITY whole.
+    (Hamerly's bound). Drift sums, over the rounds, a centre's own move and the longest of any
+    other. ``afresh`` visits and tallies all points, and only then is UTILITY whole.
     """
     points, weights, labels, expiry, tallies, scratch = span
     tallies[:] = 0

@@ -63,10 +63,22 @@ def _sample(cloud: WeightedCloud, size: int) -> Floats:
     chances *= weights
     chances += chances.mean() or 1
     chances *= size / chances.sum()
-    # Systematic sampling: take a point each time the running sum of chances gains 1.
-    running = np.cumsum(np.minimum(chances, 1, out=chances))
-    rows = np.searchsorted(running, np.arange(0.5, running[-1]))
-    return np.column_stack([points[rows], weights[rows] / chances[rows]])
+    sample = np.empty((size + 1, points.shape[1] + 1))
+    return sample[: _draw(points, weights, chances, sample)]
+
+
+@kernel
+def _draw(points: Floats, weights: Floats, chances: Floats, sample: Floats) -> int:
+    """Fill ``sample`` with a point each time the sum of chances gains 1, and return the count."""
+    count, owed = 0, 0.5
+    for row in range(len(points)):
+        owed += min(chances[row], 1.0)
+        if owed >= 1:
+            for axis in range(points.shape[1]):
+                sample[count, axis] = points[row, axis]
+            sample[count, -1] = weights[row] / min(chances[row], 1.0)
+            count, owed = count + 1, owed - 1
+    return count
 
 
 @kernel
