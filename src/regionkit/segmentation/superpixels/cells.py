@@ -15,7 +15,7 @@ from regionkit.segmentation.superpixels.cost import FIRST_FEATURE, SITES
 from regionkit.segmentation.superpixels.graph import (
     fit_models,
     merge_pairs,
-    sum_moments,
+    sum_features,
     tile_graph,
 )
 from regionkit.segmentation.superpixels.plan import PyramidPlan
@@ -70,7 +70,7 @@ def fit_cells(features: Planes, plan: PyramidPlan, tile: Box) -> tuple[Labels, R
     spacing = plan.spacing_at(plan.top)
     rings = ring_tables(plan.weights.cell_smoothness, spacing, window.shape[0] > 1)
     for _ in range(_ROUNDS if max(plan.cell_shape) > 1 else 0):
-        rows = sum_moments(framed.labels, features, len(ids))
+        rows = sum_features(framed.labels, features, len(ids))
         models = fit_models(rows, slice(0, len(features)), plan.weights.variance_floor)
         move_boundaries(framed, features, models, rings, passes=1)
     kept, core = tile.overlapping.within(window), tile.within(tile.overlapping)

@@ -18,10 +18,10 @@ from regionkit.segmentation.superpixels.plan import PyramidPlan
 _VARIANCE_PENALTY = 1.5  # on the logarithm of a model's variances; chosen by trial
 
 
-def sum_moments(labels: Labels, features: Planes, n_rows: int) -> Array:
+def sum_features(labels: Labels, features: Planes, n_rows: int) -> Array:
     """Return each label's row as `cost` lays it out. Its sites are left at 0."""
     rows = np.zeros((n_rows, FIRST_FEATURE + 2 * len(features)), np.float32)
-    _add_moments(frozen(labels).reshape(-1), frozen(features).reshape(len(features), -1), rows)
+    _add_features(frozen(labels).reshape(-1), frozen(features).reshape(len(features), -1), rows)
     return rows
 
 
@@ -31,7 +31,7 @@ def tile_graph(
     """Return the moments and boundary lengths from ``start`` on. The pixels before are a halo."""
     labels = frozen(labels)
     z, y, x = start
-    rows = sum_moments(labels[z:, y:, x:], features[:, z:, y:, x:], len(ids))
+    rows = sum_features(labels[z:, y:, x:], features[:, z:, y:, x:], len(ids))
     boundaries = find_boundaries(labels, len(ids), start=(z, y, x))
     lengths = boundaries.lengths(spacing if len(labels) > 1 else (1.0, *spacing[1:]))
     return RegionSums(ids, rows, boundaries.edges, lengths.astype(np.float32)[:, None])
@@ -99,7 +99,7 @@ def _place(feature: int) -> int:
 
 
 @kernel
-def _add_moments(labels: Labels, features: Array, rows: Array) -> None:
+def _add_features(labels: Labels, features: Array, rows: Array) -> None:
     """Add to each label's row its size, and its features' sums and sums of squares."""
     # `sum_pixels` of the features and their squares takes seven times as long on small cells.
     width = np.uintp(rows.shape[1])
