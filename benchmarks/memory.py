@@ -1,4 +1,4 @@
-"""The peak memory of each region command, beside the estimate of ``regionkit.cli.costs``."""
+"""The peak memory of each region command, beside the estimate that it declares."""
 
 import argparse
 import contextlib
@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 import regionkit as rk
 from benchmarks.inputs import Inputs
-from regionkit.cli.costs import working_bytes
+from regionkit.cli.frame.memory import Extent
 from regionkit.cli.main import cli
 
 JOBS = [
@@ -135,8 +135,9 @@ def traced_peak(arguments, bands):
 
 def estimate(arguments, bands):
     name, *rest = arguments
-    options = cli.get_command(click.Context(cli), name).make_context(name, rest).params
-    return working_bytes(name, bands.shape[:-1], bands.shape[-1], options)
+    command = cli.get_command(click.Context(cli), name)
+    job = command.job(command.make_context(name, rest))
+    return job.method.memory(Extent(bands.shape[:-1], bands.shape[-1]), job.arguments)
 
 
 def _shape(axes, megapixels):

@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import regionkit as rk
-from regionkit.cli import rehearsal
-from regionkit.cli.main import cli
+from regionkit.cli.commands import warmup_calls
 
 # One file of each kind that is special to some method.
 FILES = [
@@ -29,14 +27,9 @@ def test_every_valid_pixel_is_labelled_and_no_other(run, data, command, name):
     assert np.array_equal(labels > 0, np.ones_like(labels) if mask is None else mask)
 
 
-@pytest.mark.parametrize("command", cli.list_commands(None))
-def test_help_is_there(command):
-    assert CliRunner().invoke(cli, [command, "--help"]).output.startswith("Usage:")
-
-
-def test_warmup_makes_every_rehearsal(run, monkeypatch):
-    steps, done = rehearsal.rehearsals(), []
+def test_warmup_makes_every_call(run, monkeypatch):
+    steps, done = warmup_calls.warmup_calls(), []
     on_photo = [*steps[:7], steps[-1], lambda: done.append(True)]  # the rest only compile more
-    monkeypatch.setattr(rehearsal, "rehearsals", lambda: on_photo)
+    monkeypatch.setattr(warmup_calls, "warmup_calls", lambda: on_photo)
     assert "ready" in run("warmup").stderr
     assert done

@@ -8,7 +8,7 @@ from PIL import Image
 
 import regionkit as rk
 from examples.compare_starts import nine_regions
-from regionkit.cli.point_methods import METHODS
+from regionkit.cli.commands.points import METHODS
 
 
 @pytest.fixture

@@ -44,8 +44,8 @@ def test_redirected_csv_is_the_utf8_that_a_file_gets(tmp_path, encoding):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_help_and_messages_survive(encoding):
-    assert "1.5 × --max-std" in " ".join(
-        launch("isodata", "--help", encoding=encoding).stdout.decode("utf-8").split()
+    assert "The σ of a blur" in " ".join(
+        launch("describe", "--help", encoding=encoding).stdout.decode("utf-8").split()
     )
     done = launch("export", NAME, "-o", "核.csv", encoding=encoding)
     assert (done.returncode, b"4 regions: wrote" in done.stderr) == (0, True)

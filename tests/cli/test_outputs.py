@@ -170,7 +170,7 @@ def test_pictures_keep_their_place_and_spacing(line):
 
 
 def test_a_reduced_preview_covers_the_same_ground(monkeypatch):
-    monkeypatch.setattr("regionkit.cli.pictures._MOST_PREVIEW_PIXELS", HALVES.size // 4)
+    monkeypatch.setattr("regionkit.cli.frame.pictures._MOST_PREVIEW_PIXELS", HALVES.size // 4)
     run("components map.tif --lazy --overlay out.tif")
     with rasterio.open("out.tif") as picture, rasterio.open("map.tif") as source:
         assert picture.shape == (12, 16)

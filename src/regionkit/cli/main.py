@@ -4,35 +4,42 @@ import atexit
 import gc
 import importlib
 import io
+import itertools
 import os
-import pkgutil
 import signal
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import click
 
 from regionkit.cli import commands
-from regionkit.cli.messages import MISTAKES, describe, said_notices
+from regionkit.cli.frame.messages import MISTAKES, describe, said_notices
+from regionkit.cli.frame.options import Command
 
 _LARGEST_REUSED_BLOCK = 31 << 20  # glibc goes no further than 32 MiB
 _COLLECT_GARBAGE_AFTER = 100_000  # new objects; importing Numba makes about that many
 
 
 class _Commands(click.Group):
-    """A group whose commands are the modules of ``regionkit.cli.commands``."""
+    """The group of all commands, whose files are imported only until the wanted one is found."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+        return [str(command.name) for _, command in _commands_by_job()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name.replace("_", "-") not in self.list_commands(ctx):
-            return None
-        module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
-        command: click.Command = module.command
-        return command
+        name = cmd_name.replace("_", "-")
+        return next((command for _, command in _commands_by_job() if command.name == name), None)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        room = formatter.width - width - 6  # as Click leaves for indent and gap
+        for job, listed in itertools.groupby(_commands_by_job(), lambda pair: pair[0]):
+            rows = [(f"{it.name:{width}}", it.get_short_help_str(room)) for _, it in listed]
+            with formatter.section(job):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -45,6 +52,13 @@ class _Commands(click.Group):
             raise  # Click ends quietly when the reader of our output has left
         except MISTAKES as error:
             raise click.ClickException(describe(error)) from error
+
+
+def _commands_by_job() -> Iterator[tuple[str, Command]]:
+    for job, families in commands.FAMILIES.items():
+        for family in families:
+            members = vars(importlib.import_module(f"{commands.__name__}.{family}")).values()
+            yield from ((job, member) for member in members if isinstance(member, Command))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

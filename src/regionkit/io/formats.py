@@ -9,6 +9,7 @@ from regionkit.io.sidecars import files_beside
 from regionkit.io.zarr_folder import is_zarr
 
 HEAD_BYTES = 1024
+POINT_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xy")
 _TIFF_SUFFIXES = ".tif .tiff .btf .lsm .ndpi .qptiff .scn .stk .svs"
 
 

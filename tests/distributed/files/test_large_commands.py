@@ -43,7 +43,7 @@ def test_zarr_input_gives_the_files_of_the_in_memory_path(run):
 
 def test_input_too_large_for_memory_goes_by_chunks_with_its_mask(run, monkeypatch):
     monkeypatch.setattr("regionkit._core.memory.fits", lambda n_bytes: n_bytes < 64_000)
-    monkeypatch.setattr("regionkit.cli.pictures._MOST_PREVIEW_PIXELS", 1000)
+    monkeypatch.setattr("regionkit.cli.frame.pictures._MOST_PREVIEW_PIXELS", 1000)
     mask = np.eye(60, 75) == 0
     rk.write("mask.png", mask)
     result = run("components", "a.tif", "--mask=mask.png")
@@ -55,7 +55,10 @@ def test_input_too_large_for_memory_goes_by_chunks_with_its_mask(run, monkeypatc
 
 def test_a_format_that_needs_the_whole_image_is_refused_beyond_memory(run, monkeypatch):
     monkeypatch.setattr("regionkit.distributed.files.write.fits", lambda n_bytes: False)
-    assert "write one of .zarr" in run("components", "a.zarr", "-o", "a.svg", status=1).stderr
+    assert (
+        "write one of .tif .tiff .npy .zarr"
+        in run("components", "a.zarr", "-o", "a.svg", status=1).stderr
+    )
 
 
 def test_export_counts_the_ids_of_lazy_labels(run):

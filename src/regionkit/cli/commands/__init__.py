@@ -1,1 +1,21 @@
-"""One module a command, named after it."""
+"""The commands, one file a family, each with the options that its members share.
+
+A command is any ``@command`` or ``@region_command`` in these files; nothing else lists it.
+"""
+
+# As `regionkit --help` lists them, with the common ones first.
+FAMILIES = {
+    "Divide images into regions": ("regions", "objects"),
+    "Use label images": ("labels",),
+    "Sort pixels into classes": ("classes", "trees"),
+    "Cut a graph of superpixels": ("cuts",),
+    "Fit, describe and compare shapes": (
+        "shapes.fit",
+        "shapes.describe",
+        "shapes.match",
+        "shapes.snake",
+        "quadtree",
+    ),
+    "Cluster points and graphs": ("points",),
+    "Set up": ("warmup",),
+}

@@ -6,9 +6,13 @@ from pathlib import Path
 import click
 
 import regionkit as rk
-from regionkit.cli.inputs import Reader, image_options
-from regionkit.cli.messages import list_files, say
-from regionkit.cli.paths import INPUT_PATH, OUTPUT_PATH, check_outputs, companion
+from regionkit.cli.frame.messages import list_files, say
+from regionkit.cli.frame.options import Option, command
+from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH, check_outputs
+from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
+from regionkit.cli.frame.tables import write_table
+from regionkit.io.limits import MAX_PIXELS
+from regionkit.io.write.drafts import atomic_paths
 
 _OPERATORS = {
     "union": operator.or_,
@@ -19,26 +23,27 @@ _OPERATORS = {
 _TEXT, _TABLE = ".txt", ".csv"
 
 
-@click.command("quadtree")
-@click.argument("source", type=INPUT_PATH)
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    type=OUTPUT_PATH,
-    multiple=True,
-    help="Write the text form (.txt), the leaves (.csv) or a picture of the cells (.png .jpg). "
-    "May repeat.  [default: print the text form, and write STEM.quadtree.png]",
+@command(
+    click.Argument(["source"], type=INPUT_PATH),
+    Option(
+        "-o",
+        "--output",
+        "outputs",
+        type=OUTPUT_PATH,
+        multiple=True,
+        help="Write the text form (.txt), the leaves (.csv) or a picture of the cells (.png .jpg). "
+        "May repeat.  [default: print the text form, and write STEM.quadtree.png]",
+    ),
+    Option("--decode", type=OUTPUT_PATH, help="Write the mask itself (.png .tif .pgm .npy)."),
+    Option("--threshold", type=float, help="Occupy the pixels above this, not all but 0."),
+    Option("--union", type=INPUT_PATH, multiple=True, help="Add this mask or tree."),
+    Option("--intersect", type=INPUT_PATH, multiple=True, help="Keep only what this one has."),
+    Option("--subtract", type=INPUT_PATH, multiple=True, help="Take this one away."),
+    Option("--xor", type=INPUT_PATH, multiple=True, help="Keep what only one of the two has."),
+    Option("--complement", is_flag=True, help="Swap black and white at the end."),
+    *IMAGE_OPTIONS,
 )
-@click.option("--decode", type=OUTPUT_PATH, help="Write the mask itself (.png .tif .pgm .npy).")
-@click.option("--threshold", type=float, help="Occupy the pixels above this, not all but 0.")
-@click.option("--union", type=INPUT_PATH, multiple=True, help="Add this mask or tree.")
-@click.option("--intersect", type=INPUT_PATH, multiple=True, help="Keep only what this one has.")
-@click.option("--subtract", type=INPUT_PATH, multiple=True, help="Take this one away.")
-@click.option("--xor", type=INPUT_PATH, multiple=True, help="Keep what only one of the two has.")
-@click.option("--complement", is_flag=True, help="Swap black and white at the end.")
-@image_options
-def command(
+def quadtree(
     source: Path,
     outputs: tuple[Path, ...],
     decode: Path | None,
@@ -52,14 +57,15 @@ def command(
     SOURCE is a mask, a tree's text form in a .txt file, or - for that on standard input.
     The operations apply in the order in which they are listed here.
     """
-    from regionkit.io.write.drafts import atomic_paths
+    from regionkit.io.write.picture_files import check_picture_path
 
     prints = not outputs and decode is None
     if prints and str(source) != "-":
         outputs = (Path(f"{source.stem}.quadtree.png"),)
-    _check_files(
-        [source, *sum(operands.values(), ()), *filter(None, [reader.mask])], outputs, decode
-    )
+    check_outputs([source, *sum(operands.values(), ()), reader.mask], [*outputs, decode])
+    for output in outputs:
+        if output.suffix.lower() not in (_TEXT, _TABLE):
+            check_picture_path(output)
     tree, image = _read(source, threshold, reader)
     for name, combine in _OPERATORS.items():
         for path in operands[name]:
@@ -80,22 +86,9 @@ def command(
     say(f"{facts}; wrote {list_files(written)}" if written else facts)
 
 
-def _check_files(inputs: list[Path], outputs: tuple[Path, ...], decode: Path | None) -> None:
-    from regionkit.io.write.drafts import check_writable
-    from regionkit.io.write.picture_files import check_picture_path
-
-    check_outputs(inputs, [*outputs, decode])
-    for output in filter(None, [*outputs, decode]):
-        check_writable(output)
-    for output in outputs:
-        if output.suffix.lower() not in (_TEXT, _TABLE):
-            check_picture_path(output)
-
-
 def _read(
     path: Path, threshold: float | None, reader: Reader, like: "rk.Image | None" = None
 ) -> tuple["rk.QuadTree", "rk.Image | None"]:
-    from regionkit.io.limits import MAX_PIXELS
     from regionkit.io.read.options import ReadOptions
 
     if str(path) == "-" or path.suffix.lower() == _TEXT:
@@ -108,7 +101,7 @@ def _read(
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         return tree, None
-    image = reader.prepare(reader.open([path], like), reader.mask and companion(reader.mask, path))
+    image = reader.read(path, like)
     if threshold is None:
         return rk.QuadTree.from_mask(image), image
     return rk.QuadTree.from_mask(rk.objects(image, threshold=threshold, min_size=0)), image
@@ -116,16 +109,11 @@ def _read(
 
 def _write(path: Path, tree: "rk.QuadTree") -> None:
     from regionkit.io.write.picture_files import write_picture
-    from regionkit.io.write.table import write_csv
 
-    if path.suffix.lower() not in (_TEXT, _TABLE):
+    if path.suffix.lower() == _TEXT:
+        path.write_text(f"{tree.to_text()}\n", "utf-8", newline="")
+    elif path.suffix.lower() == _TABLE:
+        rows, columns, sizes, is_black = tree.leaves
+        write_table(path, {"row": rows, "column": columns, "size": sizes, "black": is_black * 1})
+    else:
         write_picture(path, rk.draw_quadtree(tree))
-        return
-    with path.open("w", encoding="utf-8", newline="") as file:
-        if path.suffix.lower() == _TEXT:
-            print(tree.to_text(), file=file)
-        else:
-            rows, columns, sizes, is_black = tree.leaves
-            write_csv(
-                file, [{"row": rows, "column": columns, "size": sizes, "black": is_black * 1}]
-            )

@@ -1,19 +1,19 @@
 """``regionkit warmup``."""
 
-import click
+from regionkit.cli.frame.messages import say
+from regionkit.cli.frame.options import command
 
 
-@click.command("warmup")
-def command() -> None:
+@command()
+def warmup() -> None:
     """Compile ahead of time, so that no first run has to.
 
     This covers the methods on 8-bit colour and grey pictures, 16-bit stacks and float bands.
     """
     from tqdm import tqdm
 
-    from regionkit.cli.messages import say
-    from regionkit.cli.rehearsal import rehearsals
+    from regionkit.cli.commands.warmup_calls import warmup_calls
 
-    for rehearse in tqdm(rehearsals(), "compiling", unit="step"):
-        rehearse()
+    for call in tqdm(warmup_calls(), "compiling", unit="step"):
+        call()
     say("regionkit is ready")

@@ -1,4 +1,4 @@
-"""Dask labels as Zarr, TIFF and NPY files."""
+"""Dask labels as Zarr, TIFF and NPY files. Each writer has the name of the one in ``io``."""
 
 import atexit
 import threading
@@ -10,10 +10,9 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, from_array, grid_of, map_chunks
-from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.streaming import stream
+from regionkit.distributed.files.lazy_regions import LazyRegions
 from regionkit.io.write.label_files import place_tiff, tiff_dtype
-from regionkit.io.write.regions import Regions
 from regionkit.io.write.tiff_options import tiff_options
 
 _MOST_IMAGEJ_PIXELS = 2**31 - 1  # in a slice, which is one Java array
@@ -21,13 +20,13 @@ _MOST_WRITERS = 1024
 _writers = threading.Semaphore(_MOST_WRITERS)
 
 
-def write_zarr(path: Path, regions: Regions) -> None:
+def write_zarr(path: Path, regions: LazyRegions) -> None:
     from regionkit.io.write import zarr_labels
 
     zarr_labels.write_zarr(path, regions, _store_zarr)
 
 
-def write_tiff(path: Path, regions: Regions, runs: PerChunk[RunLengths]) -> None:
+def write_tiff(path: Path, regions: LazyRegions) -> None:
     """Write strips, since ImageJ opens no tiles, or tiles if a slice is too large for it anyway."""
     import tifffile
 
@@ -40,13 +39,13 @@ def write_tiff(path: Path, regions: Regions, runs: PerChunk[RunLengths]) -> None
         options["tile"] = tile = (tiff_segments.TILE, tiff_segments.TILE)
         segments = tiff_segments.tiles(_aligned(labels, (1, *tile)[-labels.ndim :]), dtype)
     else:
-        options["rowsperstrip"] = tiff_segments.rows_per_strip(runs.grid)
-        segments = tiff_segments.strips(runs, dtype)
+        options["rowsperstrip"] = tiff_segments.rows_per_strip(regions.runs.grid)
+        segments = tiff_segments.strips(regions.runs, dtype)
     tifffile.imwrite(path, segments, shape=labels.shape, dtype=dtype, **options)
     place_tiff(path, regions.reference, nodata=0)
 
 
-def write_npy(path: Path, regions: Regions) -> None:
+def write_npy(path: Path, regions: LazyRegions) -> None:
     """Write row by row. Through a memory map, a full disk would kill the process."""
     labels = regions.labels
     blocks = from_array(labels, grid_of(labels.ndim, labels))

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels
-from regionkit.io.write.coco_masks import bridged_rings, run_lengths
+from regionkit.io.write.coco_masks import bridged_rings, compressed_counts
 from regionkit.io.write.regions import Regions
 from regionkit.regions.components.method import components
 from regionkit.regions.measure.method import measure
@@ -18,7 +18,7 @@ from regionkit.regions.polygons.method import polygons
 _OBJECT = 1
 
 
-class Annotated(NamedTuple):
+class ImageAnnotations(NamedTuple):
     """One image's part of a COCO file, with one entry an instance in each column."""
 
     name: str
@@ -35,7 +35,7 @@ def write_coco(path: Path, regions: Regions) -> None:
     write_collection(path, [annotate(regions)])
 
 
-def annotate(regions: Regions) -> Annotated:
+def annotate(regions: Regions) -> ImageAnnotations:
     options = regions.options
     instances = components(regions.labels) if options.categories else regions.labels
     table = measure(instances, properties=("area", "bbox"))
@@ -44,17 +44,17 @@ def annotate(regions: Regions) -> Annotated:
     boxes = np.column_stack([x, y, table["bbox_max_x"] - x, table["bbox_max_y"] - y])
     masks: Sequence[Any]
     if options.rle:
-        masks = [{"size": instances.shape, "counts": text} for text in run_lengths(instances)]
+        masks = [{"size": instances.shape, "counts": text} for text in compressed_counts(instances)]
     else:
         masks = bridged_rings(polygons(instances, tolerance=options.tolerance))
     segmentations = [msgspec.json.encode(mask, enc_hook=np.ndarray.tolist) for mask in masks]
     areas = table["n_pixels"]
-    return Annotated(
+    return ImageAnnotations(
         regions.name, instances.shape, options.categories, labels, areas, boxes, segmentations
     )
 
 
-def write_collection(path: Path, images: Sequence[Annotated]) -> None:
+def write_collection(path: Path, images: Sequence[ImageAnnotations]) -> None:
     if images[0].has_categories:
         values = np.unique(np.concatenate([image.labels for image in images])).tolist()
         categories = [{"id": value, "name": str(value)} for value in values]

@@ -10,10 +10,13 @@ from regionkit._core.arrays import Array, Labels, Points
 from regionkit._core.ids import run_starts
 from regionkit.regions.polygons.result import Polygons
 
-_BITS, _MORE, _FIRST_CHARACTER = 5, 0x20, 48
+# From `rleToString` in the COCO API.
+_BITS = 5  # of a count in each character
+_MORE = 0x20  # the flag that another character follows
+_FIRST_CHARACTER = 48
 
 
-def run_lengths(labels: Labels) -> list[str]:
+def compressed_counts(labels: Labels) -> list[str]:
     """Return each region's compressed counts, in order of id."""
     flat = labels.ravel(order="F")
     starts = run_starts(flat)

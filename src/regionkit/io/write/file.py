@@ -2,41 +2,25 @@
 
 import importlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from regionkit._core.checks import check_number, require_extra
+from regionkit._core.checks import require_extra
+from regionkit._core.routing import on_dask
 from regionkit.image.gate import takes_images
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
+from regionkit.io.output_formats import (
+    OUTPUT_FORMATS,
+    REGION_SUFFIXES,
+    OutputFormat,
+    Trait,
+    has_trait,
+    suffixes_with,
+)
 from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
 from regionkit.io.write.regions import DEFAULT_LAYER, ExportOptions, Regions
 from regionkit.io.write.replacing import output_suffix
-
-
-class _Format(NamedTuple):
-    module: str
-    function: str
-    holds_volumes: bool = False
-    extra: str | None = None
-
-
-_FORMATS = {
-    ".tif": _Format(".label_files", "write_tiff", holds_volumes=True),
-    ".tiff": _Format(".label_files", "write_tiff", holds_volumes=True),
-    ".png": _Format(".label_files", "write_png"),
-    ".pgm": _Format(".label_files", "write_pgm"),
-    ".npy": _Format(".label_files", "write_npy", holds_volumes=True),
-    ".zarr": _Format(".zarr_labels", "write_zarr", holds_volumes=True, extra="dask"),
-    ".csv": _Format(".table", "write_measurements", holds_volumes=True),
-    ".geojson": _Format(".geojson", "write_geojson"),
-    ".gpkg": _Format(".geopackage", "write_geopackage", extra="geo"),
-    ".svg": _Format(".svg", "write_svg"),
-    ".json": _Format(".coco", "write_coco"),
-    ".npz": _Format(".graph_npz", "write_graph", holds_volumes=True),
-    ".html": _Format("..page.explorer", "write_explorer"),
-}
 
 
 @takes_images
@@ -45,10 +29,10 @@ def write(
     labels: ImageLike,
     *,
     image: ImageLike | None = None,
-    tolerance: float = 0.0,
-    smooth: bool = False,
-    rle: bool = False,
-    categories: bool = False,
+    tolerance: float = ExportOptions.tolerance,
+    smooth: bool = ExportOptions.smooth,
+    rle: bool = ExportOptions.rle,
+    categories: bool = ExportOptions.categories,
     properties: Sequence[str] | None = None,
     layer: str = DEFAULT_LAYER,
 ) -> None:
@@ -77,20 +61,37 @@ def write(
     layer : str, optional
         GeoPackage: the layer to add or replace. The file's other layers stay.
     """
-    check_output(path, layer)
+    path = Path(path)
+    check_not_source(path, labels, image)
+    check_destination(path, layer)
     options = ExportOptions(tolerance, smooth, rle, categories, properties, layer)
-    regions = as_regions(labels, image, options)
-    check_fits(path, regions.labels.ndim, regions.reference)
+    regions = prepare_export(labels, image, options, [path])
     with atomic_path(path) as draft:
-        write_regions(draft, regions)
+        write_export(draft, regions)
 
 
-def as_regions(labels: ImageLike, image: ImageLike | None, options: ExportOptions) -> Regions:
-    """Check labels against their image."""
-    check_number("tolerance", options.tolerance, least=0)
+@on_dask("files.write")
+def check_not_source(path: Path, *images: ImageLike | None) -> None:
+    """Refuse to replace a file that an image has yet to read. One in memory has no such file."""
+
+
+@on_dask("files.write")
+def prepare_export(
+    labels: ImageLike, image: ImageLike | None, options: ExportOptions, outputs: Sequence[Path]
+) -> Regions:
+    """Check labels against their image, and against the files that they are for."""
     ids = as_labels(labels)
     picture = None if image is None else as_image_of(image, ids.shape)
-    return Regions(ids, picture, reference_of(labels, picture), name_of(picture), options)
+    reference = reference_of(labels, picture)
+    for path in outputs:
+        check_format_holds(path, ids.ndim, reference)
+    return Regions(ids, picture, reference, name_of(picture), options)
+
+
+@on_dask("files.write")
+def write_export(path: Path, regions: Regions) -> None:
+    """Write straight to ``path``, which should be a draft."""
+    writer_of(path)(path, regions)
 
 
 def reference_of(labels: ImageLike, picture: Image | None) -> Image | None:
@@ -104,15 +105,15 @@ def name_of(picture: Image | None) -> str:
     return os.fsencode(picture.name).decode(errors="replace") if picture else ""
 
 
-def check_output(path: PathLike, layer: str = DEFAULT_LAYER) -> None:
+def check_destination(path: Path, layer: str = DEFAULT_LAYER) -> None:
     """Raise now if the extension is unknown, an extra is missing or the place is unwritable."""
     if extra := _format_of(path).extra:
-        require_extra(extra, f"Writing {output_suffix(Path(path))}")
+        require_extra(extra, f"Writing {output_suffix(path)}")
     check_writable(path)
-    if output_suffix(Path(path)) == ".gpkg":
+    if output_suffix(path) == ".gpkg":
         from regionkit.io.write.geopackage_layers import check_layer
 
-        check_layer(Path(path), layer)
+        check_layer(path, layer)
 
 
 def is_written(path: Path, layer: str = DEFAULT_LAYER) -> bool:
@@ -124,30 +125,31 @@ def is_written(path: Path, layer: str = DEFAULT_LAYER) -> bool:
     return has_layer(path, layer)
 
 
-def check_fits(path: PathLike, ndim: int, reference: Image | None) -> None:
+def check_format_holds(path: Path, ndim: int, reference: Image | None) -> None:
     """Raise now if the format cannot hold the labels of such an image."""
-    suffix = Path(path).suffix.lower()
-    if ndim == 3 and not _format_of(path).holds_volumes:
-        others = " ".join(name for name, format in _FORMATS.items() if format.holds_volumes)
+    suffix = path.suffix.lower()
+    if ndim == 3 and Trait.VOLUMES not in _format_of(path).traits:
+        others = " ".join(suffixes_with(Trait.VOLUMES))
         raise ValueError(f"{suffix} holds flat images, but this is a volume; write one of {others}")
-    if suffix in (".geojson", ".gpkg") and reference and reference.control_points:
+    if has_trait(path, Trait.MAP_COORDINATES) and reference and reference.control_points:
         raise ValueError(
             f"{suffix} needs a regular grid on the map, but this image has only ground control "
             "points; warp it first, as gdalwarp does, or write .tif, which keeps them"
         )
 
 
-def write_regions(path: Path, regions: Regions) -> None:
-    """Write straight to ``path``, which should be a draft."""
-    if own := regions.own_writer(path.suffix.lower()):
-        own(path)
-        return
-    format = _format_of(path)
-    module = importlib.import_module(format.module, __package__)
-    getattr(module, format.function)(path, regions)
+def writer_of(path: Path) -> Callable[[Path, Regions], None]:
+    """Import the function that writes a format."""
+    module, _, name = _format_of(path).writer.rpartition(".")
+    writer: Callable[[Path, Regions], None] = getattr(
+        importlib.import_module(f"regionkit.io.{module}"), name
+    )
+    return writer
 
 
-def _format_of(path: PathLike) -> _Format:
-    if (suffix := output_suffix(Path(path))) not in _FORMATS:
-        raise ValueError(f"cannot write {path}: its extension must be one of {' '.join(_FORMATS)}")
-    return _FORMATS[suffix]
+def _format_of(path: Path) -> OutputFormat:
+    if (suffix := output_suffix(path)) not in REGION_SUFFIXES:
+        raise ValueError(
+            f"cannot write {path}: its extension must be one of {' '.join(REGION_SUFFIXES)}"
+        )
+    return OUTPUT_FORMATS[suffix]

@@ -216,9 +216,8 @@ def _copy_features(
             f"INSERT INTO {_quoted(table)} VALUES ({', '.join('?' * len(columns))})",
             source.execute(f"SELECT {', '.join(columns)} FROM {_quoted(table)}"),
         )
-    _copy_schema(
-        source, target, "trigger", layer
-    )  # last, as they call functions that only a GIS has
+    # Last, as they call functions that only a GIS has.
+    _copy_schema(source, target, "trigger", layer)
 
 
 def _copy_schema(

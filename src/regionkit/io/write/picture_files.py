@@ -2,7 +2,6 @@
 
 import io
 from pathlib import Path
-from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -11,11 +10,10 @@ import PIL.Image
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_choice
 from regionkit.image.image import Image
+from regionkit.io.output_formats import Trait, suffixes_with
 from regionkit.io.write.drafts import PathLike, atomic_path
 
-TIFF_SUFFIXES = (".tif", ".tiff")
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".ppm", *TIFF_SUFFIXES)
-_LOSSY_QUALITY = 92
+_LOSSY_QUALITY = 92  # which the lossless formats ignore
 
 
 def write_picture(path: PathLike, rgb: Array, like: Image | None = None) -> None:
@@ -27,15 +25,17 @@ def write_picture(path: PathLike, rgb: Array, like: Image | None = None) -> None
     with atomic_path(path) as draft:
         if suffix == ".png":
             draft.write_bytes(encode_png(rgb))
-        elif suffix in TIFF_SUFFIXES:
+        elif suffix in (".tif", ".tiff"):
             _write_tiff(draft, rgb, like)
         else:
-            PIL.Image.fromarray(rgb).save(draft, **_quality(suffix))
+            PIL.Image.fromarray(rgb).save(draft, quality=_LOSSY_QUALITY)
 
 
 def check_picture_path(path: PathLike) -> str:
     """Return the extension of a path at which a picture can be written."""
-    return check_choice(f"the extension of {path}", Path(path).suffix.lower(), PICTURE_SUFFIXES)
+    return check_choice(
+        f"the extension of {path}", Path(path).suffix.lower(), suffixes_with(Trait.PICTURE)
+    )
 
 
 def encode_png(pixels: Array) -> bytes:
@@ -49,7 +49,7 @@ def encode_png(pixels: Array) -> bytes:
 
 def encode_jpeg(rgb: Array) -> bytes:
     encoded = io.BytesIO()
-    PIL.Image.fromarray(rgb).save(encoded, "JPEG", **_quality(".jpg"))
+    PIL.Image.fromarray(rgb).save(encoded, "JPEG", quality=_LOSSY_QUALITY)
     return encoded.getvalue()
 
 
@@ -62,7 +62,3 @@ def _write_tiff(path: Path, rgb: Array, like: Image | None) -> None:
     axes = "ZYXS"[-rgb.ndim :] if rgb.ndim > 2 else "YX"
     tifffile.imwrite(path, rgb, **tiff_options(path, rgb.shape, axes, rgb.dtype, like))
     place_tiff(path, like)
-
-
-def _quality(suffix: str) -> dict[str, Any]:
-    return {"quality": _LOSSY_QUALITY} if suffix in (".jpg", ".jpeg", ".webp") else {}

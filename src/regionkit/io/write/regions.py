@@ -2,13 +2,13 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from regionkit._core.arrays import Labels, Table
+from regionkit._core.checks import check_number
 from regionkit.image.georeference import Transform
 from regionkit.image.image import Image
 
@@ -30,10 +30,15 @@ class ExportOptions:
     properties: Sequence[str] | None = None
     layer: str = DEFAULT_LAYER
 
+    def __post_init__(self) -> None:
+        check_number("tolerance", self.tolerance, least=0)
+
 
 @dataclasses.dataclass(eq=False)
 class Regions:
     """Checked labels and their context. Each derived part is computed once, on demand."""
+
+    is_lazy: ClassVar[bool] = False
 
     labels: Labels
     image: Image | None = None
@@ -66,10 +71,6 @@ class Regions:
     def in_memory(self) -> "Regions":
         """The regions as NumPy arrays, for the formats that need all of them at once."""
         return self
-
-    def own_writer(self, suffix: str) -> Callable[[Path], None] | None:
-        """Return what writes a format, if the usual way will not do for these labels."""
-        return None
 
     def tables(self) -> Iterator[Table]:
         """Yield the regions' measurements, in at least one batch."""

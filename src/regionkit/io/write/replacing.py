@@ -23,7 +23,7 @@ def is_filled(path: Path) -> bool:
     return any(path.iterdir()) if path.is_dir() else path.exists() and path.stat().st_size > 0
 
 
-def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+def check_overlaps(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Refuse an output that is, holds or lies inside an input or another output."""
     outputs = list(outputs)
     # Only what exists can be part of an input, and finding the parts means opening each input.

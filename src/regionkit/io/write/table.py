@@ -18,12 +18,16 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_measurements(path: Path, regions: Regions) -> None:
+    save_csv(path, regions.tables())
+
+
+def save_csv(path: Path, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, regions.tables())
+        write_csv(file, tables)
 
 
 def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
-    """Write like tables under one header. NaN is an empty cell, and text is never a formula."""
+    """Write the tables under one header. NaN is an empty cell, and text is never a formula."""
     writer = csv.writer(file, lineterminator="\n")
     for index, table in enumerate(tables):
         if index == 0:
@@ -38,10 +42,9 @@ def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
 
 def _number_rows(columns: list[Array]) -> str:
     """Format numbers through JSON, which msgspec does many times faster than ``csv`` does."""
-    text = msgspec.json.encode(list(zip(*(column.tolist() for column in columns), strict=True)))[
-        1:-1
-    ]
-    return text[1:].replace(b",[", b"").replace(b"]", b"\n").replace(b"null", b"").decode()
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    text = msgspec.json.encode(rows)
+    return text[2:-1].replace(b",[", b"").replace(b"]", b"\n").replace(b"null", b"").decode()
 
 
 def _cells(column: Array) -> list[object]:

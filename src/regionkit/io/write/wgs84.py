@@ -7,8 +7,6 @@ import numpy as np
 import shapely
 import shapely.affinity
 from rasterio import warp
-from rasterio._err import CPLE_BaseError
-from rasterio.errors import RasterioError
 
 from regionkit._core.arrays import Array, Points
 from regionkit.image.georeference import Transform
@@ -56,7 +54,9 @@ def _project(points: Points, crs: str) -> Points:
     advice = "write .gpkg, which keeps the image's own coordinates"
     try:
         projected = np.column_stack(warp.transform(crs, _WGS84, points[:, 0], points[:, 1]))
-    except (CPLE_BaseError, RasterioError) as error:
+    except (ValueError, MemoryError):
+        raise
+    except Exception as error:  # rasterio gives GDAL's errors no public base class
         raise ValueError(f"GeoJSON needs longitude and latitude ({error}); {advice}") from error
     if not np.isfinite(projected).all():
         raise ValueError(f"part of the image lies off the Earth, where GeoJSON ends; {advice}")

@@ -10,17 +10,13 @@ MADE_BY_US = {"creator": "regionkit"}
 """The attribute of an array that we put into a group, whose other arrays are not ours."""
 
 _METADATA = {"zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"}
-_LITTER = {
-    ".DS_Store",
-    "Thumbs.db",
-    "desktop.ini",
-    "pam.aux.xml",
-}  # left by programs that only look
+# Left by programs that only look.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "pam.aux.xml"}
 _CHUNK_KEY = re.compile(r"(c|\d+)([./]\d+)*")
 _INTEGER_TYPE = re.compile(r"u?int\d+|[<>|][iu]\d")
 
 
-class Node(NamedTuple):
+class ZarrNode(NamedTuple):
     """An array or a group."""
 
     zarr_format: int
@@ -29,17 +25,21 @@ class Node(NamedTuple):
     attributes: dict[str, Any]
 
 
-def read_node(folder: Path) -> Node | None:
+def read_node(folder: Path) -> ZarrNode | None:
     """Return the array or group in a folder, if it has one."""
     if metadata := _read_json(folder / "zarr.json"):
         dtype = None if metadata.get("node_type") == "group" else str(metadata.get("data_type"))
-        return Node(3, dtype, metadata.get("attributes") or {})
+        return ZarrNode(3, dtype, metadata.get("attributes") or {})
     if metadata := _read_json(folder / ".zarray"):
-        return Node(2, str(metadata.get("dtype")), _read_json(folder / ".zattrs"))
-    return Node(2, None, _read_json(folder / ".zattrs")) if _read_json(folder / ".zgroup") else None
+        return ZarrNode(2, str(metadata.get("dtype")), _read_json(folder / ".zattrs"))
+    return (
+        ZarrNode(2, None, _read_json(folder / ".zattrs"))
+        if _read_json(folder / ".zgroup")
+        else None
+    )
 
 
-def enclosing_group(path: Path) -> Node | None:
+def enclosing_group(path: Path) -> ZarrNode | None:
     node = read_node(Path(os.path.realpath(path)).parent)
     return node if node and node.dtype is None else None
 
@@ -81,12 +81,12 @@ def why_not_labels(path: Path) -> str | None:
     return None
 
 
-def _ome(group: Node) -> dict[str, Any]:
+def _ome(group: ZarrNode) -> dict[str, Any]:
     nested = group.attributes.get("ome")
     return nested if isinstance(nested, dict) else group.attributes
 
 
-def _levels(group: Node) -> list[str]:
+def _levels(group: ZarrNode) -> list[str]:
     """Return the paths of an OME image's arrays. Other conventions also say "multiscales"."""
     images = [it for it in _ome(group).get("multiscales", ()) if isinstance(it, dict)]
     return [str(level.get("path")) for image in images for level in image.get("datasets", ())]

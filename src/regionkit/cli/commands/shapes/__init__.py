@@ -1,0 +1,1 @@
+"""The commands on curves. They read through ``sources.py``, and write through ``report.py``."""

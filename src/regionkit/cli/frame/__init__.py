@@ -1,0 +1,13 @@
+"""What all commands share. Read in this order:
+
+- ``options.py``: commands whose options take defaults and choices from a function's signature.
+- ``reader.py``, ``tables.py``, ``figures.py``, ``pictures.py``: files in and out.
+- ``paths.py``, ``plan.py``: each input's file names, checked before any work.
+- ``batch.py``, ``messages.py``: many inputs side by side, and what is said of them.
+
+A region command turns images into labels, and so gets batches, Dask and every export:
+
+- ``region_command.py`` declares one, and makes a ``Job`` (``job.py``) of its command line.
+- ``region_run.py`` carries the job out.
+- ``memory.py``, ``placement.py``: whether that is in memory, in chunks or on a cluster.
+"""

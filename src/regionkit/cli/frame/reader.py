@@ -1,0 +1,129 @@
+"""The options that say how to read an image, shared by every command that takes one."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import regionkit as rk
+from regionkit._core.routing import is_lazy
+from regionkit.cli.frame.options import Option, Section
+from regionkit.cli.frame.paths import INPUT_PATH, companion
+from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
+
+if TYPE_CHECKING:
+    from regionkit.io.read.options import Header
+
+
+@dataclasses.dataclass(frozen=True)
+class Reader:
+    """Reads images as the command line asks."""
+
+    channel: tuple[str, ...] = ()
+    time: int | None = None
+    series: int | str | None = None
+    nodata: float | None = None
+    raw: bool = False
+    mask: Path | None = None
+    spacing: tuple[float, ...] | None = None
+    max_pixels: int | None = None
+    lazy: bool = False
+    fits: "Callable[[Header], bool] | None" = None
+    """Tells from a file's header whether to go on, rather than raise ``TooLargeError``."""
+
+    @property
+    def companions(self) -> dict[str, Path]:
+        """The further inputs that go with each image, by option."""
+        return {"mask": self.mask} if self.mask else {}
+
+    def read(self, path: Path, like: "rk.Image | None" = None) -> "rk.Image":
+        return self.prepare(self.open([path], like), self.mask and companion(self.mask, path))
+
+    def open(self, paths: Sequence[Path], like: "rk.Image | None" = None) -> "rk.Image":
+        """Return all channels of a file, or of one file a band, on the grid of ``like`` if any."""
+        from regionkit.reading import read_bands, read_options
+
+        choices: dict[str, Any] = {"series": self.series, "nodata": self.nodata, "raw": self.raw}
+        options = read_options(
+            self.lazy if like is None else is_lazy(like), self.max_pixels, **choices
+        )
+        image = read_bands(paths, dataclasses.replace(options, fits=self.fits), like)
+        return image.select(time=self.time)
+
+    def prepare(self, image: "rk.Image", mask_file: Path | None) -> "rk.Image":
+        """Apply ``--channel``, ``--spacing`` and its own mask to an image."""
+        from regionkit.image.arguments import as_image
+
+        mask = self.read_beside(mask_file, image) if mask_file else None
+        spacing = self.spacing
+        if spacing and len(spacing) == 1:
+            spacing *= image.bands.ndim - 1
+        return as_image(pick_channels(image, self.channel), mask=mask, spacing=spacing)
+
+    def read_beside(
+        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False
+    ) -> "rk.Image":
+        """Read a mask or labels that go with an image, to which the other options refer."""
+        from regionkit.reading import read_bands, read_options
+
+        options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
+        options = dataclasses.replace(options, fits=None if like else self.fits)
+        image = read_bands([path], options, like, are_labels=are_labels)
+        return image.select(time=self.time) if "T" in image.axes else image
+
+
+def pick_channels(image: "rk.Image", words: Sequence[str]) -> "rk.Image":
+    """Select the channels that an option's values name, each of which may list several."""
+    names, count = image.band_names or (), image.bands.shape[-1]
+    parts = [it.strip() for word in words for it in ([word] if word in names else word.split(","))]
+
+    def is_position(part: str) -> bool:  # a channel may be named after its wavelength
+        is_number = part.removeprefix("-").isdecimal()
+        return is_number and (int(part) < count or not any(part in it.split() for it in names))
+
+    return image.select(channel=[int(it) if is_position(it) else it for it in parts] or None)
+
+
+def _parse_spacing(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        sizes = tuple(map(float, text.split(",")))
+    except ValueError:
+        sizes = ()
+    if not sizes or 0 in sizes:  # as "0,5" has, which means a half
+        raise click.BadParameter(f"{text!r} is not like 0.5 or 2,0.5,0.5, with decimal points")
+    return sizes
+
+
+IMAGE_OPTIONS = Section("Reading images", "reader", Reader).of(
+    Option(
+        "--channel",
+        multiple=True,
+        metavar="N|NAME",
+        help="Use only this channel, counted from 0. May repeat, or be a list like 0,3.",
+    ),
+    Option("--time", type=int, help="Use this time point of a series, counted from 0."),
+    Option(
+        "--series",
+        metavar="N|NAME",
+        callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
+        help="Use this one of a file's several images, counted from 0.",
+    ),
+    Option("--nodata", type=float, help="The stored value that means 'not measured'."),
+    Option("--raw", is_flag=True, help="Do not apply the file's scale and offset."),
+    Option("--mask", type=INPUT_PATH, help="An image that is 0 where pixels are missing."),
+    Option(
+        "--spacing",
+        metavar="SIZE|[Z,]Y,X",
+        callback=_parse_spacing,
+        help="Pixel size, in place of the file's.",
+    ),
+    Option(
+        "--max-pixels",
+        type=int,
+        help=f"Refuse a larger image.  [default: {MAX_PIXELS:,}, or {MAX_LAZY_PIXELS:,} in chunks]",
+    ),
+)

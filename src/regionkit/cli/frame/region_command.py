@@ -1,0 +1,166 @@
+"""Make a command of a function from an image to labels, with the options that all such share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from regionkit.cli.frame.job import Job, RegionMethod
+from regionkit.cli.frame.memory import Estimate
+from regionkit.cli.frame.options import (
+    OWN,
+    Command,
+    Keyword,
+    Option,
+    Section,
+    command,
+    is_given,
+    section_of,
+)
+from regionkit.cli.frame.paths import (
+    INPUT_PATH,
+    INPUTS,
+    LABELS_SUFFIX,
+    OUTPUT_PATH,
+    OVERLAY_SUFFIX,
+    STEM,
+)
+from regionkit.cli.frame.reader import IMAGE_OPTIONS
+from regionkit.io.output_formats import list_contents
+
+
+def _export_options(**given: Any) -> object:
+    from regionkit.io.write.regions import ExportOptions
+
+    return ExportOptions(**given)
+
+
+_OUTPUT_OPTIONS = Section("Outputs").of(
+    Option(
+        "-o",
+        "--output",
+        "outputs",
+        type=OUTPUT_PATH,
+        multiple=True,
+        help=f"Write {list_contents()}. May repeat. {STEM} stands for each input's name.  "
+        f"[default: {STEM}{LABELS_SUFFIX} and {STEM}{OVERLAY_SUFFIX}]",
+    ),
+    Option("--overlay", type=OUTPUT_PATH, help="Draw the boundaries on the picture."),
+    Option("--colorize", type=OUTPUT_PATH, help="Draw the labels in false colour."),
+    Option("--mean-colors", type=OUTPUT_PATH, help="Draw the regions in their mean colours."),
+    Option(
+        "--rgb",
+        metavar="R,G,B",
+        help="The three channels that pictures show, or one, by number or name.",
+    ),
+)
+_EXPORT_OPTIONS = Section("Polygons and tables", "export", _export_options).of(
+    Keyword(
+        "--simplify",
+        "tolerance",
+        of="write",
+        type=click.FloatRange(min=0),
+        metavar="PIXELS",
+        help="Let polygon boundaries move this far, to save vertices.",
+    ),
+    Keyword("--smooth", of="write", is_flag=True, help="SVG: draw curves, not corners."),
+    Keyword("--rle", of="write", is_flag=True, help="COCO: store run lengths, not polygons."),
+    Keyword(
+        "--categories",
+        of="write",
+        is_flag=True,
+        help="COCO: each label is a category, and each of its connected pieces an instance.",
+    ),
+    Keyword(
+        "--properties",
+        of="write",
+        metavar="GROUPS",
+        callback=lambda _, __, text: text and text.replace(",", " ").split(),
+        help="What tables hold, from area,bbox,centroid,perimeter,moments,intensity,convex,feret.",
+    ),
+    Keyword(
+        "--layer",
+        of="write",
+        metavar="NAME",
+        help="GeoPackage: the layer to add or replace. The file's other layers stay.",
+    ),
+)
+_AS_BANDS = Option(
+    "--as-bands", is_flag=True, help="Take all the input files as the bands of one image."
+)
+_BATCH_OPTIONS = Section("Many files and large images").of(
+    _AS_BANDS,
+    Option("--skip-existing", is_flag=True, help="Pass over inputs whose outputs all exist."),
+    Option(
+        "--lazy/--in-memory",
+        default=None,
+        help="Work chunk by chunk, on Dask.  [default: for Zarr, and what is too large for memory]",
+    ),
+    Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Work on this Dask cluster, whose workers must see the same files.",
+    ),
+)
+
+
+class RegionCommand(Command):
+    """A command that finds the regions of each input, and writes them."""
+
+    def __init__(self, name: str, *, method: RegionMethod, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self.method = method
+
+    def invoke(self, ctx: click.Context) -> None:
+        from regionkit.cli.frame.region_run import run_job
+
+        run_job(self.job(ctx))
+
+    def job(self, context: click.Context) -> Job:
+        """Sort the options into the method's arguments, its files and the job's own fields."""
+        own = {
+            str(it.name): it.type
+            for it in self.params
+            if section_of(it) is OWN and it is not INPUTS
+        }
+        outputs = {it.name for it in self.params if it.type is OUTPUT_PATH and not it.multiple}
+        values = self.arguments(context)
+        named = {name: it for name, it in values.items() if it and name in outputs}
+        companions = {name: it for name, it in values.items() if it and own.get(name) is INPUT_PATH}
+        plain = {name for name, kind in own.items() if kind not in (INPUT_PATH, OUTPUT_PATH)}
+        arguments = {name: values[name] for name in plain if name in values}
+        shared = {name: values[name] for name in values.keys() - own.keys() - outputs}
+        return Job(self.method, arguments, companions, named, tuple(self._words(context)), **shared)
+
+    def _words(self, context: click.Context) -> Iterator[str]:
+        for option in self.params:
+            is_own = section_of(option) is OWN and option.type is not OUTPUT_PATH
+            shapes_labels = is_own or option in (_AS_BANDS, *IMAGE_OPTIONS)
+            if isinstance(option, Option) and shapes_labels and is_given(context, str(option.name)):
+                value = context.params[str(option.name)]
+                if option.is_flag:
+                    yield (option.opts if value else option.secondary_opts or option.opts)[-1]
+                else:
+                    text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+                    yield f"{max(option.opts, key=len)}={text}"
+
+
+def region_command(
+    *options: Option,
+    memory: Estimate,
+    calls: Sequence[str] = (),
+    reads_labels: bool = False,
+    takes_job: bool = False,
+) -> Callable[[Callable[..., Any]], Command]:
+    """Make a command of ``find(image, **arguments)``, which returns labels or an ``Outcome``."""
+    shared = (*_OUTPUT_OPTIONS, *_EXPORT_OPTIONS, *_BATCH_OPTIONS, *IMAGE_OPTIONS)
+
+    def declare(find: Callable[..., Any]) -> Command:
+        method = RegionMethod(
+            find.__name__.replace("_", "-"), find, memory, reads_labels, takes_job
+        )
+        return command(INPUTS, *options, *shared, calls=calls, cls=RegionCommand, method=method)(
+            find
+        )
+
+    return declare
