@@ -125,14 +125,15 @@ def sum_bands(slots: Labels, n_slots: int, raster: Raster | None) -> Array:
     values, known = (None, None) if raster is None else known_samples(raster)
     rows = sum_pixels(slots, n_slots, values)
     if known is None:
-        return np.hstack([rows, rows[:, :1].repeat(rows.shape[1] - 1, axis=1)])
+        return rows.take([*range(rows.shape[1]), *[0] * (rows.shape[1] - 1)], axis=1, mode="clip")
     return np.hstack([rows, sum_pixels(slots, n_slots, known)[:, 1:]])
 
 
 def band_means(rows: Array) -> Array:
     """Divide out rows like those of `sum_bands`. A band without samples has the mean NaN."""
     sums, counts = np.hsplit(rows[:, 1:], 2)
-    means: Array = sums / np.where(counts > 0, counts, np.nan)
+    with np.errstate(invalid="ignore"):
+        means: Array = sums / counts
     return means
 
 
@@ -153,27 +154,14 @@ def slot_sizes(slots: Labels, n_slots: int) -> Array:
     return sum_pixels(slots, n_slots)[:, 0].astype(np.int64)
 
 
-def sum_by_slot(slots: Labels, n_slots: int, values: Array | None = None) -> tuple[Array, Array]:
-    """Return the rows of `sum_pixels` in two parts: whole sizes, and sums."""
-    rows = sum_pixels(slots, n_slots, values)
-    return rows[:, 0].astype(np.int64), np.ascontiguousarray(rows[:, 1:])
-
-
 class BandSums(NamedTuple):
-    """The rows of `sum_bands` in parts."""
-
-    sizes: Array
     sums: Array
     counts: Array
 
-    @property
-    def means(self) -> Array:
-        return band_means(np.column_stack(self))
 
-
-def band_sums(slots: Labels, n_slots: int, raster: Raster | None = None) -> BandSums:
-    rows = sum_bands(slots, n_slots, raster)
-    return BandSums(rows[:, 0].astype(np.int64), *np.hsplit(rows[:, 1:], 2))
+def band_sums(slots: Labels, n_slots: int, raster: Raster) -> BandSums:
+    """Return the sums and the counts of `sum_bands` apart."""
+    return BandSums(*np.hsplit(sum_bands(slots, n_slots, raster)[:, 1:], 2))
 
 
 @kernel

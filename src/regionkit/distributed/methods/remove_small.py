@@ -11,7 +11,6 @@ from regionkit.distributed.engine.labels import LazyLabels
 from regionkit.distributed.engine.pieces import Pieces, pack_labels, paint
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tally import ANYWHERE, Tally, combine_by_id
-from regionkit.regions.editing.remove_small import remove_small as remove_small
 from regionkit.regions.sums import slot_sizes
 
 

@@ -77,7 +77,8 @@ def merge_small(
     sizes = regions[:, 0].copy()
     if raster is not None:  # the sums go into units of about the image's range
         low, high = raster.value_range
-        regions[:, 1 : 1 + raster.n_channels] /= high / 2 - low / 2 or 1
+        for band_sums in regions.T[1 : 1 + raster.n_channels]:
+            band_sums /= high / 2 - low / 2 or 1
     has_small_end = (sizes < min_size)[boundaries.edges].any(axis=1)
     lengths = boundaries.lengths(tuple(pixel_size / pixel_size.min()))[has_small_end, None]
     merges = _merge(regions, boundaries.edges[has_small_end], lengths, float(min_size))

@@ -182,7 +182,7 @@ def sum_graph(
 def _to_graph(sums: RegionSums, spacing: tuple[float, float, float]) -> RegionGraph:
     """Turn the sums into means, and the rows into ids."""
     used, lengths = np.flatnonzero(sums.sizes[1:]) + 1, sums.lengths(spacing)
-    sizes, means = sums.sizes[used].astype(np.int64), band_means(sums.regions)[used]
+    sizes, means = sums.sizes[used].astype(np.int64), band_means(sums.regions).take(used, axis=0)
     graph = RegionGraph(sums.ids[used], sizes, sums.ids[sums.edges], lengths)
     if (n_bands := means.shape[1]) == 0:
         return graph

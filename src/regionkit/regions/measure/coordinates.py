@@ -30,7 +30,8 @@ def total_coordinates(
     _add_coordinates(scan, second_order, table)
     used = np.flatnonzero(table[:, -1, COUNT] > 0)
     fields = spread_fields(table[:, -len(origin) :], used, PRODUCTS if second_order else SUM)
-    fields[LOW : HIGH + 1] += np.array(origin)[:, None]
+    if any(origin):
+        fields[LOW : HIGH + 1] += np.array(origin)[:, None]
     return used, fields
 
 

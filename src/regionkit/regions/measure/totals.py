@@ -1,6 +1,6 @@
 """All measurements of a table together. Threads total a strip each, and Dask a chunk each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +18,14 @@ from regionkit.regions.measure.properties.bounding_box import BoundingBox
 from regionkit.regions.measure.properties.centroid import Centroid
 from regionkit.regions.measure.properties.convex_hull import ConvexHull
 from regionkit.regions.measure.properties.intensity import Intensity
-from regionkit.regions.measure.properties.moments import Moments
+from regionkit.regions.measure.properties.moments import SecondMoments
 from regionkit.regions.measure.properties.perimeter import Perimeter
 from regionkit.regions.measure.row_runs import scan_rows
 from regionkit.regions.measure.spreads import Spread, merge_spreads
 from regionkit.regions.sums import known_samples
 
 MEASUREMENTS: list[type[Measurement]] = [
-    Area, BoundingBox, Centroid, Perimeter, Moments, ConvexHull, Intensity
+    Area, BoundingBox, Centroid, Perimeter, SecondMoments, ConvexHull, Intensity
 ]  # fmt: skip
 """In the order of their columns."""
 
@@ -53,15 +53,15 @@ class Totals(NamedTuple):
         coordinates = Spread(*self.coordinates)
         sizes = _pixel_sizes(coordinates, options)
         areas = coordinates.counts[0] * sizes.prod(axis=0)
-        table = {"label": self.ids}
+        geometry, table = RegionGeometry(coordinates, sizes, areas, options), {"label": self.ids}
         for each in self.measurements:
-            table |= each.report(RegionGeometry(coordinates, sizes, areas, options))
+            table |= each.report(geometry)
         return table
 
 
-def measurements_for(groups: Collection[str]) -> list[type[Measurement]]:
+def measurements_for(groups: frozenset[str]) -> list[type[Measurement]]:
     """Return the measurements that give these groups of columns."""
-    return [kind for kind in MEASUREMENTS if any(group in groups for group in kind.groups)]
+    return [kind for kind in MEASUREMENTS if not groups.isdisjoint(kind.groups)]
 
 
 def total_regions(
@@ -70,7 +70,7 @@ def total_regions(
     """Total a block of the image. The raster covers the block, and the labels a window round it."""
     kinds, ndim = measurements_for(options.groups), len(options.spacing)
     second_order = any(kind.needs_second_moments for kind in kinds)
-    framed, ids = to_slots(labels.reshape(window.shape))
+    framed, ids = to_slots(labels.reshape(-1, *labels.shape[-2:]))
     inside = block.within(window)
     slots, margin = frozen(framed[inside]), tuple(axis.start for axis in inside)
     values, known = (None, None) if raster is None else known_samples(raster)
@@ -81,7 +81,7 @@ def total_regions(
         strip = Strip(scan, len(ids), used, ndim, block.start, framed, margin, values, known)
         return Totals(ids[used], coordinates, [kind.total(strip) for kind in kinds])
 
-    depth, height, width = block.shape
+    depth, height, width = slots.shape
     span_size = min(_LEAST_SPAN + _PIXELS_PER_SLOT * len(ids), _MOST_SPAN)
     return merge_totals(
         parallel_map(total_strip, spans(depth * height, width, span_size=span_size))

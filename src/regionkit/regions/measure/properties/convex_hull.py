@@ -55,7 +55,8 @@ class ConvexHull(Measurement):
         return type(self)(extents, len(rows))
 
     def report(self, geometry: RegionGeometry) -> Table:
-        groups, columns = geometry.options.groups, {}
+        groups = geometry.options.groups
+        columns: Table = {}
         areas, least, greatest = self._measure(geometry.pixel_sizes, "feret" in groups)
         if "convex" in groups:
             columns |= {"convex_area": areas, "solidity": geometry.areas / areas}
@@ -66,7 +67,7 @@ class ConvexHull(Measurement):
     def _measure(self, pixel_sizes: Array, feret: bool) -> Array:
         counts = np.bincount(self.sums[:, REGION], minlength=self.n_regions)
         offsets, grouped = np.r_[0, counts.cumsum()], np.empty_like(self.sums)
-        _counting_sort(self.sums, offsets.copy(), grouped)
+        _counting_sort(self.sums, offsets.copy(), grouped)  # `argsort` takes 3 times as long
         measure = measure_planar_hulls if len(pixel_sizes) == 2 else measure_solid_hulls
         sizes = np.broadcast_to(pixel_sizes.T, (self.n_regions, len(pixel_sizes))).copy()
         marks = offsets.searchsorted(np.arange(_EXTENTS_PER_TASK, offsets[-1], _EXTENTS_PER_TASK))

@@ -11,7 +11,7 @@ from regionkit._core.threads import parallel_map, spans
 from regionkit.regions.measure.measurement import Measurement, RegionGeometry, by_axis
 
 
-class Moments(Measurement):
+class SecondMoments(Measurement):
     groups = ("moments",)
     needs_second_moments = True
 
