@@ -104,7 +104,7 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
-        return self.callback(**self.arguments(ctx))
+        return ctx.invoke(self.callback, **self.arguments(ctx))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows: dict[str, list[tuple[str, str]]] = collections.defaultdict(list, {OWN.title: []})

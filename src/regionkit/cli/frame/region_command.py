@@ -114,7 +114,7 @@ class RegionCommand(Command):
     def invoke(self, ctx: click.Context) -> None:
         from regionkit.cli.frame.region_run import run_job
 
-        run_job(self.job(ctx))
+        ctx.invoke(run_job, self.job(ctx))
 
     def job(self, context: click.Context) -> Job:
         """Sort the options into the method's arguments, its files and the job's own fields."""
@@ -142,7 +142,8 @@ class RegionCommand(Command):
                     yield (option.opts if value else option.secondary_opts or option.opts)[-1]
                 else:
                     text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
-                    yield f"{max(option.opts, key=len)}={text}"
+                    flag = max(option.opts, key=len)
+                    yield from [f"{flag}={text}"] if flag.startswith("--") else [flag, str(text)]
 
 
 def region_command(

@@ -1,4 +1,6 @@
 import csv
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -64,3 +66,12 @@ def test_the_pages_command_reproduces_any_cut_of_its_hierarchy(run, photo, asked
     for count in (7, page.hierarchy.n_leaves):
         run(*words, "-n", count, "-o", "cut.npy")
         assert np.array_equal(np.load("cut.npy"), page.hierarchy.cut(count))
+
+
+@pytest.mark.parametrize("words", ["superpixels -n 7 --no-learned", "kmeans -k 3 --space lab"])
+def test_the_command_on_a_page_gives_its_labels_again(run, words):
+    np.save("noise.npy", np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8))
+    run(*words.split(), "noise.npy", "-o", "a.html", "-o", "first.npy")
+    shown = re.search(r'"command":"regionkit ([^"]*)"', Path("a.html").read_text("utf-8"))[1]
+    run(*shlex.split(shown), "-o", "again.npy")
+    assert np.array_equal(np.load("first.npy"), np.load("again.npy"))

@@ -128,3 +128,7 @@ def test_snake_finds_a_hole_from_each_kind_of_start(run):
 def test_mistakes_are_explained(run, arguments, status, message):
     save_points("line.csv", [(i, 2 * i) for i in range(9)])
     assert message in run(*arguments.split(), status=status).stderr
+
+
+def test_options_that_do_not_go_together_get_the_usage(run):
+    assert run("fit", "points.csv", "--many", status=2).stderr.startswith("Usage:")

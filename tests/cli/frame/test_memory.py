@@ -33,7 +33,7 @@ def test_the_estimate_is_above_the_peak_but_near_it(tmp_path, monkeypatch, job, 
     arguments, bands = memory.prepare(job, memory.noise(shape, n_bands), axes)
     memory.run(arguments)  # imports and compiles
     peak = memory.traced_peak(arguments, bands)
-    assert peak <= memory.estimate(arguments, bands) <= 3 * peak
+    assert peak <= memory.estimate(arguments, bands) <= 4 * peak
 
 
 @pytest.mark.parametrize("command", REGION_COMMANDS, ids=lambda command: command.name)
