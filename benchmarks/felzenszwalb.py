@@ -16,7 +16,7 @@ from benchmarks.scenes import KINDS, Scene
 from regionkit._core.box import Box
 from regionkit.image.arguments import as_raster
 from regionkit.segmentation.felzenszwalb.block import ImageBlock, sweep_block
-from regionkit.segmentation.felzenszwalb.method import make_plan
+from regionkit.segmentation.felzenszwalb.method import plan_sweeps
 
 OPTIONS = {"scale": 300, "sigma": 0.8, "min_size": 20, "connectivity": None}
 SIDES = (2000, 6325)
@@ -76,7 +76,7 @@ def _cost(image):
 def _seam_bytes(image, side):
     """Return the size of what a chunk with neighbours on all sides hands up the tree."""
     raster = as_raster(image)
-    plan = make_plan(raster, **OPTIONS)
+    plan = plan_sweeps(raster, **OPTIONS)
     window = Box.of(raster.bands.shape[:3])
     box = window._replace(start=(0, MARGIN, MARGIN), stop=(1, MARGIN + side, MARGIN + side))
     block = ImageBlock(box, window, raster.samples, None)

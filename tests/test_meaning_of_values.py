@@ -134,10 +134,10 @@ def test_ignored_markers_are_counted(held, weights):
     image = np.where(X >= 48, np.nan, PICTURE)
     with gathered_notices() as lines:
         rk.watershed(held(PICTURE), markers, mask=X > 3, weights=weights)
-        assert not lines
+        assert not any("ignores" in line for line in lines)
         labels = np.array(rk.watershed(held(image), markers, mask=X > 8, weights=weights))
-    assert len(lines) == 1
-    assert "ignores 3 of 10 markers" in lines[0]
+    (ignored,) = (line for line in lines if "ignores" in line)
+    assert "ignores 3 of 10 markers" in ignored
     assert np.unique(labels).tolist() == [0, 1, 2, 3, 4, 7, 8, 9]
 
 

@@ -7,7 +7,6 @@ from regionkit.distributed.engine.chunks import from_array, grid_of, map_chunks
 from regionkit.distributed.engine.labels import as_lazy_classes
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.windows import Tile
-from regionkit.regions.components.method import components as components
 from regionkit.regions.components.method import label_classes
 
 as_any_classes = as_lazy_classes

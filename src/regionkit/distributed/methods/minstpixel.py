@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box
-from regionkit.distributed.engine.chunks import from_array, from_values, map_chunks, to_array
+from regionkit.distributed.engine.chunks import from_values, map_chunks, to_array
 from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.tree import gather
@@ -91,31 +91,16 @@ def _part_for(box: Box, seed_plan: SeedPlan) -> SeedPlan:
 
 def _pieces_at(raster: LazyRaster, pixels: Array) -> tuple[Labels, int]:
     """Return the piece of the valid pixels in which each of some lies, and the count of pieces."""
-    grid, pieces = raster.grid, np.ones(len(pixels), np.int64)
-    if raster.n_valid == grid.size:
-        return pieces, 1
+    if raster.n_valid == raster.grid.size:
+        return np.ones(len(pixels), np.int64), 1
     valid = to_array(map_chunks(_valid, raster.tiles(filled=False)), np.bool_)
-    blocks = from_array(components(valid, connectivity=2 * raster.ndim), grid)
-    places = np.array(np.unravel_index(pixels, grid.shape))
-    chunk_ends = map(np.cumsum, grid.chunks)
-    indices = [
-        np.searchsorted(ends, at, "right") for ends, at in zip(chunk_ends, places, strict=True)
-    ]
-    chunks = np.ravel_multi_index(indices, list(map(len, grid.chunks)))
-    order = np.argsort(chunks)
-    parts = np.split(places[:, order], np.searchsorted(chunks[order], range(1, len(grid.boxes))), 1)
-    wanted = from_values(grid, dict(zip(grid.boxes, parts, strict=True)))
-    found, largest = zip(*gather(map_chunks(_pick, blocks, grid, wanted)), strict=True)
-    pieces[order] = np.concatenate(found)
-    return pieces, max(largest)
+    pieces = da.asarray(components(valid, connectivity=2 * raster.ndim))
+    found, count = da.compute(pieces.vindex[np.unravel_index(pixels, raster.shape)], pieces.max())
+    return found, int(count)
 
 
 def _valid(tile: Tile[Raster]) -> Mask:
     return np.ones(tile.box.shape, np.bool_) if tile.data.valid is None else tile.data.valid
-
-
-def _pick(labels: Labels, box: Box, places: Array) -> tuple[Labels, int]:
-    return labels[tuple((places.T - box.start).T)], int(labels.max())
 
 
 def _as_ids(names: Array) -> Array:

@@ -1,6 +1,7 @@
 """``objects`` of a Dask array: levels from the whole image, and shapes from windows with a halo."""
 
 import functools
+from typing import cast
 
 import dask.array as da
 import numpy as np
@@ -11,10 +12,10 @@ from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile
-from regionkit.distributed.methods.remove_small import remove_small
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, halo
 from regionkit.regions.components.method import components, label_classes
+from regionkit.regions.editing.remove_small import remove_small
 from regionkit.segmentation.objects.finding import ObjectOptions, find_by_levels, find_by_threshold
 from regionkit.segmentation.objects.grey import apply_prefilter, despeckled_grey
 from regionkit.segmentation.objects.levels import NO_PREFILTER, Levels, Prefilter, estimate_levels
@@ -40,7 +41,9 @@ def run(raster: LazyRaster, options: ObjectOptions) -> da.Array:
     in_windows = options if is_local else options._replace(min_size=0)
     found, inside = map_chunks(_find, tiles, prefilter, levels, in_windows).split(2)
     labels = stitch(map_chunks(_confirm, found, overlapping(inside)), agree=False)
-    return labels if is_local else components(remove_small(labels, options.min_size))
+    if is_local:
+        return labels
+    return cast(da.Array, components(remove_small(labels, options.min_size)))
 
 
 def _blur_halo(raster: LazyRaster, prefilter: Prefilter) -> Array:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask, label_dtype
-from regionkit._core.box import Box, Triple
+from regionkit._core.box import Box
 from regionkit._core.ids import look_up
-from regionkit._core.jit import kernel
 from regionkit._core.sort import weight_order
 from regionkit._core.threads import get_threads, parallel_map
 from regionkit._core.tiles import tile_counts
@@ -93,8 +92,8 @@ def sweep_block(
 
     def paint(tile: tuple[Box, Array, Labels]) -> None:
         box, components, table = tile
-        corner = tuple(map(operator.sub, box.start, block.box.start))
-        _paint_tile(table, components, plan.neighbours.frame, labels, corner)
+        inside = tuple(slice(width, -width or None) for width in plan.neighbours.frame)
+        labels[box.within(block.box)] = look_up(table, components)[inside]
 
     seam_labels = np.arange(root.n_seam_nodes, dtype=labels.dtype)
     parallel_map(paint, _tile_tables(root, seam_labels, iter(closed_labels)))
@@ -112,20 +111,6 @@ def _number_closed(root: _Subtree) -> tuple[Array, list[Array]]:
     return names[order], np.split(
         labels, np.cumsum([part.size for part in by_part[:-1]], dtype=int)
     )
-
-
-@kernel
-def _paint_tile(
-    table: Labels, components: Array, frame: Triple, labels: Labels, corner: Triple
-) -> None:
-    """Look up a tile's components, less their frame, into the labels from a corner on."""
-    depth, height, width = components.shape
-    for z in range(depth - 2 * frame[0]):
-        for y in range(height - 2 * frame[1]):
-            row = components[frame[0] + z, frame[1] + y, frame[2] :]
-            out = labels[corner[0] + z, corner[1] + y, corner[2] :]
-            for x in range(width - 2 * frame[2]):
-                out[x] = table[row[x]]
 
 
 def _sweep_tree(

@@ -76,10 +76,10 @@ def felzenszwalb(
            [1, 1, 2, 2]], dtype=int32)
     """
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    return run(raster, make_plan(raster, scale, sigma, min_size, connectivity))
+    return run(raster, plan_sweeps(raster, scale, sigma, min_size, connectivity))
 
 
-def make_plan(
+def plan_sweeps(
     raster: RasterInfo, scale: float | None, sigma: float, min_size: int, connectivity: int | None
 ) -> FelzenszwalbPlan:
     """Check the options, and put them in the terms of the sweeps."""

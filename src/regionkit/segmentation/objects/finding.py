@@ -133,8 +133,8 @@ def _split_touching(clumps: Labels, count: int, raster: Raster) -> tuple[Labels,
     if not is_split.any():
         return clumps, count
     markers, to_split = np.zeros_like(clumps), look_up(is_split, clumps)
+    peaks = peaks[to_split.reshape(-1)[peaks]]
     markers.reshape(-1)[peaks] = count + 1 + np.arange(len(peaks))
-    markers *= to_split  # or watershed would warn of those outside its mask
     part = _occupied_lines(to_split)
     parts = watershed(
         -distances[part], markers[part], weights="relief", mask=to_split[part], spacing=spacing

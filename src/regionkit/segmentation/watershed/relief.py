@@ -14,6 +14,7 @@ from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box, Triple
 from regionkit._core.ids import to_slots
 from regionkit._core.jit import kernel
+from regionkit._core.neighbours import strides_of
 from regionkit._core.notices import notice
 from regionkit.segmentation.watershed.weights import SmoothedImage
 
@@ -31,6 +32,7 @@ class _Ground(NamedTuple):
     is_free: Mask
     """Valid, and not marked. Both arrays are flattened."""
     shape: Triple
+    strides: Array
     top: float
 
 
@@ -44,7 +46,8 @@ def walk_from_markers(image: SmoothedImage, seeds: Labels, box: Box) -> tuple[La
     if pixels.size == 0:
         return np.empty(0, seeds.dtype), np.empty((0, 5))
     slots, ids = to_slots(seeds.reshape(-1)[pixels])
-    ground = _Ground(raster.samples.ravel(), is_free.ravel(), seeds.shape, raster.value_range[1])
+    heights, (_, top) = raster.samples.ravel(), raster.value_range
+    ground = _Ground(heights, is_free.ravel(), seeds.shape, strides_of(seeds.shape), top)
     sums = np.zeros((len(ids), 5))
     _walk(ground, pixels, slots, sums)
     return ids[sums[:, _SIZE] > 0], sums[sums[:, _SIZE] > 0]
@@ -76,21 +79,28 @@ def choose_rule(
 @kernel
 def _walk(ground: _Ground, pixels: Array, slots: Labels, sums: Array) -> None:
     """Add each marked pixel, and the walks that start at it, to its marker's row of ``sums``."""
-    heights, is_free, shape, top = ground
+    heights, is_free, shape, strides, top = ground
     for i in range(pixels.size):
-        row, start, stride = sums[slots[i]], pixels[i], heights.size
+        row, start = sums[slots[i]], pixels[i]
         row[_SIZE] += 1
         row[_HEIGHT] += heights[start]
-        for length in shape:
-            stride //= length
-            at = start // stride % length
-            for step, room in ((-stride, at), (stride, length - 1 - at)):
+        for axis in range(3):
+            for step in (-strides[axis], strides[axis]):
+                # Most pixels of a large marker lie inside it, and are spared the divisions.
+                if not (0 <= start + step < heights.size and is_free[start + step]):
+                    continue
+                at = start // strides[axis] % shape[axis]
+                room = at if step < 0 else shape[axis] - 1 - at
+                steps, ups, downs = 0, 0, 0
                 for here in range(start, start + step * min(room, WALK_LENGTH), step):
                     if not is_free[here + step]:
                         break
-                    row[_WALKS] += here == start
-                    before, after = float(heights[here]), float(heights[here + step])
-                    # A small basin ends within the walk, on the plateau around it.
-                    if min(before, after) < top:
-                        row[_STEPS] += 1
-                        row[_RISES] += np.sign(after - before)
+                    before, after = heights[here], heights[here + step]
+                    steps += 1
+                    ups, downs = ups + (after > before), downs + (after < before)
+                    if after >= top:  # a small basin ends within the walk
+                        break
+                if ups or downs:  # a level walk may run along the floor of a valley
+                    row[_WALKS] += 1
+                    row[_STEPS] += steps
+                    row[_RISES] += ups - downs
