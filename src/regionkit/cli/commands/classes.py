@@ -26,7 +26,7 @@ from regionkit.io.output_formats import Trait, has_trait
 _CUBE_SUFFIX = ".cube.png"
 _MOST_CUBE_PIXELS = 1 << 22
 _RGB_COLOURS = 1 << 24
-# These follow the methods' own constants, whose modules are slow to import.
+# About the methods' own figures, which is close enough for an estimate of memory.
 _SAMPLED_PIXELS = 1 << 20
 _SAMPLED_VALUES = 1 << 24
 

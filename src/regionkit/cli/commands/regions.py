@@ -14,7 +14,7 @@ from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.tables import write_table
 
-# These follow the methods' own constants, whose modules are slow to import.
+# About the methods' own figures, which is close enough for an estimate of memory.
 _TILE_PIXELS = 1 << 18
 _LARGE_TILE_VOXELS = 1 << 21
 _LEAVES_PER_REGION = 4

@@ -48,16 +48,21 @@ class Keyword(Option):
     """An option that is a public function's argument, and is passed on only if it is given.
 
     The help shows the function's default. Without a ``type`` or a ``metavar``, the choices are
-    those of the argument's ``Literal``.
+    those of the argument's ``Literal``. ``lists`` ends the help with what only the library knows.
     """
 
     functions: Sequence[str] = ()
 
     def __init__(
-        self, *names: str, of: str | None = None, any_case: bool = False, **settings: Any
+        self,
+        *names: str,
+        of: str | None = None,
+        any_case: bool = False,
+        lists: Callable[[], str] = str,
+        **settings: Any,
     ) -> None:
         super().__init__(*names, default=None, **settings)
-        self._of, self._any_case = of, any_case
+        self._of, self._any_case, self._lists = of, any_case, lists
         self._has_choices = not (self.is_flag or {"type", "metavar"} & settings.keys())
 
     def for_functions(self, functions: Sequence[str]) -> "Keyword":
@@ -75,7 +80,7 @@ class Keyword(Option):
 
     @property
     def help(self) -> str | None:
-        text = self._help or ""
+        text = (self._help or "") + self._lists()
         if "[default:" in text or (default := self.parameter.default) is None or default is False:
             return text
         shown = self.opts[0].removeprefix("--") if default is True else default

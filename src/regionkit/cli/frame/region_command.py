@@ -35,6 +35,12 @@ def _export_options(**given: Any) -> object:
     return ExportOptions(**given)
 
 
+def _measurement_groups() -> str:
+    from regionkit.regions.measure.totals import MEASUREMENTS
+
+    return ", ".join(group for kind in MEASUREMENTS for group in kind.groups) + "."
+
+
 _OUTPUT_OPTIONS = Section("Outputs").of(
     Option(
         "-o",
@@ -76,7 +82,8 @@ _EXPORT_OPTIONS = Section("Polygons and tables", "export", _export_options).of(
         of="write",
         metavar="GROUPS",
         callback=lambda _, __, text: text and text.replace(",", " ").split(),
-        help="What tables hold, from area,bbox,centroid,perimeter,moments,intensity,convex,feret.",
+        help="What tables hold, as a list like area,bbox. The groups are ",
+        lists=_measurement_groups,
     ),
     Keyword(
         "--layer",
