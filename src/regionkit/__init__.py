@@ -7,13 +7,7 @@ import lazy_loader
 
 from regionkit._core.routing import set_step_finder as _set_step_finder
 from regionkit.dispatch import find_step as _find_step
-from regionkit.dispatch import with_twin as _with_twin
 
 _set_step_finder(_find_step)
 
-_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-
-def __getattr__(name: str) -> object:
-    value = globals()[name] = _with_twin(name, _load(name))
-    return value
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

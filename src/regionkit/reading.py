@@ -170,8 +170,7 @@ def read_bands(
 
 def _as_label_image(image: Image) -> Image:
     """Return the labels that an image holds, with its place."""
-    from regionkit.image.labels import as_labels
-    from regionkit.regions.components.method import declared_valid
+    from regionkit.image.labels import as_labels, declared_valid
 
     if is_lazy(image):
         from regionkit.distributed.engine.chunks import to_array

@@ -1,6 +1,7 @@
 """How much memory this process may use, and whether a job fits in it."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -8,6 +9,7 @@ from pathlib import Path, PurePosixPath
 _ALWAYS_FITS = 128 << 20
 # The rest is left to the system, the interpreter and other programs.
 _SHARE_FOR_A_JOB = 0.8
+_LARGEST_REUSED_BLOCK = 31 << 20  # glibc goes no further than 32 MiB
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 
@@ -35,6 +37,16 @@ def check_fits(n_bytes: int, what: str) -> None:
             f"{what} needs about {n_bytes / 1e9:,.1f} GB of memory, "
             f"and only {_SHARE_FOR_A_JOB * usable_memory() / 1e9:,.1f} GB can be used here"
         )
+
+
+@functools.cache
+def reuse_freed_blocks() -> None:
+    """Free one large, untouched block, as any program that has handled a large array has done.
+
+    glibc reuses freed blocks only up to the largest that it has seen freed, and faults the rest in
+    anew. That would add a fifth to the time for a thumbnail.
+    """
+    bytes(_LARGEST_REUSED_BLOCK)
 
 
 def _cgroup_limit_files() -> Iterator[Path]:

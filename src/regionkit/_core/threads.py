@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from regionkit._core.checks import check_count
+from regionkit._core.memory import reuse_freed_blocks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,6 +60,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     The caller works too, so nested calls cannot deadlock. After an error or Ctrl-C no further
     item starts.
     """
+    reuse_freed_blocks()
     pending = deque(enumerate(items))
     if len(pending) < 2 or (threads := get_threads()) == 1:
         return [work(item) for _, item in pending]

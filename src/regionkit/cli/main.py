@@ -19,7 +19,6 @@ from regionkit.cli import commands
 from regionkit.cli.frame.messages import MISTAKES, describe, said_notices
 from regionkit.cli.frame.options import Command
 
-_LARGEST_REUSED_BLOCK = 31 << 20  # glibc goes no further than 32 MiB
 _COLLECT_GARBAGE_AFTER = 100_000  # new objects; importing Numba makes about that many
 
 
@@ -74,9 +73,6 @@ def main() -> NoReturn:
     """Run the command on a thread of its own, so that Ctrl-C never waits for compiled code."""
     # Our matrices are small, and BLAS's waiting threads would spin on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # glibc reuses freed blocks only up to the largest that it has seen freed, and faults the rest
-    # in anew. This one is never touched. The library leaves its host's allocator alone.
-    bytes(_LARGEST_REUSED_BLOCK)
     gc.set_threshold(_COLLECT_GARBAGE_AFTER)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     _set_up_output()

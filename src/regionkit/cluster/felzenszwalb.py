@@ -90,7 +90,7 @@ def accepts(rise: Any, size: Any, scale: float) -> bool:
 
 
 @inline
-def join(parent: Parents, nodes: Array, a: np.uint32, b: np.uint32) -> np.uint32:
+def join_by_size(parent: Parents, nodes: Array, a: np.uint32, b: np.uint32) -> np.uint32:
     """Join two roots under the larger, add their ``size`` fields, and return the new root."""
     a_size, b_size = nodes[a]["size"], nodes[b]["size"]
     root = a if a_size >= b_size else b
@@ -109,7 +109,7 @@ def _merge(parent: Parents, nodes: Array, ends: Array, weights: Array, scale: fl
             and accepts(weight - nodes[a]["level"], nodes[a]["size"], scale)
             and accepts(weight - nodes[b]["level"], nodes[b]["size"], scale)
         ):
-            nodes[join(parent, nodes, a, b)]["level"] = weight
+            nodes[join_by_size(parent, nodes, a, b)]["level"] = weight
 
 
 @kernel
@@ -118,7 +118,7 @@ def _absorb_small(parent: Parents, nodes: Array, ends: Array, min_size: int) -> 
     for i in range(len(ends)):
         a, b = find(parent, ends[i, 0]), find(parent, ends[i, 1])
         if a != b and min(nodes[a]["size"], nodes[b]["size"]) < min_size:
-            join(parent, nodes, a, b)
+            join_by_size(parent, nodes, a, b)
 
 
 @kernel

@@ -7,9 +7,8 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.ids import to_slots
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.regions.sums import band_means, sum_bands
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from regionkit._core.memory import check_fits
 from regionkit._core.notices import notice
 from regionkit._core.routing import is_dask, on_dask
-from regionkit.image.foreign import ChannelAxis, as_array, native, native_labels
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.foreign import as_array, native, native_labels
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.masks import as_mask
 from regionkit.image.raster import Raster, RasterInfo, as_spacing
 from regionkit.image.same_place import check_same_place

@@ -4,14 +4,13 @@ None of these libraries is imported to test a type: a caller who holds such an o
 """
 
 import sys
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.routing import is_dask
-
-ChannelAxis: TypeAlias = int | Literal["auto"] | None
+from regionkit.image.image import ChannelAxis
 
 
 def native(value: Any, channel_axis: ChannelAxis = "auto") -> Any:

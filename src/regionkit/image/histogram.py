@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from regionkit._core.checks import check_count
 from regionkit._core.threads import spans
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import Raster
 
 BINS = 16

@@ -284,6 +284,7 @@ class Image:
 
 
 ImageLike: TypeAlias = Image | ArrayLike
+ChannelAxis: TypeAlias = int | Literal["auto"] | None
 
 
 def _kept(name: str, span: Span, length: int) -> range:

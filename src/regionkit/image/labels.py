@@ -5,9 +5,10 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.ids import renumber, to_slots
+from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_image, check_loadable, check_not_a_batch
-from regionkit.image.foreign import ChannelAxis, native, native_labels
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.foreign import native, native_labels
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.masks import as_mask, silhouette
 
 
@@ -54,10 +55,31 @@ def as_classes(classes: ImageLike, name: str = "classes") -> Array:
     return array
 
 
+@on_dask("engine.labels")
+def as_any_labels(
+    labels: ImageLike, image: ImageLike | None = None, mask: ArrayLike | None = None
+) -> Labels:
+    """Check labels. If any argument is lazy they are too, and tell only their ``shape``."""
+    return as_labels(labels, mask=mask)
+
+
+@on_dask("engine.labels")
+def as_any_classes(classes: ImageLike, name: str) -> tuple[Array, Mask | None]:
+    """Return a checked class array, lazy if it was given so, and the pixels that it calls valid."""
+    return as_classes(classes, name), declared_valid(classes)
+
+
+def declared_valid(classes: ImageLike) -> Mask | None:
+    """Return the pixels that a class image itself calls valid, if it says."""
+    if isinstance(classes, Image):
+        return classes.mask if classes.indices is None else classes.stored_mask
+    return ~np.ma.getmaskarray(classes) if isinstance(classes, np.ma.MaskedArray) else None
+
+
 def as_image_of(
     image: ImageLike, shape: tuple[int, ...], channel_axis: ChannelAxis = "auto"
 ) -> Image:
-    """Check the image that goes with labels of this shape, which settles its channel axis."""
+    """Check the image that goes with labels of this shape, which decides its channel axis."""
     checked = image_beside(image, shape, channel_axis)
     if checked.bands.shape[:-1] != shape:
         raise ValueError(

@@ -51,3 +51,9 @@ def fill_gaps(bands: Array, nodata: float | None, valid: Mask | None) -> Array:
             )
             values[holes] = values[tuple(axis[holes] for axis in nearest)]
     return filled
+
+
+def valid_rows(samples: Array, valid: Mask | None) -> Array:
+    """Return the valid pixels of (..., C) samples as (N, C) rows."""
+    rows = samples.reshape(-1, samples.shape[-1])
+    return rows if valid is None else rows.compress(valid.reshape(-1), axis=0)

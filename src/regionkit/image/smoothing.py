@@ -18,6 +18,7 @@ Floats: TypeAlias = NDArray[np.float32]
 
 _MOST_SIGMA = 100
 _SIGMAS_IN_RADIUS = 4
+_TINY = np.finfo(np.float32).tiny
 _ROUNDING_NOISE = np.float32(2.0**-19)
 
 
@@ -142,7 +143,7 @@ def _add_tap(tap: np.float32, before: Floats, centre: Floats, after: Floats, sum
 def _normalise(sums: Floats, original: Floats, weights: Floats, valid: Mask) -> None:
     """Divide the blurred sums by the weight of the valid pixels that went into them."""
     for i in range(sums.size):
-        mean = sums[i] / weights[i]
+        mean = sums[i] / max(weights[i], _TINY)  # far from valid pixels the weight is 0
         # Beside missing pixels, the division's rounding would roughen a flat area.
         is_noise = (weights[i] != 1) & (abs(mean - original[i]) <= _ROUNDING_NOISE * abs(mean))
         sums[i] = original[i] if is_noise | (not valid[i]) else mean

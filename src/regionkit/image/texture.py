@@ -9,8 +9,7 @@ from regionkit._core.arrays import Array
 from regionkit._core.checks import check_number
 from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import axis_sigmas, gaussian

@@ -8,10 +8,10 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.notices import notice
+from regionkit._core.routing import is_dask
 from regionkit.image import cf
 from regionkit.image.calibration import as_floats, calibrated
-from regionkit.image.foreign import ChannelAxis, as_array
-from regionkit.image.image import Image
+from regionkit.image.image import ChannelAxis, Image
 from regionkit.image.opacity import is_opacity
 from regionkit.image.stacking import stack_bands
 from regionkit.image.stale_attributes import current_attributes
@@ -27,7 +27,7 @@ def from_data_array(array: Any, channel_axis: ChannelAxis, calibrate: bool) -> I
     """Return an image, or a bare array if the names of the dimensions do not tell the axes."""
     attributes = current_attributes(array, calibrate)
     if (named := _named_axes(array, channel_axis)) is None:
-        return _bare_values(as_array(array), attributes, calibrate)
+        return _bare_values(_values(array), attributes, calibrate)
     array, dimensions = named
     spatial = [dimensions[axis] for axis in "ZYX" if axis in dimensions]
     if spatial != [name for name in array.dims if name in spatial]:
@@ -37,7 +37,7 @@ def from_data_array(array: Any, channel_axis: ChannelAxis, calibrate: bool) -> I
     count = array.shape[-1] if "C" in dimensions else 1
     names = _band_names(bands, attributes, count)
     place = _place(array, dimensions)
-    pixels, stored = as_array(array), np.dtype(array.encoding.get("rasterio_dtype", array.dtype))
+    pixels, stored = _values(array), np.dtype(array.encoding.get("rasterio_dtype", array.dtype))
     *colours, last = [name.lower() for name in names or [""]]
     has_alpha = last in _ALPHA_NAMES and tuple(colours) in _RGB_NAMES + _GREY_NAMES
     if not has_alpha and bands == [1, 2, 3, 4] and stored == np.uint8 and pixels.ndim == 3:
@@ -88,6 +88,10 @@ def _placed(variable: Any, dataset: Any) -> Any:
     """Attach the grid mapping, which ``open_dataset`` leaves as a variable of its own."""
     name = _grid_mapping_name(variable)
     return variable.assign_coords({name: dataset[name]}) if name in dataset.data_vars else variable
+
+
+def _values(array: Any) -> Any:
+    return array.data if is_dask(array.data) else array.to_numpy()
 
 
 def _named_axes(array: Any, channel_axis: ChannelAxis) -> tuple[Any, dict[str, Any]] | None:

@@ -13,7 +13,7 @@ POINT_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xy")
 _TIFF_SUFFIXES = ".tif .tiff .btf .lsm .ndpi .qptiff .scn .stk .svs"
 
 
-class Format(NamedTuple):
+class InputFormat(NamedTuple):
     name: str
     signature: bytes | None
     """A regular expression for the start of a file."""
@@ -27,25 +27,27 @@ class Format(NamedTuple):
     """Whether one file can hold several images."""
 
 
-TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", _TIFF_SUFFIXES, "tiff.file.read_tiff", "GTiff", True)
-VRT = Format("VRT", rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<VRTDataset", ".vrt", None, "VRT")
-ZARR = Format("Zarr", None, ".zarr", "zarr_files.read_zarr", has_series=True)
-ENVI = Format("ENVI", None, ".bil .bip .bsq .envi", None, "ENVI")
-ESRI_RAW = Format("Esri BIL", None, ".flt", None, "EHdr")
-MICROSCOPE = Format("CZI, ND2, LIF", None, ".czi .lif .nd2", "bio.read_bio", has_series=True)
+TIFF = InputFormat(
+    "TIFF", rb"II[*+]\0|MM\0[*+]", _TIFF_SUFFIXES, "tiff.file.read_tiff", "GTiff", True
+)
+VRT = InputFormat("VRT", rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<VRTDataset", ".vrt", None, "VRT")
+ZARR = InputFormat("Zarr", None, ".zarr", "zarr_files.read_zarr", has_series=True)
+ENVI = InputFormat("ENVI", None, ".bil .bip .bsq .envi", None, "ENVI")
+ESRI_RAW = InputFormat("Esri BIL", None, ".flt", None, "EHdr")
+MICROSCOPE = InputFormat("CZI, ND2, LIF", None, ".czi .lif .nd2", "bio.read_bio", has_series=True)
 FORMATS = (
     TIFF,
-    Format("PNG", rb"\x89PNG", ".png", "pictures.read_png", "PNG"),
-    Format("JPEG", rb"\xff\xd8", ".jpeg .jpg", "pictures.read_jpeg", "JPEG"),
-    Format("JPEG 2000", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", ".j2k .jp2", None, "JP2OpenJPEG"),
-    Format("WebP", rb"RIFF....WEBP", ".webp", "pictures.read_webp", "WEBP"),
-    Format("BMP", rb"BM", ".bmp", "pictures.read_bmp", "BMP"),
-    Format("GIF", rb"GIF8", ".gif", "pictures.read_gif", "GIF"),
-    Format("Netpbm", rb"P[1-7][\s#]", ".pam .pbm .pgm .pnm .ppm", "netpbm.read_netpbm", "PNM"),
-    Format("NPY", rb"\x93NUMPY", ".npy", "npy.read_npy"),
+    InputFormat("PNG", rb"\x89PNG", ".png", "pictures.read_png", "PNG"),
+    InputFormat("JPEG", rb"\xff\xd8", ".jpeg .jpg", "pictures.read_jpeg", "JPEG"),
+    InputFormat("JPEG 2000", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", ".j2k .jp2", None, "JP2OpenJPEG"),
+    InputFormat("WebP", rb"RIFF....WEBP", ".webp", "pictures.read_webp", "WEBP"),
+    InputFormat("BMP", rb"BM", ".bmp", "pictures.read_bmp", "BMP"),
+    InputFormat("GIF", rb"GIF8", ".gif", "pictures.read_gif", "GIF"),
+    InputFormat("Netpbm", rb"P[1-7][\s#]", ".pam .pbm .pgm .pnm .ppm", "netpbm.read_netpbm", "PNM"),
+    InputFormat("NPY", rb"\x93NUMPY", ".npy", "npy.read_npy"),
     VRT,
-    Format("Erdas Imagine", rb"EHFA_HEADER_TAG", ".img", None, "HFA"),
-    Format("Esri ASCII", rb"(?i:ncols|nrows)\s+\d", ".asc", None, "AAIGrid"),
+    InputFormat("Erdas Imagine", rb"EHFA_HEADER_TAG", ".img", None, "HFA"),
+    InputFormat("Esri ASCII", rb"(?i:ncols|nrows)\s+\d", ".asc", None, "AAIGrid"),
     ENVI,
     ESRI_RAW,
     ZARR,
@@ -54,7 +56,7 @@ FORMATS = (
 IMAGE_SUFFIXES = frozenset(suffix for it in FORMATS for suffix in it.suffixes.split())
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> InputFormat:
     """Return the format of a file or a Zarr folder."""
     if is_zarr(path) and path.is_dir():
         return ZARR

@@ -16,6 +16,7 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 
+from regionkit.image.georeference import ControlPoint, fit_transform
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.formats import VRT, format_of, head_of
 from regionkit.io.sidecars import sidecars
@@ -148,3 +149,15 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 
 def _name(tag: str) -> str:
     return tag.rpartition("}")[2].lower()
+
+
+def place_of(dataset: Any) -> dict[str, Any]:
+    """Return the ``transform``, ``crs`` and ``control_points`` of an ``Image``."""
+    if not dataset.transform.is_identity and not dataset.transform.is_degenerate:
+        return {"transform": tuple(dataset.transform), "crs": dataset.crs}
+    known, crs = dataset.gcps
+    if not known:  # rasterio gives the identity where a file has no transform
+        return {"crs": dataset.crs}
+    points = tuple(ControlPoint(it.row, it.col, it.x, it.y, it.z or 0.0) for it in known)
+    transform = fit_transform(points)
+    return {"transform": transform, "crs": crs, "control_points": () if transform else points}

@@ -69,7 +69,7 @@ def _place_of_version_1(tags: Mapping[str, Any] | None, transform: object) -> di
     import rasterio
     import tifffile
 
-    from regionkit.io.read.gdal_rasters import place_of
+    from regionkit.io.gdal import place_of
 
     stored = [
         (int(code), "s", 0, value.encode(), True)

@@ -11,9 +11,8 @@ from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_count
 from regionkit._core.ids import to_slots
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.metrics.overlaps import Overlaps, Truth, as_scored, as_truths, overlaps
 from regionkit.regions.components.method import components

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array
 from regionkit.cluster.points import as_vectors
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.histogram import BINS, count_cells, cube_channels, cube_range
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.plot.axes import axes_or_new
 
 if TYPE_CHECKING:

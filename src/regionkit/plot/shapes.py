@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Points
 from regionkit.image.arguments import as_image
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import as_spacing
 from regionkit.plot.axes import axes_or_new
 from regionkit.shapes.curves.points import CurveLike, as_points, list_curves

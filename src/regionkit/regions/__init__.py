@@ -1,1 +1,1 @@
-"""Work on label images. Each folder is one job; ``sums`` and ``arguments`` serve them all."""
+"""Work on label images. Each folder is one job, and the files beside them serve all."""

@@ -11,7 +11,7 @@ from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.missing import missing_samples
 from regionkit.image.raster import Raster, kernel_dtype
-from regionkit.regions.graph.boundaries import Boundaries, find_boundaries, sum_repeated
+from regionkit.regions.boundaries import Boundaries, find_boundaries, sum_repeated
 
 _NO_VALUES = frozen(np.empty((0, 0), np.uint8))
 
@@ -152,16 +152,6 @@ def known_samples(raster: Raster) -> tuple[Array, Array | None]:
 def slot_sizes(slots: Labels, n_slots: int) -> Array:
     """Return the number of pixels in each slot."""
     return sum_pixels(slots, n_slots)[:, 0].astype(np.int64)
-
-
-class BandSums(NamedTuple):
-    sums: Array
-    counts: Array
-
-
-def band_sums(slots: Labels, n_slots: int, raster: Raster) -> BandSums:
-    """Return the sums and the counts of `sum_bands` apart."""
-    return BandSums(*np.hsplit(sum_bands(slots, n_slots, raster)[:, 1:], 2))
 
 
 @kernel

@@ -116,3 +116,10 @@ def test_point_outputs(run, table):
 )
 def test_mistakes_get_a_message(run, table, words, status, cause):
     assert cause in run(*words.split(), status=status).output
+
+
+@pytest.mark.parametrize(("flag", "n_points"), [("--header", 3), ("--no-header", 4)])
+def test_a_first_row_of_numbers_is_what_the_user_says(run, flag, n_points):
+    Path("points.csv").write_text("450,550\n0.1,0.2\n0.2,0.1\n0.9,0.8\n")
+    found = pandas.read_csv(io.StringIO(run("cluster", "points.csv", "-k2", flag).stdout))
+    assert len(found) == n_points

@@ -10,8 +10,8 @@ import tifffile
 import zarr
 
 import regionkit as rk
+from regionkit.io.write.export import Export
 from regionkit.io.write.file import write_export
-from regionkit.io.write.regions import Regions
 
 LABELS = np.kron(np.arange(1, 5).reshape(2, 2), np.ones((16, 16), np.int32))
 
@@ -84,7 +84,7 @@ def test_what_is_shown_gives_colours_and_not_measurements(tmp_path):
     image = rk.Image(np.full((32, 32), 77, np.uint8), "YX")
     red = rk.Image(np.full((32, 32, 3), (255, 0, 0), np.uint8), "YXC")
     for name in ("a.svg", "a.csv"):
-        write_export(tmp_path / name, Regions(LABELS, image, shown=red))
+        write_export(tmp_path / name, Export(LABELS, image, shown=red))
     assert (tmp_path / "a.svg").read_text().count('fill="#ff0000"') == 4
     table = np.genfromtxt(tmp_path / "a.csv", delimiter=",", names=True)
     assert [table[name][0] for name in table.dtype.names if "mean" in name] == [77]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import regionkit as rk
-from regionkit.regions.graph.boundaries import find_boundaries
+from regionkit.regions.boundaries import find_boundaries
 
 label_images = arrays(
     np.int32, array_shapes(min_dims=2, max_dims=3, max_side=6), elements=st.integers(0, 5)

@@ -227,7 +227,7 @@ def test_bad_arguments_are_refused_with_their_cause(options, message):
 
 
 @pytest.mark.parametrize(
-    ("options", "cut", "settled"),
+    ("options", "cut", "chosen"),
     [
         ({}, {"n_regions": 5}, {}),
         ({}, {"region_size": 20}, {"leaves": 480, "evenness": 1}),
@@ -236,9 +236,9 @@ def test_bad_arguments_are_refused_with_their_cause(options, message):
         ({"leaves": 500, "evenness": 0.5}, {"region_size": 20}, {}),
     ],
 )
-def test_the_settled_options_rebuild_the_hierarchy_that_was_cut(options, cut, settled):
+def test_the_chosen_options_rebuild_the_hierarchy_that_was_cut(options, cut, chosen):
     image = PHOTO[:40, :60]
     result = segment_with_tree(image, **options, **cut)
-    assert result.settled == settled
+    assert result.chosen == chosen
     assert np.array_equal(result.labels, rk.segment(image, **options, **cut))
-    assert np.array_equal(result.tree.merges, rk.hierarchy(image, **options, **settled).merges)
+    assert np.array_equal(result.tree.merges, rk.hierarchy(image, **options, **chosen).merges)

@@ -191,7 +191,7 @@ def _write_cube(
     image: "rk.Image", result: "rk.PixelClustering | None", path: Path, **options: Any
 ) -> None:
     if is_lazy(image):  # an even sample shows the same cube
-        from regionkit.distributed.files.lazy_regions import computed
+        from regionkit.distributed.files.lazy_export import computed
 
         shape = image.bands.shape[:-1]
         step = math.ceil((math.prod(shape) / _MOST_CUBE_PIXELS) ** (1 / len(shape)))

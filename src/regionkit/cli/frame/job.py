@@ -10,7 +10,7 @@ from regionkit.cli.frame.reader import Reader
 
 if TYPE_CHECKING:
     import regionkit as rk
-    from regionkit.io.write.regions import ExportOptions
+    from regionkit.io.write.export import ExportOptions
 
 
 class RegionMethod(NamedTuple):

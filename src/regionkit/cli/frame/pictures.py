@@ -29,7 +29,7 @@ def write_drawing(
         z = int(fullest[len(fullest) // 2])
         labels, image = labels[z], image and image.select(z=z)
     if is_lazy(labels):
-        from regionkit.distributed.files.lazy_regions import computed
+        from regionkit.distributed.files.lazy_export import computed
 
         kept = _preview_lines(labels, path)
         labels = np.asarray(labels[..., kept, kept])

@@ -11,9 +11,9 @@ from regionkit.cli.frame.paths import LABELS_SUFFIX, OVERLAY_SUFFIX, STEM
 from regionkit.cli.frame.reader import Reader
 from regionkit.io.output_formats import Trait, has_trait
 from regionkit.io.write.drafts import check_writable
+from regionkit.io.write.export import DEFAULT_LAYER
 from regionkit.io.write.file import check_destination, is_written
 from regionkit.io.write.picture_files import check_picture_path
-from regionkit.io.write.regions import DEFAULT_LAYER
 from regionkit.io.write.replacing import check_overlaps, check_replaceable
 
 PICTURES = ("overlay", "colorize", "mean_colors")

@@ -30,7 +30,7 @@ from regionkit.io.output_formats import list_contents
 
 
 def _export_options(**given: Any) -> object:
-    from regionkit.io.write.regions import ExportOptions
+    from regionkit.io.write.export import ExportOptions
 
     return ExportOptions(**given)
 

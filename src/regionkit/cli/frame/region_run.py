@@ -23,8 +23,8 @@ from regionkit.cli.frame.plan import PICTURES, FilePlan, Files, plan_files
 from regionkit.cli.frame.reader import Reader, pick_channels
 from regionkit.io.output_formats import Trait, has_trait
 from regionkit.io.write.drafts import atomic_path, atomic_paths
+from regionkit.io.write.export import Export
 from regionkit.io.write.file import check_format_holds, prepare_export, write_export
-from regionkit.io.write.regions import Regions
 
 
 class _Done(NamedTuple):
@@ -125,33 +125,33 @@ def _command_line(job: Job, files: Files) -> str:
     return shlex.join(["regionkit", job.method.name, *names, *job.words])
 
 
-def _write_all(files: Files, regions: Regions, outcome: Outcome) -> None:
+def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
     """Write an input's files side by side. If one fails, none appears."""
     writers: dict[Path, Callable[[Path], object]] = {
-        path: functools.partial(write_export, regions=regions) for path in files.outputs
+        path: functools.partial(write_export, export=export) for path in files.outputs
     }
     for option, path in files.named.items():
         draw = functools.partial(
-            write_drawing, option, regions.labels, regions.picture, like=regions.reference
+            write_drawing, option, export.labels, export.picture, like=export.reference
         )
         writers[path] = draw if option in PICTURES else outcome.extras[option]
     # With lazy labels Dask fills the cores.
-    cores = one_thread() if regions.is_lazy else contextlib.nullcontext()
+    cores = one_thread() if export.is_lazy else contextlib.nullcontext()
     with atomic_paths(writers) as drafts, cores:
         # In the caller's context, a writer's notices are gathered with the rest.
         contexts = {path: contextvars.copy_context() for path in writers}
         parallel_map(lambda path: contexts[path].run(writers[path], drafts[path]), writers)
 
 
-def _units(regions: Regions, files: Files) -> str:
+def _units(export: Export, files: Files) -> str:
     """Name the units of a calibrated image's tables, which do not hold them themselves."""
-    reference = regions.reference
+    reference = export.reference
     has_table = any(has_trait(path, Trait.MEASUREMENTS) for path in files.outputs)
     if not (has_table and reference and reference.spacing):
         return ""
     if not (unit := reference.unit):
         return "; sizes are in the unit of the pixel spacing"
-    areas = f"areas in {unit}²" if regions.labels.ndim == 2 else f"volumes in {unit}³"
+    areas = f"areas in {unit}²" if export.labels.ndim == 2 else f"volumes in {unit}³"
     return f"; lengths are in {unit}, {areas}"
 
 

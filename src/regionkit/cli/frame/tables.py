@@ -18,11 +18,12 @@ class TableReader(NamedTuple):
 
     columns: list[str] | None
     decimal: str | None
+    header: bool | None
 
     def read(self, path: Path, *, planar: bool = False) -> "PointTable":
         from regionkit.io.read.points import read_points
 
-        return read_points(path, columns=self.columns, decimal=self.decimal, planar=planar)
+        return read_points(path, planar=planar, **self._asdict())
 
 
 TABLE_OPTIONS = Section("Reading tables", "tables", TableReader).of(
@@ -35,7 +36,12 @@ TABLE_OPTIONS = Section("Reading tables", "tables", TableReader).of(
     Option(
         "--decimal",
         type=click.Choice([".", ","]),
-        help="The table's decimal mark, if its numbers do not settle it.",
+        help="The table's decimal mark, if its numbers do not show it.",
+    ),
+    Option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row is a header, if it holds numbers.",
     ),
 )
 

@@ -10,7 +10,7 @@ clustering" (2003); Stoer and Wagner, "A simple min-cut algorithm" (1997); Forsy
 
 Read in this order:
 
-- ``affinity.py``: step 1.
+- ``affinity.py``: step 1. ``point_graphs.py`` chooses its options for each method.
 - ``graph.py``: W in compressed rows, with its components, subgraphs and contraction.
 - ``normalized_cut.py``: recursive two-way cuts, and the thresholds ``max_ncut`` and ``stability``.
 - ``k_way.py``: normalized cuts into k parts at once.

@@ -70,8 +70,8 @@ def absorb(
         if neighbour != _NONE:
             _unhash(graph, moved)
             bucket = _bucket(graph, kept, neighbour)
-            twin = _look_up(graph, bucket, kept, neighbour)
-            if twin == _NONE:
+            existing = _look_up(graph, bucket, kept, neighbour)
+            if existing == _NONE:
                 graph.ends[moved, side] = kept
                 _attach(graph, half, kept)
                 _hash(graph, moved, bucket)
@@ -79,9 +79,9 @@ def absorb(
             else:
                 graph.ends[moved, 0] = graph.ends[moved, 1] = _NONE
                 graph.degrees[neighbour] -= 1
-                parallel[n_parallel, 0], parallel[n_parallel, 1] = twin, moved
+                parallel[n_parallel, 0], parallel[n_parallel, 1] = existing, moved
                 n_parallel += 1
-                changed[n_changed] = twin
+                changed[n_changed] = existing
             n_changed += 1
         half = following
     return n_changed, n_parallel

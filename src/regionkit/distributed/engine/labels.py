@@ -6,7 +6,7 @@ import dask.array as da
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from regionkit._core.arrays import Array, Labels, Mask, frozen
+from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.box import Box
 from regionkit._core.ids import to_slots
 from regionkit.distributed.engine.chunks import (
@@ -21,9 +21,8 @@ from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.pieces import Pieces, pack_labels
 from regionkit.distributed.engine.raster import is_masked
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_classes, as_labels, class_values
+from regionkit.image.labels import as_classes, as_labels, class_values, declared_valid
 from regionkit.image.masks import as_mask
-from regionkit.regions.components.method import declared_valid
 
 
 class LazyLabels(NamedTuple):
@@ -39,6 +38,15 @@ class LazyLabels(NamedTuple):
     def grid(self) -> ChunkGrid:
         return self.blocks.grid
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.array.shape)
+
+    @property
+    def is_lazy(self) -> bool:
+        """Send a step that is marked ``on_dask`` to its counterpart."""
+        return True
+
 
 def as_lazy_labels(
     labels: ImageLike, name: str = "labels", *others: Any, mask: ArrayLike | None = None
@@ -48,7 +56,7 @@ def as_lazy_labels(
     The chunks are those of the labels, or else of the first Dask array among ``others``, which are
     arrays or images with the labels' shape.
     """
-    array = as_lazy_classes(labels, name)[0]
+    array = as_any_classes(labels, name)[0]
     dtype = np.int32 if np.can_cast(array.dtype, np.int32) else np.int64
     valid = None if mask is None else as_mask(mask, array.shape)
     grid = grid_of(array.ndim, array, *(getattr(it, "pixels", it) for it in others), valid)
@@ -56,7 +64,13 @@ def as_lazy_labels(
     return LazyLabels(array, map_chunks(_check, from_array(array, grid), masks, name, dtype), dtype)
 
 
-def as_lazy_classes(classes: ImageLike, name: str = "classes") -> tuple[Any, Any]:
+def as_any_labels(
+    labels: ImageLike, image: ImageLike | None = None, mask: ArrayLike | None = None
+) -> LazyLabels:
+    return as_lazy_labels(labels, "labels", image, mask=mask)
+
+
+def as_any_classes(classes: ImageLike, name: str = "classes") -> tuple[Any, Any]:
     """Return what ``as_classes`` would, and the pixels that the argument itself calls valid."""
     pixels: Any = classes.pixels if isinstance(classes, Image) else classes
     if not isinstance(pixels, da.Array):
@@ -68,6 +82,11 @@ def as_lazy_classes(classes: ImageLike, name: str = "classes") -> tuple[Any, Any
     if is_masked(pixels):
         return da.ma.filled(pixels, 0), ~da.ma.getmaskarray(pixels)
     return pixels, None
+
+
+def narrow_ids(ids: Labels) -> Labels:
+    """Give the ids of all chunks the dtype that they would have in memory."""
+    return ids.astype(label_dtype(int(ids.max(initial=0))))
 
 
 def _classes_of(image: Image, name: str) -> tuple[Any, Any]:

@@ -27,7 +27,7 @@ class _RowCounts(NamedTuple):
     """(Z, H): how many regions begin in each of the box's rows."""
 
 
-class _Regions(NamedTuple):
+class _ChunkRegions(NamedTuple):
     """The regions of one chunk."""
 
     tally: Tally
@@ -56,7 +56,9 @@ def number_regions(
     return paint(pieces, tables, label_dtype(pieces.grid.size))
 
 
-def _find_regions(pieces: Pieces, ids: Array, connected: bool) -> tuple[Tally, Stored[_Regions]]:
+def _find_regions(
+    pieces: Pieces, ids: Array, connected: bool
+) -> tuple[Tally, Stored[_ChunkRegions]]:
     first, seams = pieces.outline.load()
     used = 1 + np.flatnonzero((first[1:] != NOWHERE) & (ids[1:] >= 0))
     order, starts, rows = group(ids[used])
@@ -67,11 +69,11 @@ def _find_regions(pieces: Pieces, ids: Array, connected: bool) -> tuple[Tally, S
         np.minimum.reduceat(first[by_region], starts),
         np.bitwise_or.reduceat(seams[by_region], starts) | (0 if connected else ANYWHERE),
     )
-    return tally, Stored(_Regions(tally, used, rows, len(first)))
+    return tally, Stored(_ChunkRegions(tally, used, rows, len(first)))
 
 
 def _count_owned(
-    waiting: Stored[_Regions], firsts: Array
+    waiting: Stored[_ChunkRegions], firsts: Array
 ) -> tuple[_RowCounts, Stored[tuple[Array, Array]]]:
     """Count the regions that begin in each row of a chunk, and list them in raster order."""
     tally = waiting.load().tally
@@ -106,7 +108,7 @@ def _share_rows(memo: list[tuple[tuple[slice, ...], Array]], offsets: Array) -> 
 
 
 def _number_owned(
-    waiting: Stored[_Regions], listed: Stored[tuple[Array, Array]], offsets: Array
+    waiting: Stored[_ChunkRegions], listed: Stored[tuple[Array, Array]], offsets: Array
 ) -> Tally:
     tally = waiting.load().tally
     owned, counts = listed.load()
@@ -116,7 +118,7 @@ def _number_owned(
     return tally._replace(values=numbers)
 
 
-def _label_pieces(waiting: Stored[_Regions], numbers: Array) -> Array:
+def _label_pieces(waiting: Stored[_ChunkRegions], numbers: Array) -> Array:
     regions = waiting.load()
     table = np.zeros(regions.n_pieces, np.int64)
     table[regions.pieces] = numbers[regions.rows]

@@ -1,4 +1,4 @@
-"""A chunk's own labels, kept small while the seams are settled, and painted anew after that."""
+"""A chunk's own labels, kept small while the seams are resolved, and painted anew after that."""
 
 from typing import NamedTuple
 

@@ -27,8 +27,7 @@ from regionkit.distributed.engine.tally import group
 from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.distributed.engine.windows import Tile, tiles
 from regionkit.image.arguments import as_image, as_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.missing import missing_samples
 from regionkit.image.ranges import robust_range
 from regionkit.image.raster import Raster, RasterInfo

@@ -34,7 +34,7 @@ class _Rim(NamedTuple):
     """For each region, a number that no other has."""
 
 
-class _Memo(NamedTuple):
+class _JoinRecord(NamedTuple):
     roots: list[Array]
     """For each part, the row of ``names`` into which each of its regions has gone."""
     names: Array
@@ -92,7 +92,7 @@ def _rim_pixels(labels: Array, box: Box, window: Box, agree: bool) -> Array:
     return np.concatenate(found)
 
 
-def _join(box: Box, parts: list[_Rim]) -> tuple[_Rim, _Memo]:
+def _join(box: Box, parts: list[_Rim]) -> tuple[_Rim, _JoinRecord]:
     lengths = [len(part.names) for part in parts]
     offsets = np.cumsum([0, *lengths[:-1]])
     regions = np.concatenate([part.regions + at for part, at in zip(parts, offsets, strict=True)])
@@ -105,10 +105,10 @@ def _join(box: Box, parts: list[_Rim]) -> tuple[_Rim, _Memo]:
     kept = distinct[box.is_shared(pixels[distinct])]
     open_roots, open_regions = np.unique(roots[regions[kept]], return_inverse=True)
     rim = _Rim(pixels[kept], open_regions, names[open_roots])
-    return rim, _Memo(parted(roots, lengths), names, open_roots)
+    return rim, _JoinRecord(parted(roots, lengths), names, open_roots)
 
 
-def _split(memo: _Memo, open_names: Array) -> list[Array]:
+def _split(memo: _JoinRecord, open_names: Array) -> list[Array]:
     names = memo.names.copy()
     names[memo.open_roots] = open_names
     return [names[roots] for roots in memo.roots]

@@ -28,7 +28,7 @@ class Tally(NamedTuple):
     """uint8: the ``seam_bit`` of each of the box's seams that a region touches, or ``ANYWHERE``."""
 
 
-class _Memo(NamedTuple):
+class _JoinRecord(NamedTuple):
     rows: list[Array]
     """For each part, the row of ``values`` of each of its ids."""
     values: Array
@@ -99,18 +99,18 @@ def _with_answer(waiting: Stored[tuple[Array, Array]], answer: Array) -> Array:
     return values
 
 
-def _join(ufunc: np.ufunc, box: Box, parts: list[Tally]) -> tuple[Tally, _Memo]:
+def _join(ufunc: np.ufunc, box: Box, parts: list[Tally]) -> tuple[Tally, _JoinRecord]:
     ids = np.concatenate([part.ids for part in parts])
     order, starts, rows = group(ids)
     values = np.concatenate([part.values for part in parts])
     values = ufunc.reduceat(values[order], starts, dtype=values.dtype)
     seams = np.concatenate([still_touched(part.seams, part.box, box) for part in parts])
     seams = np.bitwise_or.reduceat(seams[order], starts) * (not box.is_whole)
-    memo = _Memo(parted(rows, [len(part.ids) for part in parts]), values, seams != 0)
+    memo = _JoinRecord(parted(rows, [len(part.ids) for part in parts]), values, seams != 0)
     return _open_part(Tally(box, ids[order[starts]], values, seams)), memo
 
 
-def _split(memo: _Memo, answer: Array) -> list[Array]:
+def _split(memo: _JoinRecord, answer: Array) -> list[Array]:
     values = memo.values.copy()
     values[memo.is_open] = answer
     return [values[rows] for rows in memo.rows]

@@ -11,43 +11,43 @@ from regionkit._core.arrays import Array
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import PerChunk, from_array, grid_of, map_chunks
 from regionkit.distributed.engine.streaming import stream
-from regionkit.distributed.files.lazy_regions import LazyRegions
-from regionkit.io.write.label_files import place_tiff, tiff_dtype
-from regionkit.io.write.tiff_options import tiff_options
+from regionkit.distributed.files.lazy_export import LazyExport
+from regionkit.io.write.label_files import tiff_dtype
+from regionkit.io.write.tiff_options import place_tiff, tiff_options
 
 _MOST_IMAGEJ_PIXELS = 2**31 - 1  # in a slice, which is one Java array
 _MOST_WRITERS = 1024
 _writers = threading.Semaphore(_MOST_WRITERS)
 
 
-def write_zarr(path: Path, regions: LazyRegions) -> None:
+def write_zarr(path: Path, export: LazyExport) -> None:
     from regionkit.io.write import zarr_labels
 
-    zarr_labels.write_zarr(path, regions, _store_zarr)
+    zarr_labels.write_zarr(path, export, _store_zarr)
 
 
-def write_tiff(path: Path, regions: LazyRegions) -> None:
+def write_tiff(path: Path, export: LazyExport) -> None:
     """Write strips, since ImageJ opens no tiles, or tiles if a slice is too large for it anyway."""
     import tifffile
 
     from regionkit.distributed.files import tiff_segments
 
-    labels, dtype = regions.labels, tiff_dtype(regions.largest)
+    labels, dtype = export.labels, tiff_dtype(export.largest)
     height, width = labels.shape[-2:]
-    options = tiff_options(path, labels.shape, "ZYX"[-labels.ndim :], dtype, regions.reference)
+    options = tiff_options(path, labels.shape, "ZYX"[-labels.ndim :], dtype, export.reference)
     if height * width > _MOST_IMAGEJ_PIXELS:
         options["tile"] = tile = (tiff_segments.TILE, tiff_segments.TILE)
         segments = tiff_segments.tiles(_aligned(labels, (1, *tile)[-labels.ndim :]), dtype)
     else:
-        options["rowsperstrip"] = tiff_segments.rows_per_strip(regions.runs.grid)
-        segments = tiff_segments.strips(regions.runs, dtype)
+        options["rowsperstrip"] = tiff_segments.rows_per_strip(export.runs.grid)
+        segments = tiff_segments.strips(export.runs, dtype)
     tifffile.imwrite(path, segments, shape=labels.shape, dtype=dtype, **options)
-    place_tiff(path, regions.reference, nodata=0)
+    place_tiff(path, export.reference, nodata=0)
 
 
-def write_npy(path: Path, regions: LazyRegions) -> None:
+def write_npy(path: Path, export: LazyExport) -> None:
     """Write row by row. Through a memory map, a full disk would kill the process."""
-    labels = regions.labels
+    labels = export.labels
     blocks = from_array(labels, grid_of(labels.ndim, labels))
     header = {"descr": labels.dtype.str, "fortran_order": False, "shape": labels.shape}
     with path.open("wb") as file:

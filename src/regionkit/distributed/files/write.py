@@ -14,13 +14,13 @@ from regionkit.distributed.engine.labels import as_lazy_labels
 from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.streaming import hold
 from regionkit.distributed.files import label_files
-from regionkit.distributed.files.lazy_regions import BYTES_A_PIXEL, LazyRegions
+from regionkit.distributed.files.lazy_export import BYTES_A_PIXEL, LazyExport
 from regionkit.distributed.files.source_files import files_read_by
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_image_of
 from regionkit.io.output_formats import Trait, has_trait, suffixes_with
+from regionkit.io.write.export import ExportOptions
 from regionkit.io.write.file import check_format_holds, name_of, reference_of, writer_of
-from regionkit.io.write.regions import ExportOptions
 from regionkit.io.write.replacing import check_overlaps, output_suffix
 
 
@@ -30,7 +30,7 @@ def check_not_source(path: Path, *images: ImageLike | None) -> None:
 
 def prepare_export(
     labels: ImageLike, image: ImageLike | None, options: ExportOptions, outputs: Sequence[Path]
-) -> LazyRegions:
+) -> LazyExport:
     """Compute the labels once, for any number of files."""
     checked = as_lazy_labels(labels, "labels", image)
     picture = None if image is None else as_image_of(image, checked.array.shape)
@@ -40,17 +40,17 @@ def prepare_export(
         _check_streams(path, checked.grid.size)
     runs = hold(map_chunks(RunLengths.of, checked.blocks))
     array: Any = to_array(map_chunks(_decode, runs, runs.grid, checked.dtype), checked.dtype)
-    return LazyRegions(array, picture, reference, name_of(picture), options, runs=runs)
+    return LazyExport(array, picture, reference, name_of(picture), options, runs=runs)
 
 
-def write_export(path: Path, regions: LazyRegions) -> None:
+def write_export(path: Path, export: LazyExport) -> None:
     writer = writer_of(path)
     if not has_trait(path, Trait.STREAMS):
-        writer(path, regions.in_memory)
+        writer(path, export.in_memory)
     elif has_trait(path, Trait.LABELS):
-        getattr(label_files, writer.__name__)(path, regions)
+        getattr(label_files, writer.__name__)(path, export)
     else:  # tables and polygons ask for their rows batch by batch
-        writer(path, regions)
+        writer(path, export)
 
 
 def _check_streams(path: Path, n_pixels: int) -> None:

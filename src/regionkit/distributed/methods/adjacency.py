@@ -7,16 +7,15 @@ import numpy as np
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit.distributed.engine.chunks import map_chunks
-from regionkit.distributed.engine.labels import LazyLabels
+from regionkit.distributed.engine.labels import LazyLabels, narrow_ids
 from regionkit.distributed.engine.raster import raster_of
 from regionkit.distributed.engine.stitching import overlapping
 from regionkit.distributed.engine.tree import reduce_tree
 from regionkit.distributed.engine.windows import Tile
-from regionkit.distributed.methods.any_labels import narrow_ids
 from regionkit.image.image import Image
 from regionkit.image.raster import Raster
+from regionkit.regions.boundaries import Boundaries
 from regionkit.regions.graph.adjacency import sum_graph
-from regionkit.regions.graph.boundaries import Boundaries
 from regionkit.regions.sums import RegionSums
 
 

@@ -4,12 +4,9 @@ import dask.array as da
 
 from regionkit._core.arrays import Array, Mask
 from regionkit.distributed.engine.chunks import from_array, grid_of, map_chunks
-from regionkit.distributed.engine.labels import as_lazy_classes
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.windows import Tile
 from regionkit.regions.components.method import label_classes
-
-as_any_classes = as_lazy_classes
 
 
 def run(values: Array, background: float | None, valid: Mask | None, reach: int) -> da.Array:

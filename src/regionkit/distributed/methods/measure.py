@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from regionkit._core.arrays import Table
-from regionkit.distributed.engine.labels import LazyLabels
-from regionkit.distributed.methods.any_labels import as_any_labels, narrow_ids
+from regionkit.distributed.engine.labels import LazyLabels, as_any_labels, narrow_ids
 from regionkit.distributed.methods.region_reduction import Products, RegionBatch, reduce_regions
 from regionkit.image.image import Image, ImageLike
 from regionkit.regions.measure.measurement import MeasureOptions

@@ -2,8 +2,7 @@
 
 import dataclasses
 
-from regionkit.distributed.engine.labels import LazyLabels
-from regionkit.distributed.methods.any_labels import narrow_ids
+from regionkit.distributed.engine.labels import LazyLabels, narrow_ids
 from regionkit.distributed.methods.region_reduction import Products, reduce_regions
 from regionkit.regions.polygons.result import Polygons, join_polygons
 

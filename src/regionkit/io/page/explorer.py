@@ -1,4 +1,4 @@
-"""Regions as one self-contained web page, in which a slider moves through a hierarchy."""
+"""Export as one self-contained web page, in which a slider moves through a hierarchy."""
 
 import base64
 import html
@@ -16,9 +16,9 @@ from regionkit._core.arrays import Array
 from regionkit._core.ids import run_starts, to_slots
 from regionkit.draw.labels import COLOUR_STEP, false_colours, slot_colours
 from regionkit.image.arguments import as_raster
+from regionkit.io.write.export import Export
 from regionkit.io.write.picture_files import encode_jpeg, encode_png
-from regionkit.io.write.regions import Regions
-from regionkit.regions.sums import band_sums
+from regionkit.regions.sums import sum_bands
 
 # Browsers make no larger canvas, and the selection is saved through one.
 _MOST_PIXELS, _LONGEST_SIDE = 2**27, 32767
@@ -26,8 +26,8 @@ _MOST_LOSSLESS_PIXELS = 1_000_000
 _CUT_OPTIONS = ("--n-regions=", "--level=", "--region-size=")
 
 
-def write_explorer(path: Path, regions: Regions) -> None:
-    height, width = regions.labels.shape
+def write_explorer(path: Path, export: Export) -> None:
+    height, width = export.labels.shape
     if height * width > _MOST_PIXELS or max(height, width) > _LONGEST_SIDE:
         raise ValueError(
             f"a page holds up to {_MOST_PIXELS:,} pixels and {_LONGEST_SIDE:,} a side, not "
@@ -35,10 +35,10 @@ def write_explorer(path: Path, regions: Regions) -> None:
         )
     parts = resources.files("regionkit.io") / "page"
     page = string.Template((parts / "page.html").read_text("utf-8")).substitute(
-        title=html.escape(regions.name or "Regions"),
+        title=html.escape(export.name or "Export"),
         style=(parts / "style.css").read_text("utf-8"),
         # With no "<" left, no name can end the script element.
-        data=msgspec.json.encode(_page_data(regions)).decode().replace("<", "\\u003c"),
+        data=msgspec.json.encode(_page_data(export)).decode().replace("<", "\\u003c"),
         script="\n".join(
             (parts / f"{name}.js").read_text("utf-8") for name in ("regions", "viewer", "page")
         ),
@@ -46,12 +46,12 @@ def write_explorer(path: Path, regions: Regions) -> None:
     path.write_text(page, "utf-8")
 
 
-def _page_data(regions: Regions) -> dict[str, Any]:
-    tree, image, reference = regions.hierarchy, regions.image, regions.reference
-    slots, ids = to_slots(regions.labels if tree is None else tree.leaves)
+def _page_data(export: Export) -> dict[str, Any]:
+    tree, image, reference = export.hierarchy, export.image, export.reference
+    slots, ids = to_slots(export.labels if tree is None else tree.leaves)
     flat = slots.ravel()
     starts = run_starts(flat)
-    picture = regions.picture
+    picture = export.picture
     colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
     arrays = {
         "runSlots": flat[starts].astype("<i4"),
@@ -59,25 +59,25 @@ def _page_data(regions: Regions) -> dict[str, Any]:
         "ids": ids.astype("<f8"),
         "colours": colours.astype("<i4"),
     }
-    words = [word for word in shlex.split(regions.command) if not word.startswith(_CUT_OPTIONS)]
+    words = [word for word in shlex.split(export.command) if not word.startswith(_CUT_OPTIONS)]
     data: dict[str, Any] = {
-        "name": regions.name,
+        "name": export.name,
         "shape": slots.shape,
         "spacing": (reference and reference.spacing) or (1, 1),
         "unit": (reference.unit or "unit") if reference and reference.spacing else "px",
-        "command": regions.command if tree is None else shlex.join(words),
+        "command": export.command if tree is None else shlex.join(words),
         "colourStep": COLOUR_STEP,
         "picture": _picture(picture.to_rgb() if picture else colours[slots]),
         "bands": [],
     }
     if image:
         raster = as_raster(image)
-        sums = band_sums(slots, len(ids), raster)
-        arrays |= {"sums": sums.sums.astype("<f8"), "counts": sums.counts.astype("<f8")}
+        sums, counts = np.hsplit(sum_bands(slots, len(ids), raster)[:, 1:], 2)
+        arrays |= {"sums": sums.astype("<f8"), "counts": counts.astype("<f8")}
         data["bands"] = image.band_names or _band_names(raster.n_channels, raster.is_photo)
     if tree is not None:
         arrays["merges"] = tree.merges.astype("<i4")
-        data |= {"nLeaves": tree.n_leaves, "nRegions": int(regions.labels.max())}
+        data |= {"nLeaves": tree.n_leaves, "nRegions": int(export.labels.max())}
     return data | {"arrays": {name: _packed(array) for name, array in arrays.items()}}
 
 

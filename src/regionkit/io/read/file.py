@@ -7,7 +7,7 @@ from pathlib import Path
 from regionkit._core.checks import require_extra
 from regionkit.image.image import Image
 from regionkit.io.errors import reading
-from regionkit.io.formats import TIFF, ZARR, Format, format_of, samples_file
+from regionkit.io.formats import TIFF, ZARR, InputFormat, format_of, samples_file
 from regionkit.io.read.options import ReadOptions, Uncalibrated
 from regionkit.io.sidecars import has_gdal_sidecar
 
@@ -38,7 +38,9 @@ def _decode(path: Path, options: ReadOptions) -> Image | Uncalibrated:
     return _decode_without_gdal(format, path, options)
 
 
-def _decode_without_gdal(format: Format, path: Path, options: ReadOptions) -> Image | Uncalibrated:
+def _decode_without_gdal(
+    format: InputFormat, path: Path, options: ReadOptions
+) -> Image | Uncalibrated:
     assert format.decoder
     if format is ZARR:
         require_extra("dask", "Reading Zarr")

@@ -16,12 +16,11 @@ from regionkit._core.arrays import Array
 from regionkit._core.threads import parallel_map
 from regionkit.image.calibration import as_floats, calibrated
 from regionkit.image.crs import crs_text
-from regionkit.image.georeference import ControlPoint, fit_transform
 from regionkit.image.image import Image
 from regionkit.image.opacity import is_opacity
 from regionkit.image.regridding import MapGrid
 from regionkit.io.errors import DamagedError, RefusedError
-from regionkit.io.gdal import Source, referenced_files
+from regionkit.io.gdal import Source, place_of, referenced_files
 from regionkit.io.read.options import FileArray, Header, ReadOptions, Uncalibrated, Window
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
@@ -64,18 +63,6 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
             **place,
         )
         return with_calibration(image, dataset, bands)
-
-
-def place_of(dataset: Any) -> dict[str, Any]:
-    """Return the ``transform``, ``crs`` and ``control_points`` of an ``Image``."""
-    if not dataset.transform.is_identity and not dataset.transform.is_degenerate:
-        return {"transform": tuple(dataset.transform), "crs": dataset.crs}
-    known, crs = dataset.gcps
-    if not known:  # rasterio gives the identity where a file has no transform
-        return {"crs": dataset.crs}
-    points = tuple(ControlPoint(it.row, it.col, it.x, it.y, it.z or 0.0) for it in known)
-    transform = fit_transform(points)
-    return {"transform": transform, "crs": crs, "control_points": () if transform else points}
 
 
 def with_calibration(image: Image, dataset: Any, bands: list[int]) -> Uncalibrated:

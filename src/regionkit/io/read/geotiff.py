@@ -50,8 +50,8 @@ def _place_tags(page: Any) -> list[object]:
 
 def _read_stack(path: Path, options: ReadOptions) -> Image | Uncalibrated:
     """GDAL knows no axes but bands, so here it gives only the place and the nodata value."""
-    from regionkit.io.gdal import Source
-    from regionkit.io.read.gdal_rasters import place_of, with_calibration
+    from regionkit.io.gdal import Source, place_of
+    from regionkit.io.read.gdal_rasters import with_calibration
     from regionkit.io.read.tiff.file import read_tiff
 
     found = read_tiff(path, options)

@@ -8,7 +8,6 @@ from pathlib import Path
 import netpbmfile
 import numpy as np
 
-from regionkit._core.arrays import Array
 from regionkit.image.image import Image
 from regionkit.io.errors import DamagedError, parsed_by
 from regionkit.io.read.options import ReadOptions
@@ -49,8 +48,3 @@ def _plain_header(head: bytes) -> tuple[bytes, int]:
     # Where all lines end in CRLF, the last LF is no sample.
     is_crlf = b"\r\n" in match[0] and head.startswith(b"\r\n", match.end() - 1)
     return b" ".join(re.sub(_COMMENT, b"", match[0]).split()) + b"\n", match.end() + is_crlf
-
-
-def write_pgm(path: Path, grey: Array) -> None:
-    """Write uint8 or uint16 values. Left to choose, netpbmfile would make 0/1 labels a bitmap."""
-    netpbmfile.imwrite(path, grey, magicnumber="P5", maxval=int(np.iinfo(grey.dtype).max))

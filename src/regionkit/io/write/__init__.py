@@ -4,7 +4,7 @@
 a draft, and moves that into place. Read in this order:
 
 - ``file.py``: those steps. ``../output_formats.py`` names each format's writer.
-- ``regions.py``: what every writer is given.
+- ``export.py``: what every writer is given.
 - ``drafts.py``: files that appear whole or not at all.
 - ``replacing.py``: what an output may replace, with ``dataset_files.py`` and ``zarr_nodes.py``.
 

@@ -1,4 +1,4 @@
-"""Regions as COCO instance annotations."""
+"""Export as COCO instance annotations."""
 
 import itertools
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels
 from regionkit.io.write.coco_masks import bridged_rings, compressed_counts
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 from regionkit.regions.components.method import components
 from regionkit.regions.measure.method import measure
 from regionkit.regions.polygons.method import polygons
@@ -31,15 +31,15 @@ class ImageAnnotations(NamedTuple):
     """Already JSON, which takes far less memory than lists while a folder is gathered."""
 
 
-def write_coco(path: Path, regions: Regions) -> None:
-    write_collection(path, [annotate(regions)])
+def write_coco(path: Path, export: Export) -> None:
+    write_collection(path, [annotate(export)])
 
 
-def annotate(regions: Regions) -> ImageAnnotations:
-    options = regions.options
-    instances = components(regions.labels) if options.categories else regions.labels
+def annotate(export: Export) -> ImageAnnotations:
+    options = export.options
+    instances = components(export.labels) if options.categories else export.labels
     table = measure(instances, properties=("area", "bbox"))
-    labels = _value_of_each(instances, regions.labels) if options.categories else table["label"]
+    labels = _value_of_each(instances, export.labels) if options.categories else table["label"]
     x, y = table["bbox_min_x"], table["bbox_min_y"]
     boxes = np.column_stack([x, y, table["bbox_max_x"] - x, table["bbox_max_y"] - y])
     masks: Sequence[Any]
@@ -50,7 +50,7 @@ def annotate(regions: Regions) -> ImageAnnotations:
     segmentations = [msgspec.json.encode(mask, enc_hook=np.ndarray.tolist) for mask in masks]
     areas = table["n_pixels"]
     return ImageAnnotations(
-        regions.name, instances.shape, options.categories, labels, areas, boxes, segmentations
+        export.name, instances.shape, options.categories, labels, areas, boxes, segmentations
     )
 
 

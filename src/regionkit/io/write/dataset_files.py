@@ -74,3 +74,8 @@ def _other_ome_files(path: Path) -> set[Path]:
     if len(files) == 1 and (master := min(files)).is_file():  # which alone may list the rest
         files |= named_in(master)
     return files
+
+
+def is_filled(path: Path) -> bool:
+    """Tell whether there is anything at a path that could be lost."""
+    return any(path.iterdir()) if path.is_dir() else path.exists() and path.stat().st_size > 0

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from regionkit.io.sidecars import sidecars
-from regionkit.io.write.replacing import check_replaceable, is_filled, output_suffix, stale_files
-from regionkit.io.write.zarr_nodes import enclosing_group
+from regionkit.io.write.dataset_files import is_filled
+from regionkit.io.write.replacing import check_replaceable, output_suffix, stale_files
+from regionkit.io.write.zarr_nodes import enclosing_group, update_consolidated
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -78,8 +79,6 @@ def _publish(draft: Path, path: Path) -> None:
             shutil.copy(sidecar, path.with_name(sidecar.name))
         sidecar.replace(target.with_name(target.name + sidecar.name.removeprefix(draft.name)))
     if target.is_dir() and enclosing_group(target):
-        from regionkit.io.write.zarr_labels import update_consolidated
-
         update_consolidated(target)
 
 

@@ -19,7 +19,7 @@ from regionkit.io.output_formats import (
     suffixes_with,
 )
 from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
-from regionkit.io.write.regions import DEFAULT_LAYER, ExportOptions, Regions
+from regionkit.io.write.export import DEFAULT_LAYER, Export, ExportOptions
 from regionkit.io.write.replacing import output_suffix
 
 
@@ -78,20 +78,20 @@ def check_not_source(path: Path, *images: ImageLike | None) -> None:
 @on_dask("files.write")
 def prepare_export(
     labels: ImageLike, image: ImageLike | None, options: ExportOptions, outputs: Sequence[Path]
-) -> Regions:
+) -> Export:
     """Check labels against their image, and against the files that they are for."""
     ids = as_labels(labels)
     picture = None if image is None else as_image_of(image, ids.shape)
     reference = reference_of(labels, picture)
     for path in outputs:
         check_format_holds(path, ids.ndim, reference)
-    return Regions(ids, picture, reference, name_of(picture), options)
+    return Export(ids, picture, reference, name_of(picture), options)
 
 
 @on_dask("files.write")
-def write_export(path: Path, regions: Regions) -> None:
+def write_export(path: Path, export: Export) -> None:
     """Write straight to ``path``, which should be a draft."""
-    writer_of(path)(path, regions)
+    writer_of(path)(path, export)
 
 
 def reference_of(labels: ImageLike, picture: Image | None) -> Image | None:
@@ -138,10 +138,10 @@ def check_format_holds(path: Path, ndim: int, reference: Image | None) -> None:
         )
 
 
-def writer_of(path: Path) -> Callable[[Path, Regions], None]:
+def writer_of(path: Path) -> Callable[[Path, Export], None]:
     """Import the function that writes a format."""
     module, _, name = _format_of(path).writer.rpartition(".")
-    writer: Callable[[Path, Regions], None] = getattr(
+    writer: Callable[[Path, Export], None] = getattr(
         importlib.import_module(f"regionkit.io.{module}"), name
     )
     return writer

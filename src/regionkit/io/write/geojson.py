@@ -12,12 +12,12 @@ from regionkit._core.arrays import Array, Table
 from regionkit._core.notices import notice
 from regionkit._core.threads import spans
 from regionkit.image.crs import definition_of
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 
 
-def write_geojson(path: Path, regions: Regions) -> None:
+def write_geojson(path: Path, export: Export) -> None:
     """Write RFC 7946 for a georeferenced image, and otherwise pixel coordinates for QuPath."""
-    transform, crs = regions.georeference
+    transform, crs = export.georeference
     if transform and not crs:
         notice(
             f"{path.name} is in the map's own coordinates, not in longitude and latitude, since "
@@ -26,7 +26,7 @@ def write_geojson(path: Path, regions: Regions) -> None:
     with path.open("wb") as file:
         file.write(b'{"type":"FeatureCollection","features":[')
         separator = b"\n"
-        for features in _feature_batches(regions):
+        for features in _feature_batches(export):
             if features:
                 # msgspec writes NaN as null.
                 file.write(separator + b",\n".join(map(msgspec.json.encode, features)))
@@ -34,9 +34,9 @@ def write_geojson(path: Path, regions: Regions) -> None:
         file.write(b"\n]}\n")
 
 
-def _feature_batches(regions: Regions) -> Iterator[list[dict[str, Any]]]:
-    transform, crs = regions.georeference
-    for table, polygons in regions.features():
+def _feature_batches(export: Export) -> Iterator[list[dict[str, Any]]]:
+    transform, crs = export.georeference
+    for table, polygons in export.features():
         if transform and crs:
             from regionkit.io.write.wgs84 import to_wgs84
 

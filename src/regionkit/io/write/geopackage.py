@@ -12,15 +12,15 @@ from pyogrio import errors, raw
 
 from regionkit.image.crs import definition_of
 from regionkit.io.write.drafts import destination
+from regionkit.io.write.export import Export
 from regionkit.io.write.geopackage_layers import is_whole, version_for
-from regionkit.io.write.regions import Regions
 
 # pyogrio takes a path with these signs for an archive or an address, GDAL needs it in UTF-8, and
 # SQLite needs it short.
 _PLAIN_FOLDER = re.compile(r"(?!/vsi)[^!;?#\x00-\x1f\ud800-\udfff]{,200}")
 
 
-def write_geopackage(path: Path, regions: Regions) -> None:
+def write_geopackage(path: Path, export: Export) -> None:
     """Write a new file of one layer. GDAL sees neither its name nor any earlier file."""
     beside = path.resolve().parent
     with tempfile.TemporaryDirectory(
@@ -28,7 +28,7 @@ def write_geopackage(path: Path, regions: Regions) -> None:
     ) as folder:
         plain = Path(folder, "layer.gpkg")
         try:
-            n_features = _write_layer(plain, regions, version_for(destination(path)))
+            n_features = _write_layer(plain, export, version_for(destination(path)))
         except (errors.DataSourceError, errors.DataLayerError) as error:
             raise OSError(f"cannot write {path.name}: {error}") from error
         if not is_whole(plain, n_features):  # GDAL builds the index as it closes, and hides errors
@@ -36,18 +36,18 @@ def write_geopackage(path: Path, regions: Regions) -> None:
         shutil.move(plain, path)
 
 
-def _write_layer(path: Path, regions: Regions, version: str) -> int:
-    transform, crs = regions.georeference
+def _write_layer(path: Path, export: Export, version: str) -> int:
+    transform, crs = export.georeference
     warnings.filterwarnings("ignore", "'crs' was not provided")  # pixel coordinates have none
     n_features = 0
-    for index, (table, polygons) in enumerate(regions.features()):
+    for index, (table, polygons) in enumerate(export.features()):
         shapes = dataclasses.replace(polygons, transform=transform).on_map().to_shapely()
         raw.write(
             path,
             shapely.to_wkb(shapes),
             list(table.values()),
             list(table),
-            layer=regions.options.layer,
+            layer=export.options.layer,
             driver="GPKG",
             geometry_type="MultiPolygon",
             promote_to_multi=True,

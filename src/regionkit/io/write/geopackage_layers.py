@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from regionkit.io.write.replacing import is_filled
+from regionkit.io.write.dataset_files import is_filled
 
 _LOCK_SECONDS = 10
 # Each has rows about a layer, under its `table_name`.

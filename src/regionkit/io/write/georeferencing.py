@@ -10,8 +10,7 @@ from rasterio.io import DatasetWriter
 
 from regionkit.image.crs import gdal_crs
 from regionkit.image.image import Image
-from regionkit.io.gdal import Source
-from regionkit.io.read.gdal_rasters import place_of
+from regionkit.io.gdal import Source, place_of
 
 _IDENTITY = (1, 0, 0, 0, 1, 0)  # which GDAL does not store
 

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 from regionkit.regions.graph.adjacency import adjacency
 from regionkit.regions.measure.method import measure
 
 
-def write_graph(path: Path, regions: Regions) -> None:
-    graph = adjacency(regions.placed_labels, regions.image)
-    table = measure(regions.placed_labels, properties=["centroid"])
+def write_graph(path: Path, export: Export) -> None:
+    graph = adjacency(export.placed_labels, export.image)
+    table = measure(export.placed_labels, properties=["centroid"])
     nodes, edges = [graph.sizes], [graph.lengths]
     if graph.means is not None and graph.distances is not None and graph.boundary_means is not None:
         nodes, edges = [graph.means, *nodes], [*edges, graph.distances, graph.boundary_means]
@@ -24,7 +24,7 @@ def write_graph(path: Path, regions: Regions) -> None:
             edge_index=np.ascontiguousarray(pairs[order].T),
             x=_features(nodes),
             edge_attr=np.tile(_features(edges), (2, 1))[order],
-            pos=_features([table[f"centroid_{axis}"] for axis in "xyz"[: regions.labels.ndim]]),
+            pos=_features([table[f"centroid_{axis}"] for axis in "xyz"[: export.labels.ndim]]),
             ids=graph.ids.astype(np.int64),
         )
 

@@ -56,8 +56,7 @@ def encode_jpeg(rgb: Array) -> bytes:
 def _write_tiff(path: Path, rgb: Array, like: Image | None) -> None:
     import tifffile
 
-    from regionkit.io.write.label_files import place_tiff
-    from regionkit.io.write.tiff_options import tiff_options
+    from regionkit.io.write.tiff_options import place_tiff, tiff_options
 
     axes = "ZYXS"[-rgb.ndim :] if rgb.ndim > 2 else "YX"
     tifffile.imwrite(path, rgb, **tiff_options(path, rgb.shape, axes, rgb.dtype, like))

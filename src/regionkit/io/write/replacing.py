@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from regionkit.io.write import zarr_nodes
-from regionkit.io.write.dataset_files import files_of, own_sidecars
+from regionkit.io.write.dataset_files import files_of, is_filled, own_sidecars
 from regionkit.io.zarr_folder import is_zarr
 
 _SQLITE_JOURNALS = ("-journal", "-wal", "-shm")
@@ -16,11 +16,6 @@ _SQLITE_JOURNALS = ("-journal", "-wal", "-shm")
 def output_suffix(path: Path) -> str:
     """Return the extension that names an output's format. In a Zarr group it needs none."""
     return path.suffix.lower() or ".zarr" * bool(zarr_nodes.enclosing_group(path))
-
-
-def is_filled(path: Path) -> bool:
-    """Tell whether there is anything at a path that could be lost."""
-    return any(path.iterdir()) if path.is_dir() else path.exists() and path.stat().st_size > 0
 
 
 def check_overlaps(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

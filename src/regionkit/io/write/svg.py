@@ -1,4 +1,4 @@
-"""Regions as an SVG drawing in flat colours."""
+"""Export as an SVG drawing in flat colours."""
 
 import itertools
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.ids import to_slots
 from regionkit.draw.labels import false_colours, slot_colours
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 from regionkit.regions.polygons.method import polygons
 from regionkit.regions.polygons.result import Polygons
 
@@ -29,17 +29,17 @@ width="{width}" height="{height}" viewBox="0 0 {width} {height}">
 """
 
 
-def write_svg(path: Path, regions: Regions) -> None:
-    smooth = regions.options.smooth
-    slots, ids = to_slots(regions.labels)
-    shapes = polygons(slots, tolerance=regions.options.tolerance or _SMOOTH_TOLERANCE * smooth)
-    picture = regions.picture
+def write_svg(path: Path, export: Export) -> None:
+    smooth = export.options.smooth
+    slots, ids = to_slots(export.labels)
+    shapes = polygons(slots, tolerance=export.options.tolerance or _SMOOTH_TOLERANCE * smooth)
+    picture = export.picture
     colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
     fills = (colours[shapes.ids].astype(np.int32) @ [1 << 16, 1 << 8, 1]).tolist()
     rings = _curved_rings(shapes) if smooth else _straight_rings(shapes)
     ring_spans = itertools.pairwise(shapes.polygon_offsets[shapes.region_offsets].tolist())
     height, width = slots.shape
-    title = escape(_NOT_IN_XML.sub("\ufffd", regions.name or "Regions"))
+    title = escape(_NOT_IN_XML.sub("\ufffd", export.name or "Export"))
     with path.open("w", encoding="utf-8") as file:
         file.write(_HEAD.format(width=width, height=height, title=title))
         for label, fill, (a, b) in zip(ids[shapes.ids].tolist(), fills, ring_spans, strict=True):

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array
 from regionkit._core.threads import spans
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_measurements(path: Path, regions: Regions) -> None:
-    save_csv(path, regions.tables())
+def write_measurements(path: Path, export: Export) -> None:
+    save_csv(path, export.tables())
 
 
 def save_csv(path: Path, tables: Iterable[Mapping[str, ArrayLike]]) -> None:

@@ -1,4 +1,4 @@
-"""How the TIFF files that we write are compressed and calibrated."""
+"""How the TIFF files that we write are compressed, calibrated and placed."""
 
 import math
 from pathlib import Path
@@ -58,3 +58,11 @@ def _ome_unit(unit: str) -> str:
     if (symbol := unit_symbol(unit)) not in OME_UNITS:
         return "reference frame"  # no unit at all would mean micrometres
     return _OME_XML_SPELLINGS.get(symbol, symbol)
+
+
+def place_tiff(path: Path, like: Image | None, nodata: float | None = None) -> None:
+    """Put a finished TIFF where an image lies on the map, if it does."""
+    if like is not None and (like.transform or like.crs or like.control_points):
+        from regionkit.io.write.georeferencing import georeference_tiff
+
+        georeference_tiff(path, like, nodata)

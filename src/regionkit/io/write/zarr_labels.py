@@ -1,8 +1,6 @@
 """Labels as a plain Zarr array or an OME-Zarr label image."""
 
 import dataclasses
-import threading
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,24 +13,23 @@ from regionkit.image.image import Image
 from regionkit.image.pyramid import Level, Pyramid
 from regionkit.io.units import OME_UNITS, unit_symbol
 from regionkit.io.write.drafts import destination
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 from regionkit.io.write.zarr_nodes import MADE_BY_US, enclosing_group
 from regionkit.io.zarr_place import place_attributes
 
 ZarrArray: TypeAlias = zarr.Array[Any]
 
 _LABEL_CHUNKS = {2: (1024, 1024), 3: (16, 256, 256)}
-_consolidating = threading.Lock()  # a batch may put many arrays into one group
 
 
 def write_zarr(
-    path: Path, regions: Regions, store: Callable[[Any, ZarrArray], object] | None = None
+    path: Path, export: Export, store: Callable[[Any, ZarrArray], object] | None = None
 ) -> None:
     """Write a plain array, or an OME-Zarr label image if the name or the reference is OME.
 
     ``store(labels, array)`` fills an array, where plain assignment will not do.
     """
-    labels, reference = regions.labels, regions.reference
+    labels, reference = export.labels, export.reference
     store = store or (lambda values, array: array.set_basic_selection(..., values))
     folder = zarr.storage.LocalStore(path.resolve())
     around = enclosing_group(destination(path))  # which lists only members of its own format
@@ -41,7 +38,7 @@ def write_zarr(
         version = version if around else reference.pyramid.zarr_format
     elif path.name.lower().endswith(".ome.zarr"):
         level = Level(labels.shape, (1.0,) * labels.ndim, (0.0,) * labels.ndim)
-        reference = dataclasses.replace(regions.placed_labels, pyramid=Pyramid((level,), version))
+        reference = dataclasses.replace(export.placed_labels, pyramid=Pyramid((level,), version))
     else:
         attributes = place_attributes(reference) | (MADE_BY_US if around else {})
         if version == 2:
@@ -58,17 +55,6 @@ def write_zarr(
     for name, level in enumerate(levels):
         reduced = _nearest(labels, level.shape)
         store(reduced, group.create_array(str(name), **_layout(reduced, version)))
-
-
-def update_consolidated(member: Path) -> None:
-    """Renew the groups' summaries of their members, which would hide or misstate a new one."""
-    while enclosing_group(member):
-        member = member.parent
-        store = zarr.storage.LocalStore(member)
-        if zarr.open_group(store, mode="r").metadata.consolidated_metadata is not None:
-            # Zarr warns of the draft's folder, and that format 3 has yet to specify summaries.
-            with _consolidating, warnings.catch_warnings(action="ignore"):
-                zarr.consolidate_metadata(store)
 
 
 def label_levels(shape: tuple[int, ...], image: Image) -> list[Level]:

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import threading
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ _METADATA = {"zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"}
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "pam.aux.xml"}
 _CHUNK_KEY = re.compile(r"(c|\d+)([./]\d+)*")
 _INTEGER_TYPE = re.compile(r"u?int\d+|[<>|][iu]\d")
+_consolidating = threading.Lock()  # a batch may put many arrays into one group
 
 
 class ZarrNode(NamedTuple):
@@ -79,6 +82,19 @@ def why_not_labels(path: Path) -> str | None:
             if not (is_metadata or _CHUNK_KEY.fullmatch(key)):
                 return f"it also holds {(here / name).relative_to(folder)}"
     return None
+
+
+def update_consolidated(member: Path) -> None:
+    """Renew the groups' summaries of their members, which would hide or misstate a new one."""
+    import zarr
+
+    while enclosing_group(member):
+        member = member.parent
+        store = zarr.storage.LocalStore(member)
+        if zarr.open_group(store, mode="r").metadata.consolidated_metadata is not None:
+            # Zarr warns of the draft's folder, and that format 3 has yet to specify summaries.
+            with _consolidating, warnings.catch_warnings(action="ignore"):
+                zarr.consolidate_metadata(store)
 
 
 def _ome(group: ZarrNode) -> dict[str, Any]:

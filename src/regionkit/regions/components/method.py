@@ -9,8 +9,8 @@ from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_connectivity
 from regionkit._core.routing import on_dask
 from regionkit.image.gate import takes_images
-from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_classes
+from regionkit.image.image import ImageLike
+from regionkit.image.labels import as_any_classes
 from regionkit.image.masks import as_mask
 from regionkit.image.missing import valid_pixels
 from regionkit.image.raster import kernel_dtype
@@ -60,12 +60,6 @@ def components(
 
 
 @on_dask("methods.components")
-def as_any_classes(classes: ImageLike, name: str) -> tuple[Array, Mask | None]:
-    """Return a checked class array, lazy if it was given so, and the pixels that it calls valid."""
-    return as_classes(classes, name), declared_valid(classes)
-
-
-@on_dask("methods.components")
 def run(values: Array, background: float | None, valid: Mask | None, reach: int) -> Labels:
     return label_classes(values, background, valid, reach)[0]
 
@@ -80,13 +74,6 @@ def label_classes(
         values = _comparable_bits(values)
         blank = None if blank is None else _comparable_bits(blank)
     return label_runs(values, blank, valid, reach)
-
-
-def declared_valid(classes: ImageLike) -> Mask | None:
-    """Return the pixels that a class image itself calls valid, if it says."""
-    if isinstance(classes, Image):
-        return classes.mask if classes.indices is None else classes.stored_mask
-    return ~np.ma.getmaskarray(classes) if isinstance(classes, np.ma.MaskedArray) else None
 
 
 def _as_sample(value: float | None, dtype: np.dtype[np.generic]) -> Array | None:

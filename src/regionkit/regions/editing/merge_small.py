@@ -12,12 +12,11 @@ from regionkit._core.ids import look_up, to_slots
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.merging import groups_after, merger
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
-from regionkit.regions.arguments import spacing_of
-from regionkit.regions.graph.boundaries import find_boundaries
+from regionkit.regions.boundaries import find_boundaries
+from regionkit.regions.spacing import spacing_of
 from regionkit.regions.sums import sum_bands
 
 # So small that a boundary's length decides only between neighbours that look the same.

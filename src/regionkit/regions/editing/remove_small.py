@@ -6,7 +6,7 @@ from regionkit._core.ids import look_up, to_slots
 from regionkit._core.routing import on_dask
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.regions.arguments import as_any_labels
+from regionkit.image.labels import as_any_labels
 from regionkit.regions.sums import slot_sizes
 
 

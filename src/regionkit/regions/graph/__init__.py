@@ -5,5 +5,5 @@ each pixel with the one before it along each axis, and counts a face for each pa
 differ. The graphs of tiles join as ``regions.sums.RegionSums``. Read in this order:
 
 - ``adjacency``: the public function, and its result.
-- ``boundaries``: the scan, into a hash table of pairs.
+- ``../boundaries``: the scan, into a hash table of pairs.
 """

@@ -12,13 +12,12 @@ from regionkit._core.checks import check_choice
 from regionkit._core.ids import to_slots
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_image_of
+from regionkit.image.image import ChannelAxis, Image, ImageLike
+from regionkit.image.labels import as_any_labels, as_image_of
 from regionkit.image.raster import Raster
-from regionkit.regions.arguments import as_any_labels, spacing_of
-from regionkit.regions.graph.boundaries import Boundaries, find_boundaries
+from regionkit.regions.boundaries import Boundaries, find_boundaries
+from regionkit.regions.spacing import spacing_of
 from regionkit.regions.sums import RegionSums, band_means, known_samples, sum_bands
 
 if TYPE_CHECKING:

@@ -11,14 +11,13 @@ from regionkit._core.checks import check_choice
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_raster
 from regionkit.image.crs import map_unit
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
 from regionkit.image.georeference import ground_spacing
-from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_image_of
-from regionkit.regions.arguments import as_any_labels, spacing_of
+from regionkit.image.image import ChannelAxis, Image, ImageLike
+from regionkit.image.labels import as_any_labels, as_image_of
 from regionkit.regions.measure.measurement import MeasureOptions
 from regionkit.regions.measure.totals import MEASUREMENTS, measurements_for, total_regions
+from regionkit.regions.spacing import spacing_of
 
 
 @takes_images

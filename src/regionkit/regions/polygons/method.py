@@ -9,7 +9,7 @@ from regionkit._core.routing import on_dask
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
-from regionkit.regions.arguments import as_any_labels
+from regionkit.image.labels import as_any_labels
 from regionkit.regions.polygons.corners import (
     JUNCTION,
     BoundaryGraph,

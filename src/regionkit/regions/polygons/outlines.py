@@ -13,8 +13,8 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.sampling import sample_lattice
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.arguments import as_raster, notice_averaging
-from regionkit.image.foreign import ChannelAxis, native
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.foreign import native
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.labels import as_labels
 from regionkit.image.masks import silhouette
 from regionkit.image.raster import Raster
@@ -188,6 +188,7 @@ def _middle_level(raster: Raster) -> float:
 
 @kernel
 def _count_sides(corners: Array, rings: Rings, lengths: Array) -> None:
+    """Add to each ring's length the pixel sides along it."""
     for ring in range(len(lengths)):
         vertices = rings.vertices[rings.starts[ring] : rings.stops[ring]]
         for i in range(len(vertices)):

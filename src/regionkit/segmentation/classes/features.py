@@ -10,6 +10,7 @@ from regionkit._core.threads import parallel_map, spans
 from regionkit.cluster.kmeans.lloyd import nearest
 from regionkit.cluster.points import LARGEST_VALUE, Floats
 from regionkit.image.colour import points_from_lab, points_to_lab
+from regionkit.image.missing import valid_rows
 from regionkit.image.raster import RasterInfo, kernel_dtype
 
 Space: TypeAlias = Literal["rgb", "lab"]
@@ -28,8 +29,7 @@ class PixelBlock(NamedTuple):
 
     def rows(self) -> Array:
         """Return the valid pixels as (N, C) rows."""
-        rows = self.samples.reshape(-1, self.samples.shape[3])
-        return rows if self.valid is None else rows.compress(self.valid.reshape(-1), axis=0)
+        return valid_rows(self.samples, self.valid)
 
     def spread(self, values: Labels) -> Labels:
         """Lay one label for each valid pixel out as (Z, H, W), with 0 for the others."""

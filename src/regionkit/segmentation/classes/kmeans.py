@@ -12,8 +12,7 @@ from regionkit.cluster.kmeans.isodata import MAX_CHANGES, IsodataOptions, fit_is
 from regionkit.cluster.kmeans.method import MAX_ROUNDS, KMeans, check_kmeans
 from regionkit.cluster.kmeans.starts import Start
 from regionkit.image.arguments import as_any_raster, as_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.segmentation.classes.features import Space, choose_features
 from regionkit.segmentation.classes.fitting import CentreFinder
 from regionkit.segmentation.classes.pixels import cluster_pixels

@@ -10,8 +10,8 @@ from regionkit._core.arrays import Labels
 from regionkit.cluster.kmeans.lloyd import Solution
 from regionkit.cluster.kmeans.result import Clustering, as_clustering
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis, native
-from regionkit.image.image import Image, ImageLike
+from regionkit.image.foreign import native
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.segmentation.classes.features import Features, PixelBlock
 
 

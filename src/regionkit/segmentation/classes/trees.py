@@ -15,8 +15,7 @@ from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.cluster.trees.linkage import LINKAGES, Linkage, link_neighbours
 from regionkit.cluster.trees.method import MAX_LEAVES, divide
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import Raster
 from regionkit.segmentation.classes.features import PixelBlock, Space, choose_features
 from regionkit.segmentation.classes.kmeans import kmeans_finder

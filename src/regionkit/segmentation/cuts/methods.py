@@ -22,8 +22,7 @@ from regionkit.cluster.cuts.normalized_cut import (
 from regionkit.cluster.cuts.spectrum import component_spectra, count_before_gap
 from regionkit.cluster.points import Indices, make_cloud
 from regionkit.image.arguments import as_image
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.segmentation.cuts.cues import color_unit
 from regionkit.segmentation.cuts.superpixel_graph import (
     SuperpixelTable,

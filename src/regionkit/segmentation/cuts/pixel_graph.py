@@ -13,11 +13,10 @@ from regionkit._core.checks import check_number
 from regionkit.cluster.cuts.affinity import check_pairs, pair_weights, sparse_affinity
 from regionkit.image.arguments import as_raster
 from regionkit.image.colour import feature_planes
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
+from regionkit.image.missing import valid_rows
 from regionkit.image.raster import Raster
 from regionkit.image.texture import AVERAGING_SIGMA, averaged_magnitudes, shifted
-from regionkit.segmentation.classes.features import PixelBlock
 from regionkit.segmentation.cuts.cues import color_unit, neighbour_cue
 
 # The default σ, in root mean square differences. Less makes islands of single noisy pixels.
@@ -73,12 +72,12 @@ def affinity(
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     pairs, distances = pixel_pairs(raster, radius)
     features = feature_planes(raster)
-    colours = PixelBlock(np.stack(list(features), axis=-1), raster.valid).rows()
+    colours = valid_rows(np.stack(list(features), axis=-1), raster.valid)
     unit = color_unit(raster)
     cues = [neighbour_cue("sigma_color", colours, sigma_color, pairs, unit=unit, share=_SHARE)]
     if use_texture or sigma_texture is not None:
         magnitudes = averaged_magnitudes(raster, features, AVERAGING_SIGMA)
-        textures = PixelBlock(magnitudes, raster.valid).rows()
+        textures = valid_rows(magnitudes, raster.valid)
         cues.append(neighbour_cue("sigma_texture", textures, sigma_texture, pairs, share=_SHARE))
     weights = pair_weights(cues, pairs) * np.exp(-0.5 * (distances / reach) ** 2)
     return sparse_affinity(pairs, weights, raster.n_valid)

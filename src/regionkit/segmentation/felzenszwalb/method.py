@@ -11,8 +11,7 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_connectivity, check_count, check_number
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_any_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.planes import Units, plane_units
 from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import axis_sigmas, check_sigma

@@ -18,7 +18,7 @@ from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
 from regionkit._core.union_find import Parents, find
 from regionkit._core.workspace import Workspace
-from regionkit.cluster.felzenszwalb import accepts, join
+from regionkit.cluster.felzenszwalb import accepts, join_by_size
 
 # internal: the paper's Int(C). opened: the weight of the first deferred edge.
 NODE = np.dtype([("size", np.int64), ("internal", np.float32), ("opened", np.float32)], align=True)
@@ -71,7 +71,7 @@ def offer_edge(
         first["opened"] = min(first["opened"], weight)
         second["opened"] = min(second["opened"], weight)
         return True
-    merged = nodes[join(parent, nodes, a, b)]
+    merged = nodes[join_by_size(parent, nodes, a, b)]
     merged["internal"], merged["opened"] = weight, opened
     return False
 

@@ -11,9 +11,8 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_any_raster, notice_averaging
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.masks import silhouette
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import check_sigma

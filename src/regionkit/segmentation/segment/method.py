@@ -11,9 +11,8 @@ from regionkit._core.arrays import Labels
 from regionkit._core.routing import on_dask
 from regionkit.cluster.trees.hierarchy import Hierarchy
 from regionkit.image.arguments import as_any_raster, as_raster
-from regionkit.image.foreign import ChannelAxis
 from regionkit.image.gate import takes_images
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.segment.merging import build_hierarchy
@@ -26,7 +25,7 @@ class SegmentResult(NamedTuple):
     labels: Labels
     tree: Hierarchy | None
     """The hierarchy that was cut, or None on Dask."""
-    settled: dict[str, Any]
+    chosen: dict[str, Any]
     """Those of ``leaves`` and ``evenness`` that a call must give to cut this same hierarchy."""
 
 
@@ -91,7 +90,7 @@ def segment_with_tree(image: ImageLike, **options: Any) -> SegmentResult:
     image_options = {name: options.pop(name) for name in ("mask", "spacing", "channel_axis")}
     raster = as_any_raster(image, **image_options)
     plan = plan_merging(raster, count_islands(raster), **options)
-    return SegmentResult(*run(raster, plan), plan.settled)
+    return SegmentResult(*run(raster, plan), plan.chosen)
 
 
 @takes_images

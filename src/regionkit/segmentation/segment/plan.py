@@ -28,7 +28,7 @@ class MergePlan(NamedTuple):
     evenness: float
     n_regions: int | None
     level: float | None
-    settled: dict[str, Any]
+    chosen: dict[str, Any]
     """Those of ``leaves`` and ``evenness`` whose default the cut has changed."""
 
 
@@ -47,21 +47,21 @@ def plan_merging(
     linkage = _choose_linkage(linkage, raster)
     # Each island of valid pixels takes up a leaf, so those beyond the first get extra ones.
     n_leaves = min(usual_leaves(raster) + max(n_islands - 1, 0), max(raster.n_valid, 1))
-    settled: dict[str, Any] = {}
+    chosen: dict[str, Any] = {}
     # Every count that the usual hierarchy offers comes from it, so that those results nest.
     if n_regions and ("region_size" in cut or n_regions > n_leaves):
         needed = min(_LEAVES_PER_REGION * n_regions, raster.n_valid)
         if leaves is None and needed > n_leaves:
-            leaves = settled["leaves"] = needed
+            leaves = chosen["leaves"] = needed
         if evenness is None and linkage not in LINKAGES:
-            evenness = settled["evenness"] = 1.0
+            evenness = chosen["evenness"] = 1.0
     return MergePlan(
         linkage=linkage,
         leaves=n_leaves if leaves is None else _check_leaves(leaves, raster),
         evenness=0.0 if evenness is None else _check_evenness(evenness, linkage),
         n_regions=n_regions,
         level=check_number("level", cut["level"]) if "level" in cut else None,
-        settled=settled,
+        chosen=chosen,
     )
 
 

@@ -10,7 +10,7 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.lanes import load_4, pack, store
 from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.planes import Planes
-from regionkit.regions.graph.boundaries import find_boundaries
+from regionkit.regions.boundaries import find_boundaries
 from regionkit.regions.sums import RegionSums, sum_by_group
 from regionkit.segmentation.superpixels.cost import FIRST_FEATURE, SIZE, CostWeights, merge_by_cost
 from regionkit.segmentation.superpixels.plan import PyramidPlan

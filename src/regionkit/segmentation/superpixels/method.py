@@ -13,8 +13,7 @@ from regionkit._core.ids import look_up, renumber
 from regionkit._core.routing import on_dask
 from regionkit._core.threads import get_threads, parallel_map
 from regionkit.image.arguments import as_any_raster
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster, RasterInfo
 from regionkit.regions.components.method import label_classes

@@ -13,14 +13,14 @@ from regionkit._core.notices import notice
 from regionkit._core.routing import on_dask
 from regionkit._core.threads import parallel_map
 from regionkit.image.arguments import as_raster
-from regionkit.image.foreign import ChannelAxis, as_array
+from regionkit.image.foreign import as_array
 from regionkit.image.gate import takes_images
-from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_labels, image_beside
+from regionkit.image.image import ChannelAxis, Image, ImageLike
+from regionkit.image.labels import as_any_classes, as_labels, image_beside
 from regionkit.image.masks import as_mask
 from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import check_sigma
-from regionkit.regions.components.method import as_any_classes, components
+from regionkit.regions.components.method import components
 from regionkit.segmentation.watershed.growth import SpanningForest, grow_forest, tiles_of
 from regionkit.segmentation.watershed.links import Links
 from regionkit.segmentation.watershed.plateaus import (

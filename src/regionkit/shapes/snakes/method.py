@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit.image.arguments import as_raster, notice_averaging
-from regionkit.image.foreign import ChannelAxis
-from regionkit.image.image import ImageLike
+from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import Raster
 from regionkit.shapes.curves.batch import as_curve, length_of, resample_evenly
 from regionkit.shapes.curves.points import CurveLike, as_points, ends_meet

@@ -70,7 +70,7 @@ def has_colour_palette(file: tifffile.TiffFile, page: Any) -> bool:
     return not (_as_bytes(colormap) == np.arange(colormap.shape[1])).all()
 
 
-def look_up(table: Array, indices: Any) -> Array:
+def colours_at(table: Array, indices: Any) -> Array:
     """Return ``table[indices]``, lazily if the indices are a Dask array."""
     take = functools.partial(np.take, table, axis=0)
     if not (in_blocks := getattr(indices, "map_blocks", None)):
@@ -89,7 +89,7 @@ def _as_bytes(colormap: Array) -> Array:
 
 def _expand_palette(image: Image, colormap: Array) -> Image:
     indices = image.pixels.astype(np.promote_types(image.pixels.dtype, np.uint8))
-    rgb = look_up(np.ascontiguousarray(_as_bytes(colormap).T), indices)
+    rgb = colours_at(np.ascontiguousarray(_as_bytes(colormap).T), indices)
     return dataclasses.replace(image, pixels=rgb, axes=image.axes + "C", indices=indices)
 
 

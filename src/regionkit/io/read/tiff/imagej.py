@@ -14,7 +14,7 @@ from regionkit._core.arrays import Array
 from regionkit.image.calibration import with_bands
 from regionkit.image.image import Image
 from regionkit.io.errors import DamagedError
-from regionkit.io.read.tiff.colours import look_up
+from regionkit.io.read.tiff.colours import colours_at
 from regionkit.io.units import Length, length
 
 _OPTICAL_DENSITY = 21
@@ -88,7 +88,7 @@ def calibrated_by(table: Array, image: Image) -> Image:
     """Replace stored values by their entries in a table. Nodata becomes NaN."""
     stored = np.arange(len(table)).astype(image.pixels.dtype)
     table = np.where(stored == image.nodata, np.float32(np.nan), table)
-    return dataclasses.replace(with_bands(image, look_up(table, image.bands)), nodata=None)
+    return dataclasses.replace(with_bands(image, colours_at(table, image.bands)), nodata=None)
 
 
 def _is_inverted(page: Any) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Table, frozen
 from regionkit._core.box import Triple
 from regionkit._core.jit import kernel
+from regionkit._core.neighbours import later_steps
 from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip
 from regionkit.regions.measure.row_runs import RowScan
 
@@ -97,8 +98,7 @@ def _direction_shares(steps: Array) -> Array:
 @functools.cache
 def _earlier_steps(ndim: int) -> Array:
     """Return (z, y, x) of the neighbours that come before a pixel."""
-    steps = itertools.product((-1, 0, 1) if ndim == 3 else (0,), (-1, 0, 1), (-1, 0, 1))
-    return frozen([step for step in steps if step < (0, 0, 0)])
+    return frozen(-later_steps(ndim, ndim)[::-1])
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map
 from regionkit.image.raster import Raster
 from regionkit.network.forward import Network
-from regionkit.regions.graph.boundaries import find_boundaries
+from regionkit.regions.boundaries import find_boundaries
 from regionkit.regions.sums import RegionSums, sum_regions
 from regionkit.segmentation.segment.learned import resampling
 from regionkit.segmentation.segment.learned.columns import N_COLUMNS, N_MAPS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.regions.graph.boundaries import Boundaries
+from regionkit.regions.boundaries import Boundaries
 from regionkit.regions.sums import RegionSums
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import AREA, LENGTH, PROBABILITY

@@ -35,7 +35,7 @@ class ExportOptions:
 
 
 @dataclasses.dataclass(eq=False)
-class Regions:
+class Export:
     """Checked labels and their context. Each derived part is computed once, on demand."""
 
     is_lazy: ClassVar[bool] = False
@@ -68,7 +68,7 @@ class Regions:
         return int(np.count_nonzero(np.unique_values(self.labels)))
 
     @property
-    def in_memory(self) -> "Regions":
+    def in_memory(self) -> "Export":
         """The regions as NumPy arrays, for the formats that need all of them at once."""
         return self
 

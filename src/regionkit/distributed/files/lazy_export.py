@@ -15,7 +15,7 @@ from regionkit.distributed.engine.chunks import PerChunk, map_chunks
 from regionkit.distributed.engine.pieces import RunLengths
 from regionkit.distributed.engine.tree import gather, reduce_tree
 from regionkit.image.image import Image
-from regionkit.io.write.regions import Regions
+from regionkit.io.write.export import Export
 
 if TYPE_CHECKING:
     from regionkit.distributed.methods.region_reduction import RegionBatch
@@ -25,8 +25,8 @@ BYTES_A_PIXEL = 64  # for the formats that need the whole image
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
-class LazyRegions(Regions):
-    """Regions whose labels are a Dask array of runs that have been computed."""
+class LazyExport(Export):
+    """Export whose labels are a Dask array of runs that have been computed."""
 
     is_lazy = True
 
@@ -49,13 +49,13 @@ class LazyRegions(Regions):
             yield batch.table, batch.polygons
 
     @functools.cached_property
-    def in_memory(self) -> Regions:
+    def in_memory(self) -> Export:
         if not fits(self.labels.size * BYTES_A_PIXEL):
             raise MemoryError(f"This output needs all {self.labels.size:,} pixels at once.")
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Regions)}
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Export)}
         fields |= {"labels": np.asarray(self.labels), "image": self.image and computed(self.image)}
         fields["shown"] = self.shown and computed(self.shown)
-        return Regions(**fields)
+        return Export(**fields)
 
     def _batches(self, tolerance: float | None) -> Iterator["RegionBatch"]:
         from regionkit.distributed.methods.measure import measured_batches
