@@ -18,6 +18,9 @@ WORD = 64
 ONE = np.uint64(1)
 NO_BITS = np.uint64(0)
 ALL_BITS = ~NO_BITS
+LAST_BIT = np.uint64(WORD - 1)
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+"""2**64 / φ. Multiplying by it spreads keys over the top bits: Knuth's multiplicative hash."""
 
 _OPTIONS: Any = {"_nrt": False, "forceinline": True}
 # Numba's own annotation misses that callers leave out the first argument.

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,3 +21,9 @@ def later_steps(ndim: int, reach: int) -> Array:
 def strides_of(shape: Sequence[int], ndim: int = 3) -> Array:
     """Return the flat step along each of the last ``ndim`` axes of a (z, y, x) array."""
     return np.array([shape[1] * shape[2], shape[2], 1][-ndim:], np.intp)
+
+
+def edge_ends(ndim: int) -> list[tuple[tuple[Any, ...], tuple[Any, ...]]]:
+    """Return the indices of the earlier and later ends of the edges along each of the last axes."""
+    after = [(slice(None),) * count for count in reversed(range(ndim))]
+    return [((..., slice(None, -1), *rest), (..., slice(1, None), *rest)) for rest in after]

@@ -8,7 +8,7 @@ table, which counts the pixels that each segment shares with each true region. R
 - ``overlaps``: that table.
 - ``agreement``: scores of two partitions.
 - ``superpixels``: scores that forgive splitting a true region.
-- ``summary``: all of them at once.
+- ``summary``: all of them at once. ``means`` averages them over a set of images.
 """
 
 import lazy_loader

@@ -1,7 +1,6 @@
 """Scores for superpixels, which may split true regions but should not cross them."""
 
 import math
-from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
@@ -10,14 +9,13 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.checks import check_count
 from regionkit._core.ids import to_slots
+from regionkit._core.neighbours import edge_ends
 from regionkit.image.arguments import as_raster
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.labels import as_image_of, as_labels
 from regionkit.metrics.overlaps import Overlaps, Truth, as_scored, as_truths, overlaps
 from regionkit.regions.components.method import components
-
-_Side = tuple[slice, ...]
 
 
 @takes_images
@@ -70,7 +68,7 @@ def boundary_recall(
     valid = as_scored(mask, ids.shape)
     near = _boundaries(ids, valid)
     for _ in range(min(check_count("tolerance", tolerance, least=0), max(ids.shape))):
-        for before, after in _sides(ids.ndim):
+        for before, after in edge_ends(ids.ndim):
             near[before] |= near[after]
             near[after] |= near[before]
     found = [near[_boundaries(one, valid)] for one in as_truths(truth, ids, valid)]
@@ -124,7 +122,7 @@ def compactness(labels: ImageLike, *, mask: ArrayLike | None = None) -> float:
     ids = connected_pieces(labels, mask)
     areas = np.bincount(ids.ravel())
     sides = 2.0 * ids.ndim * areas
-    for before, after in _sides(ids.ndim):
+    for before, after in edge_ends(ids.ndim):
         sides -= 2 * np.bincount(ids[before][ids[before] == ids[after]], minlength=len(areas))
     area, side = areas[1:].astype(np.float64), sides[1:]
     quotient = 4 * math.pi * area / side**2 if ids.ndim == 2 else 36 * math.pi * area**2 / side**3
@@ -152,14 +150,7 @@ def undersegmentation_of(table: Overlaps) -> float:
 
 def _boundaries(ids: Array, valid: Mask | None) -> Mask:
     boundary = np.zeros(ids.shape, np.bool_)
-    for before, after in _sides(ids.ndim):
+    for before, after in edge_ends(ids.ndim):
         differs = ids[before] != ids[after]
         boundary[before] |= differs if valid is None else differs & valid[before] & valid[after]
     return boundary
-
-
-def _sides(ndim: int) -> Iterator[tuple[_Side, _Side]]:
-    """Yield, for each axis, the indices of the pixels before and after each face across it."""
-    for axis in range(ndim):
-        whole = (slice(None),) * axis
-        yield (*whole, slice(None, -1)), (*whole, slice(1, None))

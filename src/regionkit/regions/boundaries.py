@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, frozen
+from regionkit._core.bits import GOLDEN_RATIO
 from regionkit._core.jit import inline, kernel
 from regionkit._core.sort import weight_order
 from regionkit._core.threads import parallel_map, spans
@@ -14,7 +15,6 @@ _AXES = 3
 _SLOTS_A_SPAN = 1 << 12  # chosen by trial, like the next: a span's table should fit the cache
 _LONGEST_SPAN = 1 << 18
 _EDGES_A_SLOT = 4  # a first guess; a planar graph has under 3 (Euler's formula)
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads keys over the top bits
 _HALF = np.uint64(32)
 _NO_PLANES = frozen(np.empty((0, 0), np.float32))
 
@@ -186,7 +186,7 @@ def _list_differences(here: Labels, before: Labels, columns: Array) -> np.uintp:
 @inline
 def _row_of(table: _EdgeTable, key: np.uint64, count: int) -> tuple[np.uintp, int]:
     """Return a key's row, adding one if the key is new, and the rows now in use."""
-    bucket = np.multiply(key, _GOLDEN_RATIO) >> table.shift  # unlike `*`, wraps silently in Python
+    bucket = np.multiply(key, GOLDEN_RATIO) >> table.shift  # unlike `*`, wraps silently in Python
     while table.buckets[bucket] != 0:
         row = np.uintp(table.buckets[bucket]) - np.uintp(1)
         if table.keys[row] == key:

@@ -208,3 +208,9 @@ def test_graph_is_what_pytorch_geometric_takes(tmp_path):
     assert graph["x"].tolist() == [[20, 2], [10, 1], [50, 1]]
     assert graph["edge_attr"].tolist() == [[2, 10, 15], [2, 30, 35]] * 2
     assert graph["pos"].tolist() == [[2, 1], [0.5, 1], [3.5, 1]]
+
+
+@pytest.mark.parametrize("name", ["a.svg", "a.html"])
+def test_labels_without_an_image_have_a_plain_title(tmp_path, name):
+    rk.write(tmp_path / name, np.array([[1, 2]]))
+    assert "<title>Regions" in (tmp_path / name).read_text("utf-8")

@@ -77,10 +77,10 @@ def sweep_tree(
     return layer.per_chunk(leaves.grid)
 
 
-def gather(values: PerChunk[Summary]) -> list[Summary]:
-    """Compute a small value for each chunk now, and return them in raster order of the chunks."""
+def gather(values: PerChunk[Summary], chunks: Sequence[Triple] = ()) -> list[Summary]:
+    """Compute a small value now, for these chunks or else for all in raster order."""
     layer = Layer("gather", values)
-    key = layer.add((0,), _listed, *values.__dask_keys__())
+    key = layer.add((0,), _listed, *map(values.key, chunks or values.grid.boxes))
     return list(layer.delayed(key).compute())
 
 

@@ -26,7 +26,7 @@ BYTES_A_PIXEL = 64  # for the formats that need the whole image
 
 @dataclasses.dataclass(eq=False, kw_only=True)
 class LazyExport(Export):
-    """Export whose labels are a Dask array of runs that have been computed."""
+    """Regions whose labels are a Dask array of runs that have been computed."""
 
     is_lazy = True
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box
-from regionkit.distributed.engine.chunks import Layer, PerChunk, from_values, map_chunks
+from regionkit._core.neighbours import edge_ends
+from regionkit.distributed.engine.chunks import PerChunk, from_values, map_chunks
 from regionkit.distributed.engine.labels import LazyLabels, as_lazy_labels
 from regionkit.distributed.engine.pieces import paint
 from regionkit.distributed.engine.raster import LazyRaster, raster_of
@@ -37,7 +38,7 @@ from regionkit.segmentation.watershed.method import (
 )
 from regionkit.segmentation.watershed.plateaus import UNREACHED, Drainage, measure_plateaus
 from regionkit.segmentation.watershed.relief import WALK_LENGTH, choose_rule, walk_from_markers
-from regionkit.segmentation.watershed.weights import SmoothedImage, edge_ends
+from regionkit.segmentation.watershed.weights import SmoothedImage
 
 # The pixels that a chunk shares with its neighbours drain as their own neighbours tell them.
 _MARGIN = 2
@@ -130,14 +131,8 @@ def _exchange_distances(
         known = from_values(grid, borders)
         if not measured:
             return known
-        again = map_chunks(_measure_border, chunks, known)
-        layer = Layer("plateaus", again)
-        key = layer.add((0,), _listed, *map(again.key, measured))
-        borders.update(zip(measured, layer.delayed(key).compute(), strict=True))
-
-
-def _listed(*borders: _BorderDistances) -> list[_BorderDistances]:
-    return list(borders)
+        again = gather(map_chunks(_measure_border, chunks, known), measured)
+        borders.update(zip(measured, again, strict=True))
 
 
 def _measure(chunk: _MarkedChunk, known: _BorderDistances | None) -> tuple[Drainage, Box, Labels]:

@@ -1,4 +1,4 @@
-"""Export as one self-contained web page, in which a slider moves through a hierarchy."""
+"""Regions as one self-contained web page, in which a slider moves through a hierarchy."""
 
 import base64
 import html
@@ -35,7 +35,7 @@ def write_explorer(path: Path, export: Export) -> None:
         )
     parts = resources.files("regionkit.io") / "page"
     page = string.Template((parts / "page.html").read_text("utf-8")).substitute(
-        title=html.escape(export.name or "Export"),
+        title=html.escape(export.name or "Regions"),
         style=(parts / "style.css").read_text("utf-8"),
         # With no "<" left, no name can end the script element.
         data=msgspec.json.encode(_page_data(export)).decode().replace("<", "\\u003c"),

@@ -9,5 +9,7 @@ gdal_rasters.py, geotiff.py       all that lies on a map
 zarr_files.py, ome_zarr.py        Zarr folders
 bio.py                            other microscope formats, through BioIO
 points.py, graph_text.py          tables and graphs as text
+table_*.py                        a table's cells, header, identifiers and summary rows
 truth.py                          the annotations of BSDS500
+axes.py, lossy.py, per_process.py what several decoders share
 """

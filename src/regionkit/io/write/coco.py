@@ -1,4 +1,4 @@
-"""Export as COCO instance annotations."""
+"""Regions as COCO instance annotations."""
 
 import itertools
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Export as an SVG drawing in flat colours."""
+"""Regions as an SVG drawing in flat colours."""
 
 import itertools
 import re
@@ -39,7 +39,7 @@ def write_svg(path: Path, export: Export) -> None:
     rings = _curved_rings(shapes) if smooth else _straight_rings(shapes)
     ring_spans = itertools.pairwise(shapes.polygon_offsets[shapes.region_offsets].tolist())
     height, width = slots.shape
-    title = escape(_NOT_IN_XML.sub("\ufffd", export.name or "Export"))
+    title = escape(_NOT_IN_XML.sub("\ufffd", export.name or "Regions"))
     with path.open("w", encoding="utf-8") as file:
         file.write(_HEAD.format(width=width, height=height, title=title))
         for label, fill, (a, b) in zip(ids[shapes.ids].tolist(), fills, ring_spans, strict=True):

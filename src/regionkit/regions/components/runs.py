@@ -11,6 +11,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.bits import (
     ALL_BITS,
+    LAST_BIT,
     NO_BITS,
     ONE,
     WORD,
@@ -23,7 +24,6 @@ from regionkit._core.neighbours import later_steps
 from regionkit._core.threads import get_threads, parallel_map, spans
 from regionkit._core.union_find import Parents, singletons, unite
 
-_LAST_BIT = np.uint64(WORD - 1)
 _LEAST_SLAB_SIZE = 1 << 18  # below this, waking a thread costs more than it saves
 _MOST_SLAB_SIZE = 1 << 24  # keeps each call short enough to interrupt
 _NO_BYTES = frozen(np.empty(0, np.uint8))
@@ -109,7 +109,7 @@ def _find_runs(
             starts = in_row & (changes | (foreground ^ after_foreground) | np.uint64(word == 0))
             runs.starts[row, word], runs.foreground[row, word] = starts, foreground
             count += count_bits(starts)
-            carry = foreground >> _LAST_BIT
+            carry = foreground >> LAST_BIT
         runs.first[row + 1] = count
 
 
@@ -165,7 +165,7 @@ def _join_pair(
         _unite_at_bits(parent, words, ends & other_ends, NO_BITS, ALL_BITS)
         run += count_bits(starts)
         other_run += count_bits(other_starts)
-        carry, other_carry = here >> _LAST_BIT, there >> _LAST_BIT
+        carry, other_carry = here >> LAST_BIT, there >> LAST_BIT
 
 
 @inline

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.bits import GOLDEN_RATIO
 from regionkit._core.jit import inline, kernel
 from regionkit._core.union_find import Parents, find
 from regionkit._core.workspace import Workspace
@@ -36,7 +37,6 @@ EDGE = np.dtype(
 NEVER = np.float32(np.inf)  # as ``opened``: above every weight
 ALWAYS = np.float32(-1)  # and below every weight
 _MOST_PAIR_BITS = 15  # a table of 256 KiB, to stay in the cache
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Knuth's multiplicative hash: 2**64 / φ
 
 
 class MergeRule(NamedTuple):
@@ -182,7 +182,7 @@ def is_repeat(recent_pairs: Array, first: np.uint32, second: np.uint32) -> bool:
     """
     pair = np.uint64(first) << np.uint64(32) | np.uint64(second)
     # The product wraps around, which the operator would warn of with the compiler off.
-    slot = (np.multiply(pair, _GOLDEN_RATIO) >> np.uint64(32)) & np.uint64(recent_pairs.size - 1)
+    slot = (np.multiply(pair, GOLDEN_RATIO) >> np.uint64(32)) & np.uint64(recent_pairs.size - 1)
     seen = recent_pairs[slot] == pair
     recent_pairs[slot] = pair
     return bool(seen)

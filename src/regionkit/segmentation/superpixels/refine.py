@@ -16,6 +16,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, frozen
 from regionkit._core.bits import (
     ALL_BITS,
+    LAST_BIT,
     NO_BITS,
     ONE,
     WORD,
@@ -30,7 +31,6 @@ from regionkit.image.planes import Planes
 from regionkit.segmentation.superpixels.rings import RingTables, stays_connected
 
 _EVEN_BITS = np.uint64(0x5555555555555555)
-_LAST_BIT = np.uint64(WORD - 1)
 _HALF_WORD = np.uint64(32)
 _NARROW_ROW = 1 + 2 * 4  # the length of a model of up to four features
 
@@ -137,7 +137,7 @@ def _near_moves(moved: Array, z: int, y: int, word: int, ndim: int) -> np.uint64
             words = moved[np.uintp(sheet), np.uintp(row)]
             here = words[np.uintp(word + 1)]
             bits |= here | here << ONE | here >> ONE
-            bits |= words[np.uintp(word)] >> _LAST_BIT | words[np.uintp(word + 2)] << _LAST_BIT
+            bits |= words[np.uintp(word)] >> LAST_BIT | words[np.uintp(word + 2)] << LAST_BIT
     return bits
 
 

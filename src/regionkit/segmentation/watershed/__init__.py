@@ -10,7 +10,7 @@ minimum spanning forests and the drop of water principle" (2009).
 
 Read in this order:
 
-- ``method``: ``watershed``.
+- ``method``: ``watershed``. ``drawn_markers`` reads a painted image as its markers.
 - ``weights``: step 1, by contrast, by relief or as given.
 - ``relief``: how ``weights="auto"`` chooses between those.
 - ``plateaus``: ties between equal weights, broken as water would run.

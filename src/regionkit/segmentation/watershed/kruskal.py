@@ -18,7 +18,7 @@ _NO_EDGE = np.uint64(2**64 - 1)
 
 
 class ContractedGraph(NamedTuple):
-    """TileTrees, and the edges between their roots."""
+    """Trees, and the edges between their roots."""
 
     kinds: Array
     """What each node is. Nodes that are not plain stay roots."""

@@ -10,8 +10,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit._core.neighbours import strides_of
-from regionkit.segmentation.watershed.weights import edge_ends
+from regionkit._core.neighbours import edge_ends, strides_of
 
 UNREACHED = np.uint32(2**32 - 1)
 _FINEST_STEP = 4  # so that other axes' steps are exact to a quarter of the finest

@@ -9,9 +9,9 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
 from regionkit._core.box import Box
 from regionkit._core.jit import inline, kernel
-from regionkit._core.neighbours import strides_of
+from regionkit._core.neighbours import edge_ends, strides_of
 from regionkit.segmentation.watershed.seed_grid import SeedGrid
-from regionkit.segmentation.watershed.weights import cut_edges, edge_ends
+from regionkit.segmentation.watershed.weights import cut_edges
 
 _NO_MASK = frozen(np.empty(0, np.bool_))
 _ROUGHEST = 1e6  # caps an edge's weight, and is what a missing edge counts as

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import kernel
+from regionkit._core.neighbours import edge_ends
 from regionkit.image.colour import feature_planes
 from regionkit.image.foreign import as_array
 from regionkit.image.planes import Planes, plane_units, to_planes
@@ -99,12 +100,6 @@ def cut_edges(weights: Array, valid: Mask | None) -> Array:
         if valid is not None:
             np.copyto(weights[axis][earlier], np.inf, where=~(valid[earlier] & valid[later]))
     return weights
-
-
-def edge_ends(ndim: int) -> list[tuple[tuple[slice, ...], tuple[slice, ...]]]:
-    """Return the (z, y, x) slices of the earlier and later ends of the edges along each axis."""
-    before = [(slice(None),) * axis for axis in range(3 - ndim, 3)]
-    return [((*others, slice(None, -1)), (*others, slice(1, None))) for others in before]
 
 
 @kernel

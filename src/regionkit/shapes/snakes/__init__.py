@@ -8,5 +8,5 @@ greedy.py   the greedy snake's energy, and its search of each point's neighbourh
 kass.py     the variational snake's energy, and its semi-implicit step
 field.py    the edge strength around a snake, interpolated between pixels
 banded.py   the linear solver of the variational step
-options.py  the options that the stages share
+options.py  the options that the stages share, and point_count.py the points of a rough start
 """
