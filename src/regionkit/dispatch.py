@@ -1,4 +1,4 @@
-"""The one way from a method to its run on Dask, which is imported only when a call needs it."""
+"""The way from a method to its run on Dask, which is imported only when a call needs it."""
 
 import importlib
 import importlib.util
@@ -15,5 +15,7 @@ def find_step(module: str, name: str) -> Callable[..., Any]:
 
 
 def runs_on_dask(method: str) -> bool:
-    """Tell whether a public function can work chunk by chunk."""
-    return importlib.util.find_spec(f"{_DISTRIBUTED}.methods.{method}") is not None
+    """Tell whether a public function, or its command, can work chunk by chunk."""
+    return (
+        importlib.util.find_spec(f"{_DISTRIBUTED}.methods.{method.replace('-', '_')}") is not None
+    )

@@ -14,7 +14,7 @@ from regionkit._core.threads import parallel_map, spans
 from regionkit._core.workspace import Allocate
 from regionkit.image.planes import Planes
 
-Floats: TypeAlias = NDArray[np.float32]
+Samples: TypeAlias = NDArray[np.float32]
 
 _MOST_SIGMA = 100
 _SIGMAS_IN_RADIUS = 4
@@ -82,14 +82,14 @@ def _blur(planes: Planes, sigmas: Sequence[float], allocate: Allocate) -> Planes
 
 
 @functools.lru_cache(maxsize=64)
-def _side_taps(sigma: float) -> Floats:
+def _side_taps(sigma: float) -> Samples:
     """Return the weights at distances 1, 2, and so on. The centre has what they leave of 1."""
     (radius,) = halo([sigma])
     taps = np.exp(-0.5 * (np.arange(1, radius + 1) / sigma) ** 2)
     return frozen(taps / (1 + 2 * taps.sum()), np.float32)
 
 
-def _blur_sheets(sheets: Floats, down: Floats, across: Floats, allocate: Allocate) -> Floats:
+def _blur_sheets(sheets: Samples, down: Samples, across: Samples, allocate: Allocate) -> Samples:
     """Blur each of a stack of 2-D arrays."""
     sheets = frozen(sheets)
     blurred = allocate(sheets.shape, np.float32)
@@ -106,7 +106,7 @@ def _blur_sheets(sheets: Floats, down: Floats, across: Floats, allocate: Allocat
 
 @kernel
 def _blur_rows(
-    sheets: Floats, down: Floats, across: Floats, rows: slice, line: Floats, out: Floats
+    sheets: Samples, down: Samples, across: Samples, rows: slice, line: Samples, out: Samples
 ) -> None:
     """Fill some rows of ``out``: blur down the columns into ``line``, and then along it."""
     height, width = sheets.shape[1:]
@@ -127,20 +127,22 @@ def _blur_rows(
 
 
 @inline
-def _copy(source: Floats, target: Floats) -> None:
+def _copy(source: Samples, target: Samples) -> None:
     for x in range(target.size):
         target[x] = source[x]
 
 
 @inline
-def _add_tap(tap: np.float32, before: Floats, centre: Floats, after: Floats, sums: Floats) -> None:
+def _add_tap(
+    tap: np.float32, before: Samples, centre: Samples, after: Samples, sums: Samples
+) -> None:
     # Adding differences from the centre, not weighted values, is what keeps flat areas exact.
     for x in range(sums.size):
         sums[x] += tap * ((before[x] + after[x]) - (centre[x] + centre[x]))
 
 
 @kernel
-def _normalise(sums: Floats, original: Floats, weights: Floats, valid: Mask) -> None:
+def _normalise(sums: Samples, original: Samples, weights: Samples, valid: Mask) -> None:
     """Divide the blurred sums by the weight of the valid pixels that went into them."""
     for i in range(sums.size):
         mean = sums[i] / max(weights[i], _TINY)  # far from valid pixels the weight is 0

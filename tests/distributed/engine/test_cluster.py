@@ -39,7 +39,7 @@ def test_commands_spread_one_image_and_share_out_a_folder(run, address, monkeypa
         result = run("components", "in", "-o", "out/{stem}.tif", "--scheduler", address, status=1)
         done = str([task["key"] for task in watcher.get_task_stream()])
     assert "write_block-" in done
-    assert "_with_notices-" in done
+    assert "on_worker-" in done
     assert "1 of 3 files failed" in result.stderr
     assert not result.stdout
     for path in ("one.zarr", "one.tif", "out/a.tif", "out/b.tif"):

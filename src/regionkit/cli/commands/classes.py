@@ -16,7 +16,7 @@ from regionkit.cli.frame.figures import figure_option, write_figure
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
 from regionkit.cli.frame.messages import list_files, say
-from regionkit.cli.frame.options import Command, Keyword, Option, command
+from regionkit.cli.frame.options import Command, Keyword, Option, command, default_from
 from regionkit.cli.frame.paths import OUTPUT_PATH
 from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.region_command import region_command
@@ -37,14 +37,21 @@ ISODATA_OPTIONS = (
     Option(
         "--min-members",
         type=float,
-        help="Dissolve clusters with fewer members.  [default: from the data]",
+        help="Dissolve clusters with fewer members.",
+        lists=default_from("cluster.kmeans.isodata:MIN_SIZE_SHARE", "{:.1%} of all"),
     ),
     Keyword(
         "--max-std",
         type=float,
-        help="Split clusters that deviate more along an axis.  [default: from the data]",
+        help="Split clusters that deviate more along an axis.",
+        lists=default_from("cluster.kmeans.isodata:MAX_STD_SHARE", "{:.0%} of the data's widest"),
     ),
-    Keyword("--min-distance", type=float, help="Merge closer centres.  [default: from --max-std]"),
+    Keyword(
+        "--min-distance",
+        type=float,
+        help="Merge closer centres.",
+        lists=default_from("cluster.kmeans.isodata:MIN_DISTANCE_IN_STDS", "{:g} × --max-std"),
+    ),
 )
 FEATURE_OPTIONS = (
     Keyword("--space", any_case=True, help="Compare the image's own values, or CIELAB."),

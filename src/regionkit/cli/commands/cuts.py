@@ -10,7 +10,7 @@ from regionkit.cli.commands.regions import leaf_count, tile_bytes
 from regionkit.cli.frame.figures import figure_option, write_figure
 from regionkit.cli.frame.job import Outcome
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
-from regionkit.cli.frame.options import Keyword
+from regionkit.cli.frame.options import Keyword, default_from
 from regionkit.cli.frame.region_command import region_command
 
 _EIGENVALUES_DRAWN = 20
@@ -33,7 +33,12 @@ GRAPH_FIGURES = (
     figure_option("--eigenvalues", help="Draw the leading eigenvalues."),
 )
 _GRAPH_OPTIONS = (
-    Keyword("--n-superpixels", type=int, help="The graph's vertices.  [default: a few hundred]"),
+    Keyword(
+        "--n-superpixels",
+        type=int,
+        help="The graph's vertices.",
+        lists=default_from("segmentation.cuts.superpixel_graph:USUAL_COUNT"),
+    ),
     Keyword(
         "--sigma-color",
         type=float,

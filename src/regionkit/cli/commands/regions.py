@@ -139,7 +139,7 @@ def _felzenszwalb_bytes(extent: Extent, arguments: Arguments) -> int:
     Keyword(
         "--scale",
         type=float,
-        help="Larger gives larger regions. In the image's units: some hundreds for 8-bit RGB.  "
+        help="Larger gives larger regions. In the image's units: the paper has 300 for 8-bit RGB.  "
         "[default: by the range of values]",
     ),
     _SIGMA,

@@ -8,6 +8,7 @@ import copy
 import functools
 import inspect
 import operator
+import pkgutil
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -36,33 +37,43 @@ OWN = Section("Options")
 
 
 class Option(click.Option):
-    """An option that the command itself acts on."""
+    """An option that the command itself acts on.
+
+    ``lists`` ends the help with what only the library knows.
+    """
 
     section = OWN
 
-    def __init__(self, *names: str, **settings: Any) -> None:
+    def __init__(self, *names: str, lists: Callable[[], str] = str, **settings: Any) -> None:
+        self._lists = lists
         super().__init__(names, show_default=settings.get("default") is not None, **settings)
+
+    @property
+    def help(self) -> str | None:
+        return self._with_default((self._help or "") + self._lists())
+
+    @help.setter
+    def help(self, text: str | None) -> None:
+        self._help = text
+
+    def _with_default(self, text: str) -> str:
+        return text  # Click adds it
 
 
 class Keyword(Option):
     """An option that is a public function's argument, and is passed on only if it is given.
 
     The help shows the function's default. Without a ``type`` or a ``metavar``, the choices are
-    those of the argument's ``Literal``. ``lists`` ends the help with what only the library knows.
+    those of the argument's ``Literal``.
     """
 
     functions: Sequence[str] = ()
 
     def __init__(
-        self,
-        *names: str,
-        of: str | None = None,
-        any_case: bool = False,
-        lists: Callable[[], str] = str,
-        **settings: Any,
+        self, *names: str, of: str | None = None, any_case: bool = False, **settings: Any
     ) -> None:
         super().__init__(*names, default=None, **settings)
-        self._of, self._any_case, self._lists = of, any_case, lists
+        self._of, self._any_case = of, any_case
         self._has_choices = not (self.is_flag or {"type", "metavar"} & settings.keys())
 
     def for_functions(self, functions: Sequence[str]) -> "Keyword":
@@ -78,17 +89,11 @@ class Keyword(Option):
         signatures = map(parameters_of, self.functions)
         return next(it[self.name] for it in signatures if self.name in it)
 
-    @property
-    def help(self) -> str | None:
-        text = (self._help or "") + self._lists()
+    def _with_default(self, text: str) -> str:
         if "[default:" in text or (default := self.parameter.default) is None or default is False:
             return text
         shown = self.opts[0].removeprefix("--") if default is True else default
         return f"{text}  [default: {shown}]".lstrip()
-
-    @help.setter
-    def help(self, text: str | None) -> None:
-        self._help = text
 
 
 class Command(click.Command):
@@ -146,6 +151,11 @@ def command(
 def parameters_of(function: str) -> typing.Mapping[str, inspect.Parameter]:
     """Return the parameters of a public function, such as ``"cluster.kmeans"``."""
     return inspect.signature(operator.attrgetter(function)(rk)).parameters
+
+
+def default_from(constant: str, wording: str = "{:g}") -> Callable[[], str]:
+    """Show a default that the method works out, given its constant as ``module:NAME``."""
+    return lambda: f"  [default: {wording.format(pkgutil.resolve_name(f'regionkit.{constant}'))}]"
 
 
 def section_of(parameter: click.Parameter) -> Section:

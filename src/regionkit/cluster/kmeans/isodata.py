@@ -17,9 +17,9 @@ from regionkit.cluster.kmeans.starts import Start, distinct_rows
 from regionkit.cluster.points import Floats, WeightedCloud, as_cloud
 
 MAX_CHANGES = 50
-_MIN_SIZE_SHARE = 0.001  # of all the points; chosen by trial
-_MAX_STD_SHARE = 0.35  # of the deviation along their widest axis; chosen by trial
-_MIN_DISTANCE_IN_STDS = 1.5  # the halves of a normal cluster lie 1.6 deviations apart
+MIN_SIZE_SHARE = 0.001  # of all the points; chosen by trial
+MAX_STD_SHARE = 0.35  # of the deviation along their widest axis; chosen by trial
+MIN_DISTANCE_IN_STDS = 1.5  # the halves of a normal cluster lie 1.6 deviations apart
 # An outlier lies this many times farther from the mean than nearly all points. Chosen by trial.
 _OUTLIER_RATIO = 4
 # A cluster within this share of its deviation from an earlier one is that again. Chosen by trial.
@@ -131,7 +131,7 @@ def _without_outliers(cloud: WeightedCloud, min_size: float | None) -> WeightedC
     They would hold every deviation up, and have each split undone.
     """
     points, weights = cloud
-    least = _MIN_SIZE_SHARE * weights.sum()
+    least = MIN_SIZE_SHARE * weights.sum()
     if min_size is not None:
         least = min(least, check_number("min_size", min_size, least=0))
     squares = nearest(points, np.average(points, axis=0, weights=weights)[None])[1]
@@ -144,19 +144,19 @@ def _thresholds(cloud: WeightedCloud, options: IsodataOptions) -> _Thresholds:
     """Check the options, and take the missing ones from the data."""
     min_size, max_std, min_distance = options[:3]
     whole = converge(cloud, cloud.points[:1], 2)
-    usual_std = _MAX_STD_SHARE * float(_deviations(cloud, whole).max())
+    usual_std = MAX_STD_SHARE * float(_deviations(cloud, whole).max())
     if max_std is None:
         max_std = usual_std
     elif max_std != math.inf:
         max_std = check_number("max_std", max_std, least=0)
     total = float(cloud.weights.sum())
     if min_size is None:
-        min_size = _MIN_SIZE_SHARE * total
+        min_size = MIN_SIZE_SHARE * total
     else:
         population = options.population or total
         min_size = check_number("min_size", min_size, least=0) * total / population
     if min_distance is None:
-        min_distance = _MIN_DISTANCE_IN_STDS * (usual_std if max_std == math.inf else max_std)
+        min_distance = MIN_DISTANCE_IN_STDS * (usual_std if max_std == math.inf else max_std)
     max_k = len(distinct_rows(cloud.points, check_count("max_k", options.max_k)))
     min_distance = check_number("min_distance", min_distance, least=0)
     return _Thresholds(min_size, max_std, min_distance, max_k)

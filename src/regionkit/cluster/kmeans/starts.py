@@ -1,7 +1,8 @@
 """The ways to place the first centres of k-means: one function for each value of ``init``.
 
 Three take their centres from the points. The others place them in the unit cube, which the caller
-stretches over the points' bounding box or the image's range of values.
+stretches over the points' bounding box or the image's range of values. After the default start,
+``search.py`` also tries moving centres to where they are needed.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Where chunks lie. Every position has three axes, (z, y, x); a flat image has one slice."""
+"""Where chunks lie. Every position has three axes, (z, y, x); a 2-D image has one slice."""
 
 import bisect
 import dataclasses

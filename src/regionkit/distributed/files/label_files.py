@@ -37,10 +37,10 @@ def write_tiff(path: Path, export: LazyExport) -> None:
     options = tiff_options(path, labels.shape, "ZYX"[-labels.ndim :], dtype, export.reference)
     if height * width > _MOST_IMAGEJ_PIXELS:
         options["tile"] = tile = (tiff_segments.TILE, tiff_segments.TILE)
-        segments = tiff_segments.tiles(_aligned(labels, (1, *tile)[-labels.ndim :]), dtype)
+        segments = tiff_segments.encoded_tiles(_aligned(labels, (1, *tile)[-labels.ndim :]), dtype)
     else:
         options["rowsperstrip"] = tiff_segments.rows_per_strip(export.runs.grid)
-        segments = tiff_segments.strips(export.runs, dtype)
+        segments = tiff_segments.encoded_strips(export.runs, dtype)
     tifffile.imwrite(path, segments, shape=labels.shape, dtype=dtype, **options)
     place_tiff(path, export.reference, nodata=0)
 

@@ -67,5 +67,5 @@ def _chunks(shape: tuple[int, ...], axes: str, stored: tuple[int, ...]) -> tuple
 
 
 def usual_chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Return the chunks of a flat image or volume that no file's layout constrains."""
+    """Return the chunks of an image or volume that no file's layout constrains."""
     return _chunks(shape, "ZYX"[-len(shape) :], (1,) * len(shape))

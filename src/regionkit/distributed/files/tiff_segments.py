@@ -33,7 +33,7 @@ def rows_per_strip(grid: ChunkGrid) -> int:
     return most if len(heights) == 1 else next(n for n in range(most, 0, -1) if common % n == 0)
 
 
-def strips(runs: PerChunk[RunLengths], dtype: DTypeLike) -> Iterator[bytes]:
+def encoded_strips(runs: PerChunk[RunLengths], dtype: DTypeLike) -> Iterator[bytes]:
     """Yield strips. A task takes a row of chunks as runs, since as pixels it may be huge."""
     depths, heights, widths = runs.grid.chunks
     bands = ChunkGrid((depths, heights, (sum(widths),)), runs.grid.ndim)
@@ -45,7 +45,7 @@ def strips(runs: PerChunk[RunLengths], dtype: DTypeLike) -> Iterator[bytes]:
     return _in_file_order(layer.per_chunk(bands))
 
 
-def tiles(blocks: PerChunk[Array], dtype: DTypeLike) -> Iterator[bytes]:
+def encoded_tiles(blocks: PerChunk[Array], dtype: DTypeLike) -> Iterator[bytes]:
     """Yield the tiles of blocks that each hold whole ones."""
     return _in_file_order(map_chunks(_encode_tiles, blocks, dtype))
 

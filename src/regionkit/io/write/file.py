@@ -130,7 +130,7 @@ def check_format_holds(path: Path, ndim: int, reference: Image | None) -> None:
     suffix = path.suffix.lower()
     if ndim == 3 and Trait.VOLUMES not in _format_of(path).traits:
         others = " ".join(suffixes_with(Trait.VOLUMES))
-        raise ValueError(f"{suffix} holds flat images, but this is a volume; write one of {others}")
+        raise ValueError(f"{suffix} holds 2-D images, but this is a volume; write one of {others}")
     if has_trait(path, Trait.MAP_COORDINATES) and reference and reference.control_points:
         raise ValueError(
             f"{suffix} needs a regular grid on the map, but this image has only ground control "

@@ -82,11 +82,11 @@ def outlines(
         if level is not None:
             raise ValueError(f"level must be None with labels=True, not {level!r}")
         ids = as_labels(image, "image_or_mask", mask)
-        _check_flat(ids.shape)
+        _check_2d(ids.shape)
         return _trace_regions(ids, turns)
     drawn = silhouette(image)
     raster = as_raster(drawn or image, mask=mask, channel_axis=channel_axis)
-    _check_flat(raster.shape)
+    _check_2d(raster.shape)
     raster = _as_grey(raster)
     valid, values = _ALL_VALID if raster.valid is None else raster.valid[0], raster.bands[0, ..., 0]
     if level is None and labels is None:
@@ -97,7 +97,7 @@ def outlines(
     return _trace(raster.samples[0, :, :, 0], valid, level, turns)
 
 
-def _check_flat(shape: tuple[int, ...]) -> None:
+def _check_2d(shape: tuple[int, ...]) -> None:
     if len(shape) == 3:
         raise ValueError(
             f"image_or_mask must be 2-D to have outlines, but is a volume of shape {shape}; "

@@ -19,9 +19,9 @@ from regionkit.image.texture import magnitudes
 from regionkit.regions.sums import sum_pixels, sum_regions
 from regionkit.segmentation.cuts.cues import LEAST_SIGMA, color_unit, neighbour_cue
 from regionkit.segmentation.cuts.shading import colour_steps
-from regionkit.segmentation.superpixels.method import superpixels
+from regionkit.segmentation.superpixels.method import superpixels_of
 
-_USUAL_COUNT = 250  # chosen by trial
+USUAL_COUNT = 250  # chosen by trial
 _PER_REGION = 4  # chosen by trial
 _MOST_COMPLETE = 3000  # all their pairs are 4.5 million edges
 
@@ -112,7 +112,7 @@ def superpixel_count(
     """Check how many superpixels to cut, given how many regions are to be made of them."""
     wanted = 1 if n_regions is None else check_count(name, n_regions)
     if n_superpixels is None:
-        return max(_USUAL_COUNT, _PER_REGION * wanted)
+        return max(USUAL_COUNT, _PER_REGION * wanted)
     return check_count("n_superpixels", n_superpixels)
 
 
@@ -120,7 +120,7 @@ def describe_superpixels(image: Image, count: int) -> SuperpixelTable:
     """Cut an image into superpixels, and find their colours, textures and boundaries."""
     raster = as_raster(image)
     count = min(count, raster.n_valid)
-    leaves = superpixels(image, count) if count else np.zeros(raster.shape, np.int32)
+    leaves = superpixels_of(raster, count) if count else np.zeros(raster.shape, np.int32)
     graph, features = sum_regions(leaves.reshape(raster.bands.shape[:3])), feature_planes(raster)
     sizes, edges = graph.sizes[1:].copy(), graph.edges - 1
 

@@ -11,7 +11,7 @@ from regionkit.shapes.curves.points import to_complex
 from regionkit.shapes.curves.tracing import grey_pixel_sizes, mask_pixel_sizes
 
 # The first three were chosen by trial.
-_SIGMA_IN_PIXELS = 2.0
+SIGMA_IN_PIXELS = 2.0
 _SAMPLES_PER_SIGMA = 3
 _FEWEST_SAMPLES = 24
 _PASSES = 2 * _SAMPLES_PER_SIGMA**2  # each of (1, 2, 1) / 4 adds a variance of half a sample²
@@ -25,7 +25,7 @@ def smooth(curves: Curves, smoothing: float | None) -> Curves:
     edges = find_edges(curves)
     if smoothing is None:
         stairs = mask_pixel_sizes(curves, edges)
-        sigmas = _SIGMA_IN_PIXELS * np.where(stairs > 0, stairs, grey_pixel_sizes(curves, edges))
+        sigmas = SIGMA_IN_PIXELS * np.where(stairs > 0, stairs, grey_pixel_sizes(curves, edges))
     else:
         sigmas = np.full(curves.n_curves, float(smoothing))
     return _blur(curves, edges, sigmas) if sigmas.any() else curves

@@ -10,7 +10,7 @@ import click
 import regionkit as rk
 from regionkit.cli.commands.shapes.report import REPORT_OPTIONS, Report, Row
 from regionkit.cli.commands.shapes.sources import SHAPE_OPTIONS, ShapeFile, ShapeReader
-from regionkit.cli.frame.options import Keyword, Option, command, is_given
+from regionkit.cli.frame.options import Keyword, Option, command, default_from, is_given
 from regionkit.cli.frame.paths import INPUTS, find_images
 from regionkit.cli.frame.reader import Reader
 from regionkit.cli.frame.tables import TableReader
@@ -142,7 +142,12 @@ _DESCRIPTIONS = {
     Option("--order", default=20, help="The number of harmonics."),
     Keyword("--bins", type=int, help="Directions of the slope density."),
     Keyword(
-        "--smoothing", type=float, help="The σ of a blur along the curve.  [default: automatic]"
+        "--smoothing",
+        type=float,
+        help="The σ of a blur along the curve.",
+        lists=default_from(
+            "shapes.curves.smoothing:SIGMA_IN_PIXELS", "{:g} pixels, if it was traced"
+        ),
     ),
     Option("--closed/--open", default=True, help="Whether a table's curve returns to its start."),
     *REPORT_OPTIONS,

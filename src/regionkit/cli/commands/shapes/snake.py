@@ -7,7 +7,7 @@ import click
 
 import regionkit as rk
 from regionkit.cli.commands.shapes.report import REPORT_OPTIONS, Report
-from regionkit.cli.frame.options import Keyword, Option, command
+from regionkit.cli.frame.options import Keyword, Option, command, default_from
 from regionkit.cli.frame.paths import INPUT_PATH
 from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.tables import TABLE_OPTIONS, TableReader
@@ -40,7 +40,12 @@ def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> lis
     Keyword("--method", help="How the snake moves."),
     Option("--closed/--open", default=True, help="Whether the snake is a loop."),
     Keyword("--ends", help="Of an open snake."),
-    Keyword("--n-points", type=int, help="The snake's points.  [default: by the start's length]"),
+    Keyword(
+        "--n-points",
+        type=int,
+        help="The snake's points.",
+        lists=default_from("shapes.snakes.point_count:PIXELS_A_POINT", "one every {:g} pixels"),
+    ),
     Keyword("--sigma", metavar="S,...", callback=_numbers, help="The blurs to work at in turn."),
     Keyword("--alpha", type=float, help="The weight of even spacing, or the tension."),
     Keyword("--beta", type=float, help="The weight of smoothness."),

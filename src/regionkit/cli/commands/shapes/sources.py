@@ -51,7 +51,7 @@ class ShapeReader(NamedTuple):
         least = check_number("--min-area", self.min_area, least=0)
         image = reader.read(path)
         if "Z" in image.axes:
-            raise ValueError(f"{path} is a volume of shape {image.shape}, but shapes are flat")
+            raise ValueError(f"{path} is a volume of shape {image.shape}, but shapes are 2-D")
         if not (found := shapes_in(image, level=self.level, labels=self.labels, min_area=least)):
             raise ValueError(f"{path} has no outline around --min-area {least:g} pixels or more")
         if image.spacing:
