@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask, frozen, label_dtype
-from regionkit._core.box import Box
+from regionkit._core.box import Box, Triple
 from regionkit._core.jit import inline, kernel
-from regionkit._core.neighbours import edge_ends, strides_of
+from regionkit._core.neighbours import strides_of
 from regionkit.segmentation.watershed.seed_grid import SeedGrid
-from regionkit.segmentation.watershed.weights import cut_edges
+from regionkit.segmentation.watershed.weights import row_of_edges
 
 _NO_MASK = frozen(np.empty(0, np.bool_))
 _ROUGHEST = 1e6  # caps an edge's weight, and is what a missing edge counts as
@@ -136,10 +136,10 @@ def weights_and_seeds(
     _fill_cells(
         _SeededCells(bounds, candidates.pixels[rows], seed_ids), box, (z, y, x), squares, seeds
     )
-    halves, heavier = np.sqrt(squares, out=squares), weights[:, *box.within(around)].copy()
-    for along, (earlier, later) in zip(heavier, edge_ends(len(heavier)), strict=True):
-        along[earlier] += halves[earlier] + halves[later]
-    return cut_edges(heavier, None), seeds
+    heavier = np.empty((len(weights), *box.shape), np.float32)
+    z, y, x = (part.start for part in box.within(around))
+    _add_distances(weights, (z, y, x), squares, heavier)
+    return heavier, seeds
 
 
 @inline
@@ -222,3 +222,17 @@ def _fill_cells(
                 for x in range(stop - first):
                     dx = np.float32(np.int32(x + first - seed_x)) * per_column
                     line[x] = squares + dx * dx
+
+
+@kernel
+def _add_distances(weights: Array, corner: Triple, squares: Array, heavier: Array) -> None:
+    """Add to each edge the roots of the squares at both its ends. None leaves the box."""
+    for along in range(len(heavier)):
+        for z in range(heavier.shape[1]):
+            for y in range(heavier.shape[2]):
+                target, (dz, dy, dx) = row_of_edges(heavier, along, z, y)
+                if target.size:
+                    source = weights[along, z + corner[0], y + corner[1], corner[2] :]
+                    here, there = squares[z, y], squares[z + dz, y + dy, dx:]
+                    for x in range(target.size):
+                        target[x] = source[x] + (np.sqrt(here[x]) + np.sqrt(there[x]))

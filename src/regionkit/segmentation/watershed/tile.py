@@ -1,6 +1,5 @@
 """The seeded forest of one tile of pixels."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from regionkit._core.arrays import Array, Labels, Mask, frozen
 from regionkit._core.box import Box
 from regionkit._core.jit import inline, kernel
 from regionkit._core.neighbours import strides_of
-from regionkit._core.sort import EdgeKeys, edge_key
+from regionkit._core.sort import EdgeKeys, edge_key, edge_of
 from regionkit._core.union_find import Parents
 from regionkit.segmentation.watershed.kruskal import (
     MISSING,
@@ -40,6 +39,7 @@ class TileTrees(NamedTuple):
 class _TilePixels(NamedTuple):
     """Flat views of a tile's overlapping window."""
 
+    window: Box
     weights: Array
     strides: Array
     seeds: Labels
@@ -56,6 +56,7 @@ def grow_tile(
     """
     window, size = box.overlapping, seeds.size
     pixels = _TilePixels(
+        window,
         frozen(weights).reshape(-1, size),
         strides_of(seeds.shape, len(weights)),
         frozen(seeds).reshape(-1),
@@ -72,17 +73,11 @@ def grow_tile(
     _mark_useful_edges(pixels, graph.parent, edges.view(np.uint8), is_useful)
     keys = span_forest(graph, keys[: _list_edges(pixels, graph, is_useful, keys, edges)])
 
-    numbers, roots = np.empty(size, np.int32), np.empty(size, np.uint32)
-    roots = roots[: _number_trees(graph, numbers, roots)]
-
-    def names_of(nodes: Array) -> Array:
-        return np.where(pixels.seeds[nodes] > 0, pixels.seeds[nodes], ~window.to_image(nodes))
-
-    rows = keys.astype(np.uint32)
-    axes, starts = np.divmod(edges[rows].astype(np.int64), size)
-    ids = axes * math.prod(box.image_shape) + window.to_image(starts)
-    trees = TileTrees(box, numbers.reshape(seeds.shape), np.append(0, names_of(roots)))
-    return trees, Links(names_of(ends[rows]), keys.copy(), ids.view(np.uint64))
+    numbers, names = np.empty(size, np.int32), np.empty(size + 1, np.int64)
+    links = Links(np.empty((len(keys), 2), np.int64), keys.copy(), np.empty(len(keys), np.uint64))
+    count = _name_trees(pixels, graph, numbers, names)
+    _describe_links(pixels, graph, edges, links)
+    return TileTrees(box, numbers.reshape(seeds.shape), names[:count].copy()), links
 
 
 @kernel
@@ -175,16 +170,44 @@ def _ordered_bits(weight: np.float32) -> np.uint32:
 
 
 @kernel
-def _number_trees(graph: ContractedGraph, numbers: Array, roots: Array) -> int:
-    """List and count the valid roots, and give each pixel its root's number from 1, or 0."""
+def _name_trees(pixels: _TilePixels, graph: ContractedGraph, numbers: Array, names: Array) -> int:
+    """List the roots' ``names``, put each pixel's row of them in ``numbers``, and count them."""
     kinds, parent, _ = graph
-    count = 0
+    names[0], count = 0, 1
     for pixel in range(parent.size):
         if parent[pixel] == pixel:
-            numbers[pixel] = 0
+            numbers[pixel] = 0 if kinds[pixel] == MISSING else count
             if kinds[pixel] != MISSING:
-                roots[count], numbers[pixel] = pixel, count + 1
+                names[count] = _name_of(pixels, pixel)
                 count += 1
     for pixel in range(parent.size):
         numbers[pixel] = numbers[parent[parent[pixel]]]
     return count
+
+
+@kernel
+def _describe_links(
+    pixels: _TilePixels, graph: ContractedGraph, edges: Array, links: Links
+) -> None:
+    """Fill in each link's id and the names of its ends, in the terms of the whole image."""
+    depth, height, width = pixels.window.image_shape
+    for link in range(links.keys.size):
+        row = edge_of(links.keys[link])
+        axis, pixel = divmod(edges[row], graph.parent.size)
+        links.edges[link] = axis * depth * height * width + _in_image(pixels.window, pixel)
+        for end in range(2):
+            links.ends[link, end] = _name_of(pixels, graph.ends[row, end])
+
+
+@inline
+def _name_of(pixels: _TilePixels, root: int) -> int:
+    seed: int = pixels.seeds[root]
+    return seed if seed > 0 else ~_in_image(pixels.window, root)
+
+
+@inline
+def _in_image(window: Box, pixel: int) -> int:
+    start, stop, shape = window
+    row, x = divmod(int(np.intp(pixel)), stop[2] - start[2])
+    z, y = divmod(row, stop[1] - start[1])
+    return ((start[0] + z) * shape[1] + start[1] + y) * shape[2] + start[2] + x

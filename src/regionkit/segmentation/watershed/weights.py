@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.box import Box, Triple
-from regionkit._core.jit import kernel
+from regionkit._core.jit import inline, kernel
 from regionkit._core.neighbours import edge_ends
 from regionkit.image.colour import feature_planes
 from regionkit.image.foreign import as_array
@@ -53,9 +53,9 @@ class SmoothedImage(NamedTuple):
 def contrast_weights(smoothed: SmoothedImage, box: Box) -> Array:
     """Weigh each edge of a box by the distance between its pixels' colours."""
     planes, padded = smoothed.features(box)
-    weights = np.empty((smoothed.raster.ndim, *box.shape), np.float32)
+    weights, valid = np.empty((smoothed.raster.ndim, *box.shape), np.float32), smoothed.valid(box)
     _colour_distances(frozen(planes), tuple(part.start for part in box.within(padded)), weights)
-    return cut_edges(weights, smoothed.valid(box))
+    return weights if valid is None else cut_edges(weights, valid)
 
 
 def relief_weights(heights: Array, ndim: int, valid: Mask | None) -> Array:
@@ -102,19 +102,28 @@ def cut_edges(weights: Array, valid: Mask | None) -> Array:
     return weights
 
 
+@inline
+def row_of_edges(weights: Array, along: int, z: int, y: int) -> tuple[Array, tuple[int, int, int]]:
+    """Remove a row's edges that leave the array. Return the others, and their (z, y, x) step."""
+    n_axes, depth, height, width = weights.shape
+    axis = along + 3 - n_axes
+    dz, dy, dx = int(axis == 0), int(axis == 1), int(axis == 2)
+    count = width - dx if z + dz < depth and y + dy < height else 0
+    row = weights[along, z, y]
+    row[count:] = np.inf
+    return row[:count], (dz, dy, dx)
+
+
 @kernel
 def _colour_distances(planes: Planes, corner: Triple, weights: Array) -> None:
     """Fill ``weights`` with the distances between neighbours in the planes, from a corner on."""
-    n_axes, depth, height, width = weights.shape
-    for along in range(n_axes):
-        axis = along + 3 - n_axes
-        dz, dy, dx = int(axis == 0), int(axis == 1), int(axis == 2)
-        for z in range(depth - dz):
-            for y in range(height - dy):
-                squares = weights[along, z, y, : width - dx]
+    for along in range(len(weights)):
+        for z in range(weights.shape[1]):
+            for y in range(weights.shape[2]):
+                squares, (dz, dy, dx) = row_of_edges(weights, along, z, y)
                 squares[:] = 0
                 at_z, at_y = z + corner[0], y + corner[1]
-                for channel in range(len(planes)):
+                for channel in range(len(planes) if squares.size else 0):
                     here = planes[channel, at_z, at_y, corner[2] :]
                     there = planes[channel, at_z + dz, at_y + dy, corner[2] + dx :]
                     for x in range(squares.size):
