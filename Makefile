@@ -25,7 +25,8 @@ test-bounds: .venv/.test
 
 # Uncompiled, only small inputs are quick, and the docstrings' examples have those.
 test-plain: .venv/.test
-	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -W error::RuntimeWarning src tests/core
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -W error::RuntimeWarning src tests/core \
+		--ignore tests/core/test_threads.py
 
 test-oldest test-newest: test-%: .venv-%/.test
 	.venv-$*/bin/pytest $(IN_PARALLEL) -q $(TESTS)
