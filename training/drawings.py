@@ -1,14 +1,18 @@
-"""Generated pictures that photographs do not prepare for: flat artwork, and glowing cells."""
+"""Generated pictures that photographs do not prepare for: flat artwork, cells and fields."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
+from scipy import ndimage, spatial
 
 import regionkit as rk
-from training.photographs import Example
+from training.photographs import Picture
 
 OVERSAMPLING = 3
 LETTERS = "ABCDEFGHKMNOPRSTUVWXYZabcdefghkmnoprstuvwxyz0123456789"
+
+
+def any_kind(rng):
+    return rng.choice([draw, lettering, fields, noise], p=[0.48, 0.25, 0.22, 0.05])(rng)
 
 
 def draw(rng):
@@ -36,16 +40,48 @@ def lettering(rng):
     return _example(_render(ids, colours, rng), _centres(ids))
 
 
+def fields(rng):
+    """Return parcels of uneven sizes, each with its crop's colour, furrows and patchy growth."""
+    shape = tuple(rng.integers(260, 460, 2))
+    places, turn = np.indices(shape).transpose(1, 2, 0), np.exp(1j * rng.uniform(0, np.pi))
+    estates = spatial.KDTree(rng.uniform(0, shape, (rng.integers(2, 7), 2))).query(places)[1]
+    turns = turn * np.exp(1j * rng.normal(0, 0.3, estates.max() + 1))
+    along = (places @ [1j, 1]) * turns[estates]
+    ids = estates + 1
+    for _ in range(rng.integers(8, 110)):  # split a parcel, a large one more likely, across itself
+        inside = ids == ids[tuple(rng.integers(shape))]
+        sides = along.real[inside], along.imag[inside]
+        across = sides[int(np.ptp(sides[1]) * rng.uniform(0.4, 2.5) > np.ptp(sides[0]))]
+        if np.ptp(across) > 24:
+            is_beyond = across > across.min() + np.ptp(across) * rng.uniform(0.25, 0.75)
+            ids[inside] = np.where(is_beyond, ids.max() + 1, ids[inside])
+    count = ids.max() + 1
+    crops = rng.uniform(40, 200, (6, 1)) + rng.normal(0, rng.uniform(8, 35), (6, 3))
+    colours = crops[rng.integers(6, size=count)] + rng.normal(0, 11, (count, 3))
+    headings = rng.choice([1, 1j], count) * rng.uniform(0.7, 2.4, count)
+    furrows = np.sin((along * headings[ids]).real) * (8 * rng.random(count) ** 3)[ids]
+    patches = _smooth_noise(shape, rng.uniform(2, 9), rng) * rng.uniform(0, 6, count)[ids]
+    grain = _smooth_noise(shape, 0.7, rng) * (1 + 14 * rng.random(count) ** 4)[ids]
+    pixels = colours[ids] + (furrows + patches + grain)[..., None] * rng.uniform(0.6, 1.2, 3)
+    blur = rng.uniform(0.4, 1.1)
+    return _example(ndimage.gaussian_filter(pixels, (blur, blur, 0)), ids)
+
+
+def _smooth_noise(shape, sigma, rng):
+    values = ndimage.gaussian_filter(rng.normal(size=shape), sigma)
+    return values / values.std()
+
+
 def noise(rng):
     """Return a picture of nothing but noise, which is one region."""
     shape = tuple(np.exp(rng.uniform(np.log(40), np.log(400), 2)).astype(int))
     pixels = rng.normal(128, rng.uniform(5, 80), (*shape, rng.choice([1, 3]))) * np.ones(3)
-    return Example(pixels.clip(0, 255).astype(np.uint8), np.ones((1, *shape), np.uint8))
+    return Picture.exact(pixels.clip(0, 255).astype(np.uint8), np.ones(shape, np.uint8))
 
 
 def _example(pixels, ids):
     regions = rk.components(ids, connectivity=8, background=None)
-    return Example(pixels.clip(0, 255).round().astype(np.uint8), regions[None])
+    return Picture.exact(pixels.clip(0, 255).round().astype(np.uint8), regions)
 
 
 def _logo(shape, rng):
@@ -134,8 +170,7 @@ def _cells(shape, rng):
     ids = np.array(canvas)
 
     def field(sigma):
-        values = ndimage.gaussian_filter(rng.normal(size=shape), sigma)
-        return values / values.std()
+        return _smooth_noise(shape, sigma, rng)
 
     brightness = np.r_[0, np.exp(rng.normal(0, 0.35, count))]
     glow = brightness[ids] * np.exp(rng.uniform(0, 0.25) * field(rng.uniform(1, 3)))

@@ -1,11 +1,15 @@
 """Fit the merge cost on the decisions that it meets while merging, round after round."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.jit import inline
+from regionkit._core.threads import parallel_map
 from regionkit.cluster.trees.merging import merger
+from regionkit.network.optimiser import Optimiser
+from regionkit.network.training import logistic_loss
 from regionkit.segmentation.segment.learned.columns import AREA, N_COLUMNS
 from regionkit.segmentation.segment.learned.features import FEATURE_NAMES, N_FEATURES
 from regionkit.segmentation.segment.learned.scorer import (
@@ -16,14 +20,14 @@ from regionkit.segmentation.segment.learned.scorer import (
     start_scoring,
 )
 from regionkit.segmentation.segment.learned.tables import Tables
-from training.fit_network import logistic_loss
-from training.optimiser import Optimiser
 
 HIDDEN_UNITS = 32
 BATCH = 512
 STEPS = 4000
 DECAY = 0.3
-DRAWING_WEIGHT = 0.25
+DRAWING_WEIGHT = 0.05
+UNSURE_WEIGHT = 0.02
+"""What a merge counts for if no confident mask touches either side."""
 MOST_RECORDS = 2000
 RECORD_RATE = 0.3
 LARGE_AREA = 24
@@ -31,12 +35,13 @@ LARGE_AREA = 24
 
 
 class Case(NamedTuple):
-    """A picture's tables, and each leaf's pixels in each region of each annotator."""
+    """A picture's tables, and each leaf's pixels in each region of each partition."""
 
     tables: Tables
     overlaps: np.ndarray
+    """Its last two columns count each leaf's sure and unsure pixels."""
     first_regions: np.ndarray
-    """Each annotator's first column in ``overlaps``."""
+    """Each partition's first column in ``overlaps``."""
     is_drawn: bool
 
 
@@ -55,14 +60,16 @@ class _Log(NamedTuple):
     """One number, which grows with each decision. A record is made whenever it passes a whole."""
 
 
-def make_case(leaves, tables, truths, is_drawn):
-    overlaps = []
-    for truth in truths:
-        width = int(truth.max()) + 1
-        cells = (leaves.ravel() - 1) * width + truth.ravel()
-        table = np.bincount(cells, minlength=len(tables.regions) * width).reshape(-1, width)
-        overlaps.append(table[:, table.any(axis=0)].astype(np.float32))
+def make_case(leaves, tables, picture, is_drawn):
+    def count_pixels(labels, width):
+        cells = (leaves.ravel() - 1) * width + labels.ravel()
+        counts = np.bincount(cells, minlength=len(tables.regions) * width)
+        return counts.reshape(-1, width).astype(np.float32)
+
+    counts = (count_pixels(truth, int(truth.max()) + 1) for truth in picture.truths)
+    overlaps = [table[:, table.any(axis=0)] for table in counts]
     first_regions = np.cumsum([0] + [table.shape[1] for table in overlaps[:-1]])
+    overlaps.append(count_pixels(picture.unsure, 2))
     return Case(tables, np.hstack(overlaps), first_regions, is_drawn)
 
 
@@ -72,7 +79,7 @@ def fit_scorer(rounds, rng):
     for number, cases in enumerate(rounds):
         if number == 1:  # the first scorer's merges are not typical
             met.clear()
-        met += [record_decisions(scorer, case) for case in cases]
+        met += parallel_map(functools.partial(record_decisions, scorer), cases)
         scorer = fit_decisions(Decisions(*map(np.concatenate, zip(*met, strict=True))), rng)
     return scorer
 
@@ -88,8 +95,8 @@ def record_decisions(scorer, case):
     )
     _merge_and_record(rows, edges, boundaries.copy(), (start_scoring(scorer), log))
     features, scores, pairs = (column[: int(log.due[0])] for column in log[:3])
-    # For each annotator, the target is one less the cosine between the two regions' overlaps.
-    first, second = pairs[:, 0, N_COLUMNS:], pairs[:, 1, N_COLUMNS:]
+    # For each partition, the target is one less the cosine between the two regions' overlaps.
+    first, second = pairs[:, 0, N_COLUMNS:-2], pairs[:, 1, N_COLUMNS:-2]
     shared, *squares = (
         np.add.reduceat(a * b, case.first_regions, axis=1)
         for a, b in ((first, second), (first, first), (second, second))
@@ -101,7 +108,8 @@ def record_decisions(scorer, case):
         weights = DRAWING_WEIGHT * np.minimum(sizes, 1) ** -0.75
     else:
         weights = np.sqrt(np.maximum(sizes, 1))
-    return Decisions(features.copy(), targets, is_open * weights)
+    is_unsure = (pairs[:, :, -1] / pairs[:, :, -2:].sum(axis=2)).min(axis=1)
+    return Decisions(features.copy(), targets, is_open * weights * (1 + UNSURE_WEIGHT - is_unsure))
 
 
 def fit_decisions(decisions, rng):

@@ -1,22 +1,26 @@
-"""Rebuild the network that corrects the superpixels' merge cost, from the train split of BSDS500.
+"""Rebuild the superpixels' correction: ``python -m training.train_superpixel_model DATA``.
 
-Run as ``python -m training.train_superpixel_model DATA``, where DATA holds ``bsds500/``.
 The network learns how many pixels a merge puts on the wrong side of a true boundary, as a factor on
 what the formula expects.
 """
 
 import argparse
+import itertools
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, sparse
+from threadpoolctl import threadpool_limits
 
 from regionkit._core.arrays import frozen
 from regionkit._core.jit import kernel
 from regionkit._core.lanes import store
+from regionkit._core.threads import parallel_map
 from regionkit.cluster.trees.merging import groups_after
 from regionkit.image.arguments import as_raster
+from regionkit.io.write.drafts import check_writable
+from regionkit.network.optimiser import Optimiser
 from regionkit.segmentation.superpixels import cost
 from regionkit.segmentation.superpixels.cells import (
     cell_features,
@@ -35,9 +39,11 @@ from regionkit.segmentation.superpixels.plan import DEFAULT_COMPACTNESS, plan_py
 from regionkit.segmentation.superpixels.pyramid import read_level
 from regionkit.segmentation.superpixels.sharpen import enlarge
 from training import drawings, photographs
-from training.optimiser import Optimiser
 
-DRAWINGS = 30
+PHOTOGRAPHS = 500
+DRAWINGS = 40
+UNSURE_WEIGHT = 0.02
+"""Of a pair that the labelling model was wholly unsure of."""
 STAGES = (2500, 1200, 600, 300, 150)
 """The counts of regions at which pairs of neighbours are sampled."""
 PAIRS_PER_STAGE = 600
@@ -55,11 +61,12 @@ class Pairs(NamedTuple):
     expected: np.ndarray
     """The formula's guess at the loss, up to one factor."""
     losses: np.ndarray
+    trust: np.ndarray
 
 
-def sample_pairs(example, network, rng):
+def sample_pairs(picture, network, rng):
     """Yield some pairs of neighbours from each stage of merging."""
-    raster = as_raster(example.pixels)
+    raster = as_raster(picture.pixels)
     plan = plan_pyramid(raster, STAGES[2], DEFAULT_COMPACTNESS, learned=False)._replace(
         network=network
     )
@@ -69,8 +76,10 @@ def sample_pairs(example, network, rng):
     cell_of_pixel = enlarge(cells, plan.blocks[-1], plan.box(0)).ravel()
     merges, n_rows = merge_pairs(graph, plan, plan.top, STAGES[-1]), len(graph.ids)
     overlaps = [
-        _overlaps(cell_of_pixel, truth, np.prod(plan.blocks[-1])) for truth in example.truths
+        _overlaps(cell_of_pixel, truth, np.prod(plan.blocks[-1])) for truth in picture.truths
     ]
+    unsure = np.bincount(cell_of_pixel, picture.unsure.ravel(), n_rows)
+    areas = np.bincount(cell_of_pixel, minlength=n_rows)
     for stage in STAGES:
         groups, count = groups_after(merges[: n_rows - stage], n_rows)
         merged = graph.regroup(groups - 1, np.arange(count))
@@ -84,14 +93,16 @@ def sample_pairs(example, network, rng):
         formula = dissimilar * (small * large / (small + large)) ** 0.75 / np.sqrt(lengths)
         expected = formula * lengths**LENGTH_PREFERENCE
         losses = np.mean([_lost_pixels(it, groups - 1, edges) for it in overlaps], axis=0)
-        yield Pairs(inputs, expected, losses.astype(np.float32))
+        shares = np.bincount(groups - 1, unsure) / np.bincount(groups - 1, areas).clip(1)
+        trust = 1 + UNSURE_WEIGHT - shares[edges].min(axis=1)
+        yield Pairs(inputs, expected, losses.astype(np.float32), trust)
 
 
 def fit(pairs, rng):
     """Return the network, as the cost reads it, by Poisson regression."""
-    expected = pairs.expected * (pairs.losses.sum() / pairs.expected.sum())
+    expected = pairs.expected * (pairs.trust @ pairs.losses / (pairs.trust @ pairs.expected))
     importance = 1 / (1 + expected)  # only the cheap pairs are ever merged
-    expected *= np.average(pairs.losses / expected, weights=importance)
+    expected *= np.average(pairs.losses / expected, weights=importance * pairs.trust)
     centre, spread = pairs.inputs.mean(axis=0), pairs.inputs.std(axis=0)
     inputs = np.column_stack([(pairs.inputs - centre) / spread, np.ones_like(expected)])
     weights = {
@@ -99,8 +110,7 @@ def fit(pairs, rng):
         "output": rng.normal(0, 0.1, N_HIDDEN).astype(np.float32),
     }
     optimiser = Optimiser(weights, steps=STEPS, rate=0.01)
-    for _ in range(STEPS):
-        batch = rng.integers(len(inputs), size=BATCH)
+    for batch in rng.choice(len(inputs), (STEPS, BATCH), p=pairs.trust / pairs.trust.sum()):
         hidden = np.maximum(inputs[batch] @ weights["hidden"], 0)
         powers = hidden @ weights["output"]
         guesses = expected[batch] * 2 ** np.minimum(powers, cost.MOST_POWER)
@@ -118,15 +128,16 @@ def fit(pairs, rng):
 
 
 def collect(photos, network, rng):
-    """Sample pairs from the photographs, from variations of them and from drawings."""
-    varied = (photographs.vary(it, rng, least_crop=0.8, zooms=(0.7, 1.2)) for it in photos)
-    drawn = (drawings.draw(rng) for _ in range(DRAWINGS))
-    found = [
-        it
-        for source in (photos, varied, drawn)
-        for one in source
-        for it in sample_pairs(one, network, rng)
-    ]
+    """Sample pairs from variations of the photographs, and from drawings."""
+
+    def sample(index, own):
+        if index < DRAWINGS:
+            return list(sample_pairs(drawings.draw(own), network, own))
+        picture = photographs.vary(photos.draw(own), own, least_crop=0.8, zooms=(0.75, 1.1))
+        return list(sample_pairs(picture, network, own))
+
+    numbered = enumerate(rng.spawn(DRAWINGS + PHOTOGRAPHS))
+    found = itertools.chain(*parallel_map(lambda pair: sample(*pair), numbered))
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -164,12 +175,14 @@ def train(photos, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="the folder that holds bsds500/")
+    photographs.add_folders_argument(parser)
     parser.add_argument("-o", "--output", type=Path, default=cost.NETWORK_PATH, help="a .npy file")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    photos = photographs.load(options.data)
-    np.save(options.output, train(photos, np.random.default_rng(options.seed)))
+    check_writable(options.output)
+    photos = photographs.load(photographs.folders_of(options))
+    with threadpool_limits(1):  # our own threads fill the cores
+        np.save(options.output, train(photos, np.random.default_rng(options.seed)))
 
 
 if __name__ == "__main__":

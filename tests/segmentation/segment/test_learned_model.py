@@ -1,53 +1,68 @@
 import numpy as np
 import pytest
 
+import regionkit as rk
 from regionkit.image.arguments import as_raster
-from regionkit.network.forward import Network
 from regionkit.segmentation.segment.learned import columns, features, pooling, resampling
-from regionkit.segmentation.segment.learned.maps import choose_palette, make_maps
+from regionkit.segmentation.segment.learned.maps import ARCHITECTURE, choose_palette, make_maps
 from regionkit.segmentation.segment.learned.model import MODEL_PATH, MergeModel, load_model
-from training import drawings, fit_network, train_merge_model
+from training import drawings, label_photographs, photographs, train_merge_model
+from training.boundary_loss import example_of
 
 
 def random_lab(shape):
     return np.random.default_rng(0).normal(40, 15, (3, *shape)).astype(np.float32)
 
 
-@pytest.mark.parametrize("name", Network._fields)
-def test_the_training_gradient_matches_finite_differences(name):
-    weights, lab = load_model().network, random_lab((30, 41))
-    truths = np.indices((30, 41), np.uint8) // 13
-
-    def loss_and_gradient(weights):
-        losses, gradient = fit_network.loss_and_gradient(
-            weights, lab, truths, np.random.default_rng(0)
-        )
-        return losses[0] + fit_network.PAIR_WEIGHT * losses[1], getattr(gradient, name)
-
-    gradient = loss_and_gradient(weights)[1]
-    step = 1e-3 * gradient / np.linalg.norm(gradient)
-    above, below = (
-        loss_and_gradient(weights._replace(**{name: getattr(weights, name) + sign * step}))[0]
-        for sign in (1, -1)
-    )
-    assert above - below == pytest.approx(2 * (step * gradient).sum(), rel=0.05)
+def test_the_slope_of_the_training_loss_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    picture = photographs.square(drawings.draw(rng), rng, 48, zooms=(0.3, 0.4))
+    picture.unsure[:, :20] = True
+    loss = example_of(picture, rng).loss
+    outputs = rng.normal(0, 1, (ARCHITECTURE.n_outputs, 24, 24)).astype(np.float32)
+    slope = loss(outputs)[1]
+    for channels in (np.s_[:1], np.s_[1:]):
+        step = np.zeros_like(slope)
+        step[channels] = 0.1 * slope[channels] / np.linalg.norm(slope[channels])
+        change = loss(outputs + step)[0] - loss(outputs - step)[0]
+        assert change == pytest.approx(2 * (step * slope).sum(), rel=0.02)
 
 
-def test_training_repeats_and_its_model_survives_saving(tmp_path, monkeypatch):
+def test_training_repeats_on_any_threads_and_its_model_survives_saving(tmp_path, monkeypatch):
     monkeypatch.setattr("training.fit_scorer.STEPS", 30)
+    for name in ("N_DRAWINGS", "PHOTOGRAPHS_A_ROUND", "DRAWINGS_A_ROUND"):
+        monkeypatch.setattr(train_merge_model, name, 2)
     pictures = [drawings.draw(np.random.default_rng(seed)) for seed in range(2)]
-    for name in ("a.npy", "b.npy"):
-        rng = np.random.default_rng(0)
-        weights = train_merge_model.train_network(pictures, rng, steps=3)
-        model = MergeModel(
-            weights, train_merge_model.train_scorer(weights, pictures, rng, rounds=2)
-        )
-        train_merge_model.save_model(model, tmp_path / name)
-    assert (tmp_path / "a.npy").read_bytes() == (tmp_path / "b.npy").read_bytes()
-    assert (tmp_path / "a.npy").stat().st_size == MODEL_PATH.stat().st_size < 11_000
-    for part, loaded in zip(model, load_model(tmp_path / "a.npy"), strict=True):
-        for exact, stored in zip(part, loaded, strict=True):
-            assert stored == pytest.approx(exact, abs=float(abs(exact).max()) / 200)
+    photos = photographs.Collection(pictures, np.array([0.5, 0.5]))
+    for threads in (1, 3):
+        monkeypatch.setenv("REGIONKIT_THREADS", str(threads))
+        network = train_merge_model.train_network(photos, seed=0, steps=3)
+        model = MergeModel(network, train_merge_model.train_scorer(network, photos, 0, rounds=2))
+        model.save(tmp_path / f"{threads}.npz")
+    assert (tmp_path / "1.npz").read_bytes() == (tmp_path / "3.npz").read_bytes()
+    loaded = load_model(tmp_path / "1.npz")
+    assert np.array_equal(loaded.network.weights, model.network.weights)
+    assert all(map(np.array_equal, loaded.scorer, model.scorer))
+    assert MODEL_PATH.stat().st_size < 300_000
+
+
+def test_labelling_turns_overlapping_masks_into_nested_partitions():
+    thing, part, speck = np.zeros((3, 96, 128), bool)
+    thing[16:80, 16:80], part[16:80, 16:40], speck[4:20, 100:120] = True, True, True
+    pixels = np.uint8(np.dstack([100 * thing + 100 * part] * 3))
+    answers = np.float32([thing] * 40 + [part] * 3 + [speck]) * 20 - 10
+    qualities = np.array([0.95] * 40 + [0.6] * 3 + [0.2])
+    masks = label_photographs.distinct_masks(answers, qualities, thing.shape)
+    assert masks.votes.tolist() == [40, 3]
+    planes = label_photographs.label_planes(pixels, masks).reshape(5, *thing.shape)
+    assert np.array_equal(planes[0], rk.components(thing + 1 * part, background=None))
+    assert np.array_equal(planes[3], 1 + thing)
+    assert np.array_equal(planes[4], ~thing)
+
+
+def test_a_photograph_without_masks_is_one_unsure_region():
+    masks = label_photographs.distinct_masks(np.zeros((3, 8, 8), "f4"), np.zeros(3), (40, 50))
+    assert (label_photographs.label_planes(np.zeros((40, 50, 3), np.uint8), masks) == 1).all()
 
 
 def test_resampling_averages_the_valid_part_of_each_area():

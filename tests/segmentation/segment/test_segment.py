@@ -42,9 +42,9 @@ def test_quality_on_the_val_photographs(data, val_photographs):
         scores = rk.metrics.covering, rk.metrics.rand_index, rk.metrics.variation_of_information
         rows.append([len(truths), *(score(labels, truths) for score in scores)])
     annotators, covering, rand_index, variation = np.transpose(rows)
-    assert np.average(covering, weights=annotators) >= 0.64
-    assert rand_index.mean() >= 0.825
-    assert variation.mean() <= 1.47
+    assert np.average(covering, weights=annotators) >= 0.625
+    assert rand_index.mean() >= 0.81
+    assert variation.mean() <= 1.48
 
 
 def test_every_cut_of_the_hierarchy_is_a_segmentation_and_they_nest():

@@ -121,7 +121,7 @@ def _superpixel_bytes(extent: Extent, arguments: Arguments) -> int:
     ),
     Keyword(
         "--learned/--no-learned",
-        help="Use the correction trained on BSDS500, for grey and colour pictures.",
+        help="Use the trained correction, for grey and colour pictures.",
     ),
     memory=_superpixel_bytes,
 )

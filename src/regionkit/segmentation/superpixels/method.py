@@ -61,7 +61,7 @@ def superpixels(
     compactness : float
         From 0, where boundaries follow every detail, to 1, where regions are near-regular cells.
     learned : bool
-        Whether 2-D grey and colour images use a correction that was trained on BSDS500.
+        Whether 2-D grey and colour images use a small trained correction to the merge cost.
     mask : array_like of bool, optional
         True where pixels are valid. The others get label 0 and influence nothing.
     spacing : sequence of float, optional

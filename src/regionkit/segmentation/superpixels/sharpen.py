@@ -20,7 +20,7 @@ _LEAST_AREA = 6  # chosen by trial
 # More passes are a little more accurate. An image gets them while they cost only milliseconds.
 _CHEAP_PIXELS = 1 << 20
 # People count the blurred pixels of an edge to its lighter and more colourful side. These are what
-# a unit of lightness and one of chroma are worth, fitted with the trained correction's photographs.
+# a unit of lightness and one of chroma are worth, chosen on the train split of BSDS500.
 _LIGHTNESS_WORTH = 0.05
 _CHROMA_WORTH = 0.06
 

@@ -7,13 +7,14 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.jit import kernel
 from regionkit.cluster.kmeans.lloyd import nearest
-from regionkit.network.forward import Network, predict
+from regionkit.network.forward import forward
+from regionkit.network.layers import interior
+from regionkit.network.weights import Architecture, Network
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import CHROMA, CONTRAST, LIGHTNESS, TEXTURE
 
 # The numbers in this file were chosen by trial, and the weights were trained with them.
-BLOCKS_DOWN = (1, 3, 3, 3, 2)
-N_INPUTS = 8
+ARCHITECTURE = Architecture(n_inputs=8, n_outputs=8)
 _MID_GREY = 50  # the network sees lightness from here,
 _LAB_UNIT = 15  # and all of CIELAB in these units
 # The (y, x) of two neighbours: across, down, and along both diagonals.
@@ -37,10 +38,10 @@ class Maps(NamedTuple):
 def make_maps(network: Network, palette: Array, lab: Array) -> Maps:
     """Run the network on a (3, h, w) tile of the resampled image."""
     inputs = network_inputs(_filled(lab))
-    outputs = predict(network, BLOCKS_DOWN, inputs)
+    outputs = interior(forward(network, inputs))
     values = np.empty((columns.N_MAPS, *outputs.shape[1:]), np.float32)
     values[columns.AREA] = 1
-    values[LIGHTNESS.start : CONTRAST.stop] = inputs[:, 1:-1, 1:-1]
+    values[LIGHTNESS.start : CONTRAST.stop] = interior(inputs)
     values[columns.INNER_PROBABILITY] = logistic(outputs[0])
     values[columns.EMBEDDING] = outputs[1:]
     values[TEXTURE] = values[CONTRAST].mean(axis=0)
@@ -59,7 +60,7 @@ def network_inputs(lab: Array) -> Array:
     """Return each block's colour, darkness and contrast in four directions, in a zero border."""
     _, height, width = lab.shape
     padded = np.pad(lab, ((0, 0), (0, 1 + height % 2), (0, 1 + width % 2)), mode="edge")
-    inputs = np.zeros((N_INPUTS, (height + 5) // 2, (width + 5) // 2), np.float32)
+    inputs = np.zeros((ARCHITECTURE.n_inputs, (height + 5) // 2, (width + 5) // 2), np.float32)
     _fill_inputs(np.ascontiguousarray(padded), inputs)
     return inputs
 

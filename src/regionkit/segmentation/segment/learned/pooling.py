@@ -12,7 +12,7 @@ from regionkit._core.ids import to_slots
 from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map
 from regionkit.image.raster import Raster
-from regionkit.network.forward import Network
+from regionkit.network.weights import Network
 from regionkit.regions.boundaries import find_boundaries
 from regionkit.regions.sums import RegionSums, sum_regions
 from regionkit.segmentation.segment.learned import resampling

@@ -12,7 +12,7 @@ from regionkit.image.colour import to_features, unit_planes
 from regionkit.image.raster import Raster, RasterInfo
 
 PHOTO_LEAVES = 900
-"""The model was trained on photographs of about this many leaves."""
+"""The scorer was trained on pictures of up to about this many leaves."""
 _LEAF_AREA = 170  # a BSDS500 photograph's 321 × 481 pixels over that count
 _LEAST_USEFUL_SCALING = 1.1  # chosen by trial
 _MOST_ENLARGING = 32  # bounds the memory that an extreme spacing takes

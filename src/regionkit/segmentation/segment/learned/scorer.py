@@ -9,7 +9,6 @@ from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, sum_kernel
 from regionkit._core.lanes import load_4, rough_log, store
 from regionkit.cluster.trees.merging import add_rows, merger
-from regionkit.network.forward import add_product
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import AREA
 from regionkit.segmentation.segment.learned.features import N_FEATURES, fill_features, mean_distance
@@ -80,7 +79,13 @@ def _score(small: Array, large: Array, boundary: Array, scoring: Scoring) -> np.
         store(features, at, rough_log(load_4(features, at)))
     for unit in range(len(activations)):
         activations[unit] = scorer.biases[unit]
-    add_product(features, scorer.hidden, 0, activations)
+    for first in range(0, N_FEATURES, 8):  # eight at once, to store each sum less often
+        f0, f1, f2, f3, f4, f5, f6, f7 = features[first : first + 8]
+        rows = scorer.hidden[first : first + 8]
+        for unit in range(len(activations)):
+            value = activations[unit] + f0 * rows[0, unit] + f1 * rows[1, unit]
+            value += f2 * rows[2, unit] + f3 * rows[3, unit] + f4 * rows[4, unit]
+            activations[unit] = value + f5 * rows[5, unit] + f6 * rows[6, unit] + f7 * rows[7, unit]
     total = scorer.output[len(activations)]
     for unit in range(len(activations)):
         activation = activations[unit]
