@@ -117,11 +117,11 @@ def _residual_block(
 
 
 @inline
-def _window(taps: Any, source: Array, x: int, width: int) -> np.float32:
+def _window(taps: Any, source: Array, x: int, width: int) -> Any:
     """Return the weighted sum of the 3 × 3 pixels whose first is at a flat index."""
     a, b, c = np.uintp(x), np.uintp(x + width), np.uintp(x + 2 * width)
     one, two = np.uintp(1), np.uintp(2)
-    value: np.float32 = taps[0] * source[a] + taps[1] * source[a + one] + taps[2] * source[a + two]
+    value = taps[0] * source[a] + taps[1] * source[a + one] + taps[2] * source[a + two]
     value += taps[3] * source[b] + taps[4] * source[b + one] + taps[5] * source[b + two]
     value += taps[6] * source[c] + taps[7] * source[c + one] + taps[8] * source[c + two]
     return value

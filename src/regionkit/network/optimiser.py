@@ -58,4 +58,4 @@ def _orthogonalised(matrices: Array) -> Array:
     for _ in range(_NEWTON_SCHULZ_ROUNDS):
         gram = matrices @ matrices.mT
         matrices = linear * matrices + (cubic * gram + quintic * (gram @ gram)) @ matrices
-    return matrices
+    return np.asarray(matrices)

@@ -113,6 +113,7 @@ class Network:
         """Read what ``save`` wrote. No code in the file can run."""
         try:
             with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                assert stored.zip is not None
                 if sum(it.file_size for it in stored.zip.infolist()) > 8 * _MOST_WEIGHTS:
                     raise ValueError("it is far too large")
                 arrays = {name: np.asarray(stored[name]) for name in stored.files}
