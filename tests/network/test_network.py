@@ -110,7 +110,7 @@ def test_a_file_holds_the_network_and_its_extras(tmp_path):
         ({"version": 2}, "newer regionkit"),
         ({"widths": [8, 16, 16]}, "this architecture has"),
         ({"widths": [8, 10, 12]}, "multiples of 4"),
-        ({"weights": np.full(SMALL.n_weights, np.nan)}, "no numbers"),
+        ({"weights": np.full(SMALL.n_weights, np.nan)}, "not finite"),
         ({"weights": np.array([print], object)}, "allow_pickle"),
     ],
 )

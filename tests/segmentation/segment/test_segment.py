@@ -99,12 +99,17 @@ def test_boundaries_of_a_large_image_are_sharp_at_full_resolution():
     assert np.count_nonzero(labels - 1 != disc) < 20
 
 
-def test_an_enlarged_photograph_gives_much_the_same_regions():
-    photo = samples.coffee()
-    enlarged = np.array(Image.fromarray(photo).resize((1800, 1200), Image.BICUBIC))
-    labels = rk.segment(enlarged)
-    assert_valid(labels)
-    assert rk.metrics.rand_index(labels[1::3, 1::3], rk.segment(photo)) > 0.9
+def test_enlarged_photographs_give_much_the_same_regions():
+    agreements = []
+    for name in ("astronaut", "camera", "chelsea", "coffee", "coins"):
+        photo = getattr(samples, name)()
+        size = 3 * photo.shape[1], 3 * photo.shape[0]
+        labels = rk.segment(np.array(Image.fromarray(photo).resize(size, Image.BICUBIC)))
+        assert_valid(labels)
+        agreements.append(rk.metrics.rand_index(labels[1::3, 1::3], rk.segment(photo)))
+    # One merge of two large regions at about even odds moves a single picture by a tenth.
+    assert min(agreements) > 0.85
+    assert np.mean(agreements) > 0.93
 
 
 def test_dtype_and_range_do_not_matter():
