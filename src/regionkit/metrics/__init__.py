@@ -7,8 +7,10 @@ table, which counts the pixels that each segment shares with each true region. R
 
 - ``overlaps``: that table.
 - ``agreement``: scores of two partitions.
+- ``objects``: scores that count whole objects, as in Caicedo et al. (2019), "Nucleus segmentation
+  across imaging experiments".
 - ``superpixels``: scores that forgive splitting a true region.
-- ``summary``: all of them at once. ``means`` averages them over a set of images.
+- ``summary``: the scores of partitions at once. ``means`` averages them over a set of images.
 """
 
 import lazy_loader

@@ -4,6 +4,8 @@ from .agreement import covering as covering
 from .agreement import misclassification as misclassification
 from .agreement import rand_index as rand_index
 from .agreement import variation_of_information as variation_of_information
+from .objects import ObjectScores as ObjectScores
+from .objects import match_objects as match_objects
 from .summary import scores as scores
 from .superpixels import asa as asa
 from .superpixels import boundary_recall as boundary_recall

@@ -108,9 +108,8 @@ def misclassification(
 
 
 def covering_of(table: Overlaps) -> float:
-    union = table.segment_areas[table.segment] + table.region_areas[table.region] - table.area
     best = np.zeros_like(table.region_areas)
-    np.maximum.at(best, table.region, table.area / union)
+    np.maximum.at(best, table.region, table.iou)
     return float((best * table.region_areas).sum()) / table.total
 
 

@@ -17,7 +17,7 @@ Truth: TypeAlias = ImageLike | Sequence[ImageLike]
 
 
 class Overlaps(NamedTuple):
-    """The filled cells of a contingency table, with its margins."""
+    """The filled cells of a contingency table, with its margins. Row and column 0 are label 0."""
 
     segment: Labels
     """Each cell's row: an index into ``segment_areas``."""
@@ -27,6 +27,12 @@ class Overlaps(NamedTuple):
     segment_areas: Array
     region_areas: Array
     total: float
+
+    @property
+    def iou(self) -> Array:
+        """Each cell's intersection over union."""
+        both: Array = self.segment_areas[self.segment] + self.region_areas[self.region]
+        return self.area / (both - self.area)
 
 
 def overlaps(labels: ImageLike, truth: Truth, mask: ArrayLike | None) -> list[Overlaps]:

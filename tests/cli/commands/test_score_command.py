@@ -54,3 +54,31 @@ def test_mistakes_name_their_cause(run):
         (["-o", "found.png"], "would overwrite"),
     ]:
         assert cause in run("score", "found.png", *options, status=1).output
+
+
+def test_objects_get_a_row_for_each_file_and_threshold(run):
+    rk.write("a.png", HALVES)
+    rk.write("b.png", WHOLE)
+    rk.write("truth.png", HALVES)
+    options = ["--truth", "truth.png", "--objects"]
+    table = rows(run("score", "a.png", "b.png", *options, "--iou", "0.5,0.75").stdout)
+    assert [(row["file"], float(row["iou"]), float(row["accuracy"])) for row in table] == [
+        ("a.png", 0.5, 1),
+        ("a.png", 0.75, 1),
+        ("b.png", 0.5, 0.5),
+        ("b.png", 0.75, 0),
+        ("mean", 0.5, 0.75),
+        ("mean", 0.75, 0.5),
+    ]
+    (row,) = rows(run("score", "b.png", *options).stdout)
+    assert (row["iou"], row["true_positives"], row["false_negatives"]) == ("0.5", "1", "1")
+
+
+def test_a_binary_truth_and_misplaced_options_are_pointed_out(run):
+    rk.write("found.png", np.array([[1, 0, 2]]))
+    rk.write("binary.png", np.array([[255, 0, 255]]))
+    scored = ["score", "found.png", "--truth", "binary.png"]
+    assert "count as one object" in run(*scored, "--objects").stderr
+    assert "from 0 to 1" in run(*scored, "--objects", "--iou", "50", status=2).output
+    assert "is for --objects" in run(*scored, "--iou", "0.5", status=2).output
+    assert "needs --truth" in run("score", "found.png", "--objects", status=2).output

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import click
 
 import regionkit as rk
+from regionkit._core.notices import notice
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.batch import run_batch
 from regionkit.cli.frame.memory import Cost
 from regionkit.cli.frame.messages import list_files, say
-from regionkit.cli.frame.options import Option, command
+from regionkit.cli.frame.options import Keyword, Option, command, parameters_of
 from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH, companion
 from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.region_command import region_command
@@ -76,9 +77,29 @@ class _ScoredFiles(NamedTuple):
     mask: Path | None
 
 
+def _parse_thresholds(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        thresholds = [float(it) for it in text.split(",")]
+    except ValueError:
+        thresholds = []
+    if not thresholds or not all(0 <= it <= 1 for it in thresholds):
+        raise click.BadParameter(f"{text!r} is not like 0.5 or 0.5,0.75, each from 0 to 1")
+    return list(dict.fromkeys(thresholds))
+
+
 @command(
     click.Argument(["labels"], nargs=-1, required=True, type=INPUT_PATH),
     Option("--truth", type=INPUT_PATH, help="True labels, as an image or a BSDS500 .mat file."),
+    Option("--objects", is_flag=True, help="Count the objects that are found, false and missed."),
+    Keyword(
+        "--iou",
+        of="metrics.match_objects",
+        metavar="A[,B...]",
+        callback=_parse_thresholds,
+        help="With --objects: the least intersection over union of a match. Each gives a row.",
+    ),
     Option("--image", type=INPUT_PATH, help="The picture, for explained variation."),
     Option("--mask", type=INPUT_PATH, help="An image that is 0 where pixels are not scored."),
     Option("-o", "--output", type=OUTPUT_PATH, help="Write the CSV here, not to the terminal."),
@@ -86,9 +107,11 @@ class _ScoredFiles(NamedTuple):
 def score(
     labels: tuple[Path, ...],
     truth: Path | None,
+    objects: bool,
     image: Path | None,
     mask: Path | None,
     output: Path | None,
+    iou: list[float] | None = None,
 ) -> None:
     """Score label files against the truth, as CSV.
 
@@ -96,6 +119,12 @@ def score(
     or a folder of files named like the labels. For several files a last row holds the means, with
     covering weighted by each file's number of annotators, as in the BSDS500 benchmark.
     """
+    if objects and (image or not truth):
+        raise click.UsageError("--objects needs --truth, and takes no --image")
+    if iou and not objects:
+        raise click.UsageError("--iou is for --objects")
+    if objects and not iou:
+        iou = [parameters_of("metrics.match_objects")["iou"].default]
     sources = [
         _ScoredFiles(
             path,
@@ -105,7 +134,7 @@ def score(
         for path in paths.find_images(labels)
     ]
     paths.check_outputs([path for files in sources for path in files], [output])
-    batch = run_batch({files.labels: functools.partial(_score, files) for files in sources})
+    batch = run_batch({files.labels: functools.partial(_score, files, iou) for files in sources})
     if output and batch.may_gather(output):
         with atomic_path(output) as draft:
             write_table(draft, _tabulate(batch.results, with_means=not batch.failures))
@@ -119,7 +148,8 @@ def _truth_for(template: Path, labels: Path) -> Path:
     return matlab if matlab.is_file() else companion(template, labels)
 
 
-def _score(files: _ScoredFiles) -> dict[str, float]:
+def _score(files: _ScoredFiles, thresholds: list[float] | None) -> list[dict[str, float]]:
+    """Return one row of scores, or one for each threshold at which to match objects."""
     from regionkit.io.read.truth import read_truths
 
     reader = Reader()
@@ -131,14 +161,34 @@ def _score(files: _ScoredFiles) -> dict[str, float]:
         truths = [reader.read_beside(files.truth, labels, are_labels=True)]
     image = reader.open([files.image], labels) if files.image else None
     mask = reader.read_beside(files.mask, labels) if files.mask else None
+    if thresholds and truths:
+        _notice_binary_masks(labels, *truths)
+        found = rk.metrics.match_objects(labels, truths, iou=thresholds, mask=mask)
+        columns = {"iou": thresholds} | {name: it.tolist() for name, it in found._asdict().items()}
+        return [{name: it[at] for name, it in columns.items()} for at in range(len(thresholds))]
     annotators = {"annotators": len(truths)} if truths else {}
-    return annotators | rk.metrics.scores(labels, truths, image=image, mask=mask)
+    return [annotators | rk.metrics.scores(labels, truths, image=image, mask=mask)]
 
 
-def _tabulate(results: dict[Path, dict[str, float]], *, with_means: bool) -> dict[str, list[Any]]:
+def _notice_binary_masks(*images: Any) -> None:
+    from regionkit.image.labels import as_labels
+
+    for image in images:
+        ids = as_labels(image)
+        if ((ids == 0) | (ids == ids.max())).all() and (pieces := rk.components(ids).max()) > 1:
+            notice(
+                f"the {pieces:,} pieces of {getattr(image, 'name', 'the truth')} have one id, and "
+                "count as one object; `regionkit components` gives each its own"
+            )
+
+
+def _tabulate(
+    results: dict[Path, list[dict[str, float]]], *, with_means: bool
+) -> dict[str, list[Any]]:
     from regionkit.metrics.means import mean_scores
 
-    rows, names = list(results.values()), list(map(click.format_filename, results))
-    if with_means and len(rows) > 1:
-        rows, names = [*rows, mean_scores(rows)], [*names, "mean"]
-    return {"file": names} | {name: [round(row[name], 6) for row in rows] for name in rows[0]}
+    named = [(click.format_filename(path), row) for path, rows in results.items() for row in rows]
+    if with_means and len(results) > 1:
+        named += [("mean", mean_scores(rows)) for rows in zip(*results.values(), strict=True)]
+    scores = {name: [round(row[name], 6) for _, row in named] for name in named[0][1]}
+    return {"file": [name for name, _ in named]} | scores
