@@ -55,6 +55,8 @@ ON_IMAGES = {
     "adjacency": lambda it: rk.adjacency(_labels_for(it), it).boundary_means,
     "merge_small": lambda it: rk.merge_small(_labels_for(it), 70, it),
     "remove_small": lambda it: rk.remove_small(_labels_for(it), 70),
+    "expand": lambda it: rk.expand(_markers_for(it), 2, spacing=it.spacing),
+    "expand along": lambda it: rk.expand(_markers_for(it), image=it),
 }
 
 

@@ -16,7 +16,10 @@ from .io.write.file import write as write
 from .reading import read as read
 from .reading import read_labels as read_labels
 from .regions.components.method import components as components
+from .regions.editing.expand import expand as expand
 from .regions.editing.merge_small import merge_small as merge_small
+from .regions.editing.paint import keep as keep
+from .regions.editing.paint import paint as paint
 from .regions.editing.remove_small import remove_small as remove_small
 from .regions.graph.adjacency import RegionGraph as RegionGraph
 from .regions.graph.adjacency import adjacency as adjacency
@@ -26,6 +29,7 @@ from .regions.polygons.outlines import outlines as outlines
 from .regions.polygons.result import Polygons as Polygons
 from .regions.quadtree.occupancy import OccupancyArray as OccupancyArray
 from .regions.quadtree.tree import QuadTree as QuadTree
+from .regions.relate import relate as relate
 from .segmentation.classes.kmeans import heng as heng
 from .segmentation.classes.kmeans import isodata as isodata
 from .segmentation.classes.kmeans import kmeans as kmeans

@@ -12,6 +12,7 @@ from regionkit.image.foreign import native_labels
 from regionkit.image.image import ImageLike
 from regionkit.image.labels import as_classes, as_labels
 from regionkit.image.masks import as_mask
+from regionkit.regions.pairs import shared_runs
 
 Truth: TypeAlias = ImageLike | Sequence[ImageLike]
 
@@ -31,8 +32,9 @@ class Overlaps(NamedTuple):
     @property
     def iou(self) -> Array:
         """Each cell's intersection over union."""
-        both: Array = self.segment_areas[self.segment] + self.region_areas[self.region]
-        return self.area / (both - self.area)
+        union = self.segment_areas[self.segment] + self.region_areas[self.region] - self.area
+        ratios: Array = self.area / union
+        return ratios
 
 
 def overlaps(labels: ImageLike, truth: Truth, mask: ArrayLike | None) -> list[Overlaps]:
@@ -74,12 +76,9 @@ def as_scored(mask: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
 
 
 def _tabulate(segments: Labels, regions: Labels) -> Overlaps:
-    # Labels come in runs, so counting once a run is far cheaper than once a pixel.
-    changes = (segments[1:] != segments[:-1]) | (regions[1:] != regions[:-1])
-    starts = np.flatnonzero(np.r_[True, changes])
-    lengths = np.diff(starts, append=segments.size)
-    rows, row_ids = to_slots(segments[starts])
-    columns, column_ids = to_slots(regions[starts])
+    in_segments, in_regions, lengths = shared_runs(segments, regions)
+    rows, row_ids = to_slots(in_segments)
+    columns, column_ids = to_slots(in_regions)
     keys = rows.astype(np.int64) * len(column_ids) + columns
     if len(row_ids) * len(column_ids) <= segments.size:
         table = np.bincount(keys, lengths)

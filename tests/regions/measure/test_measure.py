@@ -12,6 +12,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 from skimage.measure import regionprops, regionprops_table
+from skimage.segmentation import clear_border
 
 import regionkit as rk
 from regionkit.regions.measure import totals
@@ -243,3 +244,31 @@ def test_a_new_measurement_needs_only_its_class_and_the_list(monkeypatch):
     labels = np.repeat([[1, 1, 1, 2, 2, 1], [3, 3, 1, 2, 2, 2]], 9000, axis=0)
     for form in (labels, da.from_array(labels, (7000, 2))):
         assert rk.measure(form, properties=["top_row"])["top_row"].tolist() == [4, 2, 0]
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (12, 14, 16)])
+def test_sum_diameter_and_border_match_scikit_image(shape):
+    labels = blobs(shape)
+    image = np.random.default_rng(0).integers(-50, 900, shape)
+    table, regions = rk.measure(labels, image), regionprops(labels)
+    assert_array_equal(table["sum_0"], ndimage.sum_labels(image, labels, table["label"]))
+    assert_allclose(table["equivalent_diameter"], [it.equivalent_diameter_area for it in regions])
+    inner = rk.keep(labels, table["label"][~table["touches_border"]])
+    assert inner.any()
+    assert_array_equal(inner, clear_border(labels))
+
+
+@pytest.mark.parametrize(
+    ("names", "endings"),
+    [
+        (("DAPI", "Alexa 488"), ["DAPI", "Alexa 488"]),
+        (("GFP", "gfp"), ["GFP_0", "gfp_1"]),
+        (("", "B04"), ["0", "B04"]),
+        (None, ["0", "1"]),
+    ],
+)
+def test_columns_may_be_named_after_the_bands(names, endings):
+    image = rk.Image(np.array([[[3, 4]]]), "YXC", channels="bands", band_names=names)
+    table = rk.measure([[1]], image, named_columns=True)
+    assert [table[f"mean_{ending}"][0] for ending in endings] == [3, 4]
+    assert "mean_0" in rk.measure([[1]], image)

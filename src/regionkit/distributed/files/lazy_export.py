@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import dask.array as da
 import numpy as np
 
-from regionkit._core.arrays import Array, Table
-from regionkit._core.box import Box
+from regionkit._core.arrays import Table
 from regionkit._core.memory import fits
 from regionkit.distributed.engine.chunks import PerChunk, map_chunks
 from regionkit.distributed.engine.pieces import RunLengths
-from regionkit.distributed.engine.tree import gather, reduce_tree
+from regionkit.distributed.engine.tree import gather
 from regionkit.image.image import Image
 from regionkit.io.write.export import Export
 
@@ -36,17 +35,14 @@ class LazyExport(Export):
     def largest(self) -> int:
         return max(gather(map_chunks(_largest, self.runs)))
 
-    def count(self) -> int:
-        return int(np.count_nonzero(reduce_tree(map_chunks(_ids, self.runs), _union).compute()))
-
     def tables(self) -> Iterator[Table]:
-        return (batch.table for batch in self._batches(None) if batch.table)
+        return (self._completed(batch.table) for batch in self._batches(None) if batch.table)
 
     def features(self) -> Iterator[tuple[Table, "Polygons"]]:
         for batch in self._batches(self.options.tolerance):
             assert batch.table
             assert batch.polygons is not None
-            yield batch.table, batch.polygons
+            yield self._completed(batch.table), batch.polygons
 
     @functools.cached_property
     def in_memory(self) -> Export:
@@ -61,7 +57,7 @@ class LazyExport(Export):
         from regionkit.distributed.methods.measure import measured_batches
 
         return measured_batches(
-            self.placed_labels, self.image, properties=self.options.properties, tolerance=tolerance
+            self.placed_labels, self.image, tolerance=tolerance, **self._table_options
         )
 
 
@@ -77,11 +73,3 @@ def computed(image: Image, part: tuple[slice, ...] = ()) -> Image:
 
 def _largest(runs: RunLengths) -> int:
     return int(runs.values.max())
-
-
-def _ids(runs: RunLengths) -> Array:
-    return np.unique_values(runs.values)
-
-
-def _union(_: Box, parts: list[Array]) -> Array:
-    return np.unique_values(np.concatenate(parts))

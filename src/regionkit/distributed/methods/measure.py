@@ -28,10 +28,11 @@ def measured_batches(
     *,
     tolerance: float | None = None,
     properties: Iterable[str] | None = None,
+    named_columns: bool = False,
 ) -> Iterator[RegionBatch]:
     """Yield the table in at least one batch. With a tolerance, each has its rows' polygons too."""
     ids = as_any_labels(labels, image)
-    picture, options = plan_table(labels, image, ids.shape, properties)
+    picture, options = plan_table(labels, image, ids.shape, properties, named_columns)
     if tolerance is not None:
         tolerance = check_polygon_options(ids.shape, tolerance)
     return reduce_regions(ids.blocks, picture, Products(options, tolerance))

@@ -2,15 +2,14 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
-
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from regionkit._core.arrays import Labels, Table
 from regionkit._core.checks import check_number
 from regionkit.image.georeference import Transform
 from regionkit.image.image import Image
+from regionkit.regions.by_region import ByRegion, ids_in
 
 if TYPE_CHECKING:
     from regionkit.cluster.trees.hierarchy import Hierarchy
@@ -29,6 +28,7 @@ class ExportOptions:
     categories: bool = False
     properties: Sequence[str] | None = None
     layer: str = DEFAULT_LAYER
+    named_columns: bool = False
 
     def __post_init__(self) -> None:
         check_number("tolerance", self.tolerance, least=0)
@@ -53,6 +53,8 @@ class Export:
     """The command line that gives these labels."""
     shown: Image | None = None
     """What to display in place of the image, such as three of its bands."""
+    columns: Mapping[str, ByRegion] = dataclasses.field(default_factory=dict)
+    """The caller's own, which follow the measurements."""
 
     @property
     def picture(self) -> Image | None:
@@ -65,7 +67,7 @@ class Export:
 
     def count(self) -> int:
         """Return the number of distinct labels other than 0."""
-        return int(np.count_nonzero(np.unique_values(self.labels)))
+        return len(ids_in(self.labels))
 
     @property
     def in_memory(self) -> "Export":
@@ -100,4 +102,16 @@ class Export:
     def _table(self) -> Table:
         from regionkit.regions.measure.method import measure
 
-        return measure(self.placed_labels, self.image, properties=self.options.properties)
+        return self._completed(measure(self.placed_labels, self.image, **self._table_options))
+
+    @property
+    def _table_options(self) -> dict[str, Any]:
+        return {name: getattr(self.options, name) for name in ("properties", "named_columns")}
+
+    def _completed(self, measured: Table) -> Table:
+        """Add the caller's columns to a batch. True is 1, as every format can hold that."""
+        replaced = {name.casefold() for name in self.columns}
+        table = {name: it for name, it in measured.items() if name.casefold() not in replaced}
+        for name, column in self.columns.items():
+            table[name] = column.values[column.find(measured["label"])[0]]
+        return {name: it.astype(int) if it.dtype == bool else it for name, it in table.items()}

@@ -2,7 +2,7 @@
 
 import importlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from regionkit._core.checks import require_extra
@@ -18,9 +18,11 @@ from regionkit.io.output_formats import (
     has_trait,
     suffixes_with,
 )
+from regionkit.io.write.columns import as_columns
 from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
 from regionkit.io.write.export import DEFAULT_LAYER, Export, ExportOptions
 from regionkit.io.write.replacing import output_suffix
+from regionkit.regions.by_region import RegionValues
 
 
 @takes_images
@@ -29,11 +31,13 @@ def write(
     labels: ImageLike,
     *,
     image: ImageLike | None = None,
+    columns: Mapping[str, RegionValues] | None = None,
     tolerance: float = ExportOptions.tolerance,
     smooth: bool = ExportOptions.smooth,
     rle: bool = ExportOptions.rle,
     categories: bool = ExportOptions.categories,
     properties: Sequence[str] | None = None,
+    named_columns: bool = False,
     layer: str = DEFAULT_LAYER,
 ) -> None:
     """Write labels in the format that the extension names. The file appears whole or not at all.
@@ -42,12 +46,17 @@ def write(
     ----------
     path : str or path-like
         Labels (``.tif .png .pgm .npy .zarr``), a table (``.csv``), polygons (``.geojson .gpkg
-        .svg``), COCO annotations (``.json``), a graph (``.npz``) or a web page (``.html``).
+        .svg``), COCO annotations (``.json``), ImageJ ROIs (``.zip``), a graph (``.npz``) or a web
+        page (``.html``).
         ``.ome.tif`` and ``.ome.zarr`` get OME metadata.
     labels : array_like of int, or Image
     image : array_like or Image, optional
         The picture that the labels divide. It gives intensities, colours, spacing and
         georeferencing.
+    columns : dict or DataFrame, optional
+        Further columns for ``.csv .geojson .gpkg``, of numbers or text. Each has one value a
+        region, by ascending id or as a dict from id to value. If one is ``label``, it gives the ids
+        of the others' rows. A column replaces a measured one of its name.
     tolerance : float, optional
         How far, in pixels, polygon boundaries may move to save vertices.
     smooth : bool, optional
@@ -58,14 +67,21 @@ def write(
         COCO: each label is a category, and each of its connected pieces an instance.
     properties : sequence of str, optional
         The groups of :func:`measure` that tables and attributes hold.
+    named_columns : bool, optional
+        Name those columns after the image's bands, as in ``mean_DAPI``.
     layer : str, optional
         GeoPackage: the layer to add or replace. The file's other layers stay.
     """
     path = Path(path)
     check_not_source(path, labels, image)
     check_destination(path, layer)
-    options = ExportOptions(tolerance, smooth, rle, categories, properties, layer)
+    if columns is not None and not has_trait(path, Trait.MEASUREMENTS):
+        others = " ".join(suffixes_with(Trait.MEASUREMENTS))
+        raise ValueError(f"{output_suffix(path)} holds no columns; write one of {others}")
+    options = ExportOptions(tolerance, smooth, rle, categories, properties, layer, named_columns)
     regions = prepare_export(labels, image, options, [path])
+    if columns is not None:
+        regions.columns = as_columns(columns, regions.labels)
     with atomic_path(path) as draft:
         write_export(draft, regions)
 

@@ -65,6 +65,7 @@ def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str
 
 
 def _qupath_properties(row: dict[str, Any]) -> dict[str, Any]:
-    # QuPath takes each measurement as a number, so those that are NaN are left out.
-    measurements = {name: value for name, value in row.items() if value == value}
-    return {"objectType": "detection", "label": row["label"], "measurements": measurements}
+    # QuPath takes each measurement as a number, so text goes beside them, and NaN is left out.
+    texts = {name: value for name, value in row.items() if isinstance(value, str)}
+    numbers = {name: it for name, it in row.items() if isinstance(it, int | float) and it == it}
+    return {"objectType": "detection", "label": row["label"], **texts, "measurements": numbers}

@@ -10,6 +10,7 @@ from pathlib import Path
 import shapely
 from pyogrio import errors, raw
 
+from regionkit._core.arrays import Table
 from regionkit.image.crs import definition_of
 from regionkit.io.write.drafts import destination
 from regionkit.io.write.export import Export
@@ -53,7 +54,13 @@ def _write_layer(path: Path, export: Export, version: str) -> int:
             promote_to_multi=True,
             crs=crs and definition_of(crs),
             append=index > 0,
+            # A caller's column may have the usual name of either.
+            layer_options={"FID": _unused("fid", table), "GEOMETRY_NAME": _unused("geom", table)},
             dataset_options={"VERSION": version},
         )
         n_features += len(shapes)
     return n_features
+
+
+def _unused(name: str, table: Table) -> str:
+    return _unused(f"{name}_", table) if name in map(str.lower, table) else name

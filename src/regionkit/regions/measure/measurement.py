@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -19,6 +19,10 @@ class MeasureOptions(NamedTuple):
     groups: frozenset[str]
     spacing: Array
     """One pixel size for each axis of the labels."""
+    shape: tuple[int, ...]
+    """That of the whole image."""
+    band_names: tuple[str, ...] = ()
+    """What the columns call each band."""
     transform: tuple[float, ...] | None = None
     globe_radius: float | None = None
     """Set if the transform gives degrees, so that pixels narrow towards the poles."""
@@ -63,6 +67,8 @@ class Measurement(abc.ABC):
     """(..., regions)."""
     groups: ClassVar[tuple[str, ...]]
     """The names in ``properties`` that ask for it."""
+    is_optional: ClassVar[bool] = False
+    """Whether a table has it only on request."""
     needs_image: ClassVar[bool] = False
     needs_second_moments: ClassVar[bool] = False
 
@@ -92,3 +98,12 @@ class Measurement(abc.ABC):
 def by_axis(name: str, values: Array) -> Table:
     """Name rows in array order by their axes, x first."""
     return {f"{name}_{axis}": row for axis, row in zip("xyz", values[::-1], strict=False)}
+
+
+def by_band(statistics: Mapping[str, Sequence[Array] | Array], options: MeasureOptions) -> Table:
+    """Name each statistic's rows by their bands, and put the columns of one band together."""
+    return {
+        f"{name}_{band}": rows[at]
+        for at, band in enumerate(options.band_names)
+        for name, rows in statistics.items()
+    }

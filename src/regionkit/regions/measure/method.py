@@ -26,6 +26,7 @@ def measure(
     image: ImageLike | None = None,
     *,
     properties: Iterable[str] | None = None,
+    named_columns: bool = False,
     mask: ArrayLike | None = None,
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
@@ -42,7 +43,8 @@ def measure(
     image : array_like or Image, optional
         The source of intensities. Its missing samples are left out of their band's statistics.
     properties : iterable of str, optional
-        The groups of columns to compute. The default is all that apply.
+        The groups of columns to compute. ``"default"`` stands for the usual ones: all that apply,
+        but the last two.
 
         - ``area``: ``n_pixels``, ``area``
         - ``bbox``: ``bbox_min_x``, ``bbox_max_x`` and so on, in pixels, as a slice takes them
@@ -54,6 +56,13 @@ def measure(
         - ``convex``: ``convex_area``, ``solidity``
         - ``feret``: ``feret_min``, ``feret_max``
         - ``intensity``: ``mean_0``, ``std_0``, ``min_0``, ``max_0`` and so on for each band
+        - ``sum``: ``sum_0`` and so on
+        - ``diameter``: ``equivalent_diameter``
+        - ``border``: ``touches_border``
+        - ``quantiles``: ``q05_0``, ``q25_0``, ``median_0``, ``q75_0``, ``q95_0`` and so on
+        - ``majority``: ``majority_0``, the most frequent value, ``majority_share_0`` and so on
+    named_columns : bool
+        Name columns after the image's ``band_names``, as in ``mean_DAPI``, if it has any.
     mask : array_like of bool, optional
         Pixels where it is False belong to no region.
     spacing : sequence of float, optional
@@ -74,7 +83,8 @@ def measure(
     ([1, 5], [2.0, 1.0], [15.0, 70.0])
     """
     ids = as_any_labels(labels, image, mask)
-    return run(ids, *plan_table(labels, image, ids.shape, properties, spacing, channel_axis))
+    plan = plan_table(labels, image, ids.shape, properties, named_columns, spacing, channel_axis)
+    return run(ids, *plan)
 
 
 @on_dask("methods.measure")
@@ -89,13 +99,14 @@ def plan_table(
     image: ImageLike | None,
     shape: tuple[int, ...],
     properties: Iterable[str] | None,
+    named_columns: bool,
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> tuple[Image | None, MeasureOptions]:
     """Check the arguments of `measure`. Return the image if it is needed, and the options."""
     groups = _check_groups(properties, has_image=image is not None)
     pixel_size = spacing_of(spacing, len(shape), image, labels)[-len(shape) :]
-    options = MeasureOptions(groups, np.array(pixel_size))
+    options = MeasureOptions(groups, np.array(pixel_size), shape)
     for source in (image, labels):
         if isinstance(source, Image) and source.transform:
             own = ground_spacing(source.transform, source.crs, source.plane_shape)
@@ -103,19 +114,49 @@ def plan_table(
             options = options._replace(transform=source.transform, globe_radius=radius)
             break
     checked = None if image is None else as_image_of(image, shape, channel_axis)
-    return checked if any(kind.needs_image for kind in measurements_for(groups)) else None, options
+    check_choice("named_columns", named_columns, (True, False))
+    if checked is None or not any(kind.needs_image for kind in measurements_for(groups)):
+        return None, options
+    if "majority" in groups and checked.indices is not None:
+        checked = _palette_classes(checked, groups)
+    return checked, options._replace(band_names=_band_names(checked, named_columns))
+
+
+def _palette_classes(image: Image, groups: frozenset[str]) -> Image:
+    """Return a palette image's indices, which are its classes."""
+    if groups & {"intensity", "sum", "quantiles"}:
+        raise ValueError(
+            "the majority of a palette image is one of its indices, but its intensities are "
+            "colours; measure 'majority' apart from 'intensity', 'sum' and 'quantiles'"
+        )
+    assert image.indices is not None
+    return Image(image.indices, image.axes.removesuffix("C"), stored_mask=image.stored_mask)
+
+
+def _band_names(image: Image, are_wanted: bool) -> tuple[str, ...]:
+    """Return a distinct name for each band. Some formats take no account of case."""
+    numbers = tuple(map(str, range(image.bands.shape[-1])))
+    if not (are_wanted and image.band_names):
+        return numbers
+    names = [name or number for name, number in zip(image.band_names, numbers, strict=False)]
+    if len({name.casefold() for name in names}) == len(numbers):
+        return tuple(names)
+    return tuple(f"{name}_{number}" for name, number in zip(names, numbers, strict=True))
 
 
 def _check_groups(properties: Iterable[str] | None, has_image: bool) -> frozenset[str]:
     is_possible = {
         group: has_image or not kind.needs_image for kind in MEASUREMENTS for group in kind.groups
     }
-    if properties is None:
-        return frozenset(filter(is_possible.get, is_possible))
-    names = [properties] if isinstance(properties, str) else list(properties)
+    given = "default" if properties is None else properties
+    names = [given] if isinstance(given, str) else list(given)
     for name in names:
-        if not is_possible[check_choice("each of properties", name, tuple(is_possible))]:
+        check_choice("each of properties", name, (*is_possible, "default"))
+        if not is_possible.get(name, True):
             raise ValueError(
                 f"properties include {name!r}, which needs an image, but image is None"
             )
-    return frozenset(names)
+    if "default" in names:
+        usual = (group for kind in MEASUREMENTS if not kind.is_optional for group in kind.groups)
+        names += filter(is_possible.get, usual)
+    return frozenset(names) - {"default"}

@@ -14,9 +14,12 @@ from regionkit.image.raster import Raster
 from regionkit.regions.measure.coordinates import total_coordinates
 from regionkit.regions.measure.measurement import Measurement, MeasureOptions, RegionGeometry, Strip
 from regionkit.regions.measure.properties.area import Area
+from regionkit.regions.measure.properties.border import Border
 from regionkit.regions.measure.properties.bounding_box import BoundingBox
 from regionkit.regions.measure.properties.centroid import Centroid
 from regionkit.regions.measure.properties.convex_hull import ConvexHull
+from regionkit.regions.measure.properties.diameter import Diameter
+from regionkit.regions.measure.properties.histogram import Histogram
 from regionkit.regions.measure.properties.intensity import Intensity
 from regionkit.regions.measure.properties.moments import SecondMoments
 from regionkit.regions.measure.properties.perimeter import Perimeter
@@ -25,7 +28,8 @@ from regionkit.regions.measure.spreads import Spread, merge_spreads
 from regionkit.regions.sums import known_samples
 
 MEASUREMENTS: list[type[Measurement]] = [
-    Area, BoundingBox, Centroid, Perimeter, SecondMoments, ConvexHull, Intensity
+    Area, BoundingBox, Centroid, Perimeter, SecondMoments, ConvexHull, Intensity, Diameter, Border,
+    Histogram,
 ]  # fmt: skip
 """In the order of their columns."""
 

@@ -1,4 +1,4 @@
-"""Each band's mean, standard deviation and range, without its missing samples."""
+"""Each band's mean, standard deviation, range and sum, without its missing samples."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Table, frozen
 from regionkit._core.jit import inline, kernel
-from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip
+from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip, by_band
 from regionkit.regions.measure.row_runs import RowScan, find_runs
 from regionkit.regions.measure.spreads import (
     COUNT,
@@ -26,7 +26,7 @@ _ALL_KNOWN = frozen(np.empty((0, 0, 0), np.uint8))
 class Intensity(Measurement):
     """Its sums are the fields of a `Spread` of the bands."""
 
-    groups = ("intensity",)
+    groups = ("intensity", "sum")
     needs_image = True
 
     @classmethod
@@ -51,11 +51,12 @@ class Intensity(Measurement):
             "min": np.where(has_samples, bands.low, np.nan),
             "max": np.where(has_samples, bands.high, np.nan),
         }
-        return {
-            f"{name}_{band}": values[band]
-            for band in range(len(bands.counts))
-            for name, values in statistics.items()
-        }
+        options = geometry.options
+        table = by_band(statistics, options) if "intensity" in options.groups else {}
+        if "sum" in options.groups:
+            sums = np.where(has_samples, bands.low, 0) * bands.counts + bands.sums
+            table |= by_band({"sum": sums}, options)
+        return table
 
 
 @kernel

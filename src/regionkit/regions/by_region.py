@@ -1,0 +1,74 @@
+"""A caller's own values for regions: checked, and paired with their ids."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionkit._core.arrays import Array, Labels, Mask
+from regionkit._core.ids import run_starts
+from regionkit._core.routing import on_dask
+
+RegionValues: TypeAlias = ArrayLike | Mapping[int, Any]
+
+
+class ByRegion(NamedTuple):
+    """Values under ascending ids."""
+
+    ids: Labels
+    values: Array
+
+    def find(self, wanted: Labels) -> tuple[Array, Mask]:
+        """Return the row of each wanted id, and whether it has one."""
+        rows = np.searchsorted(self.ids, wanted)
+        return rows, np.append(self.ids, -1)[rows] == wanted
+
+
+def as_ids(ids: Iterable[int] | ArrayLike, name: str) -> Labels:
+    """Check one id or any collection of them, and return them as a 1-D array."""
+    is_collection = isinstance(ids, Iterable) and not hasattr(ids, "__array__")
+    array = np.asarray(list(ids) if is_collection else ids).reshape(-1)  # type: ignore[arg-type]
+    if array.dtype.kind == "b":
+        raise TypeError(f"{name} must be ids, not True and False; try table['label'][condition]")
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be whole numbers, not {array.dtype}")
+    is_id = (array >= 0) & (array < 2**63) & (array == np.floor(array))
+    if not is_id.all():
+        raise ValueError(f"{name} must be whole numbers from 0, not {array[~is_id][0]}")
+    return array.astype(np.int64)
+
+
+def by_id(ids: Iterable[int] | ArrayLike, values: ArrayLike, name: str) -> ByRegion:
+    """Pair values with the ids that the caller gave for them, in any order."""
+    given = in_order(as_ids(ids, f"the ids of {name}"), values, name)
+    distinct, rows = np.unique(given.ids, return_index=True)
+    if len(distinct) < len(given.ids):
+        raise ValueError(f"{name} has several values for label {np.delete(given.ids, rows)[0]}")
+    return ByRegion(distinct, given.values[rows])
+
+
+def in_order(ids: Labels, values: ArrayLike, name: str) -> ByRegion:
+    """Pair values with ids by their position."""
+    array = np.asarray(values)
+    if array.shape[:1] != ids.shape:
+        raise ValueError(
+            f"{name} must hold one value for each of the {len(ids):,} regions, by ascending id, "
+            f"not {len(array) if array.ndim else values!r}; or pass a dict from id to value"
+        )
+    return ByRegion(ids, array)
+
+
+def by_region(values: RegionValues, labels: Labels, name: str) -> ByRegion:
+    """Check a dict from id to value, or else one value for each region of checked labels."""
+    if isinstance(values, Mapping):
+        return by_id(values.keys(), list(values.values()), name)
+    return in_order(ids_in(labels), values, name)
+
+
+@on_dask("methods.paint")
+def ids_in(labels: Labels) -> Labels:
+    """Return the ids that have pixels, ascending and without 0."""
+    flat = labels.reshape(-1)
+    ids: Labels = np.unique(flat[run_starts(flat)])
+    return ids[ids > 0]
