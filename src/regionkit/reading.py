@@ -16,6 +16,7 @@ from regionkit.image.image import Image, ImageLike
 from regionkit.image.regridding import MapGrid, Resample, regrid, resample
 from regionkit.image.same_place import check_same_place
 from regionkit.io.errors import reading
+from regionkit.io.imagej_rois import holds_rois
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 from regionkit.io.read.file import read_file
 from regionkit.io.read.options import Header, ReadOptions
@@ -86,7 +87,7 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
     ----------
     path : str or path-like
         Any raster that :func:`read` opens. A palette gives its indices, and a colour-coded mask
-        one label a colour.
+        one label a colour. Or ImageJ ROIs (``.roi`` or ``.zip``), each of which gets a label.
     like : Image or array_like
         The image that the labels are for. If it holds a Dask array, so does the result.
     max_pixels : int, optional
@@ -151,6 +152,8 @@ def read_bands(
     are_labels: bool = False,
 ) -> Image:
     """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
+    if holds_rois(paths[0]):
+        return _read_rois(paths[0], like)
     grid = MapGrid.of(like) if like else None
     on_grid = dataclasses.replace(options, needed=grid)
     image = _read_one(paths[0], on_grid) if len(paths) == 1 else _read_stack(paths, on_grid)
@@ -166,6 +169,29 @@ def read_bands(
         elif not is_lazy(image):
             _report_lost_pieces(image, grid)
     return placed
+
+
+def _read_rois(path: Path, like: Image | None) -> Image:
+    from regionkit._core.box import Box
+    from regionkit.io.read.imagej_rois import read_rois
+    from regionkit.regions.by_region import ids_in
+
+    if like is None:
+        raise ValueError(
+            f"{path} is no image; ImageJ ROIs need theirs, as read_labels(path, image) "
+            "or export --image gives it"
+        )
+    rois, shape = read_rois(path, like), like.select(time=0).bands.shape[:-1]
+    if is_lazy(like):
+        from regionkit.distributed.engine.chunks import grid_of, map_chunks, to_array
+
+        grid = grid_of(len(shape), like.select(time=0).pixels)
+        labels: Any = to_array(map_chunks(rois.draw, grid), rois.ids.dtype)
+    else:
+        labels = rois.draw(Box.of((1, *shape)[-3:])).reshape(shape)
+        if n_lost := len(np.setdiff1d(rois.ids, ids_in(labels))):
+            notice(f"{n_lost:,} ROI(s) of {path.name} have no pixel of their own in the image")
+    return Image(labels, "ZYX"[-len(shape) :], name=path.name)
 
 
 def _as_label_image(image: Image) -> Image:

@@ -7,5 +7,5 @@
 - ``page/``: the interactive page, which is one of those formats.
 
 The other files hold what reading and writing share: errors, limits, units, sidecar files, GDAL,
-and how a Zarr folder is known and placed on the map.
+ImageJ's ROIs, and how a Zarr folder is known and placed on the map.
 """

@@ -53,13 +53,18 @@ OUTPUT_FORMATS = {
     ".npy": OutputFormat(Trait.LABELS | _LARGE, "labels", "write.label_files.write_npy"),
     ".zarr": OutputFormat(Trait.LABELS | _LARGE, "labels", "write.zarr_labels.write_zarr", "dask"),
     ".csv": OutputFormat(
-        Trait.MEASUREMENTS | Trait.ROWS | _LARGE, "a table", "write.table.write_measurements"
+        Trait.MEASUREMENTS | Trait.ROWS | Trait.GATHERS | _LARGE,
+        "a table",
+        "write.table.write_measurements",
     ),
     ".geojson": OutputFormat(_FEATURES, "polygons", "write.geojson.write_geojson"),
     ".gpkg": OutputFormat(_FEATURES, "polygons", "write.geopackage.write_geopackage", "geo"),
     ".svg": OutputFormat(Trait.POLYGONS | Trait.FIGURE, "polygons", "write.svg.write_svg"),
     ".json": OutputFormat(
         Trait.POLYGONS | Trait.GATHERS | Trait.ROWS, "COCO", "write.coco.write_coco"
+    ),
+    ".zip": OutputFormat(
+        Trait.POLYGONS | Trait.VOLUMES, "ImageJ ROIs", "write.imagej_rois.write_rois"
     ),
     ".npz": OutputFormat(Trait.VOLUMES, "a graph", "write.graph_npz.write_graph"),
     ".html": OutputFormat(Trait(0), "an interactive page", "page.explorer.write_explorer"),

@@ -18,7 +18,6 @@ from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.tables import write_table
 from regionkit.io.output_formats import Trait, suffixes_with
-from regionkit.io.write.drafts import atomic_path
 
 _COLORS_SUFFIX = ".colors.png"
 
@@ -37,7 +36,8 @@ _COLORS_SUFFIX = ".colors.png"
 def export(labels: "rk.Image") -> "rk.Image":
     """Turn labels into tables, polygons, COCO and other formats.
 
-    A palette image gives its indices, and a colour-coded mask one label a colour.
+    A palette image gives its indices, and a colour-coded mask one label a colour. ImageJ ROIs
+    (.roi or .zip) need --image.
     """
     return labels
 
@@ -91,7 +91,11 @@ def _parse_thresholds(_: click.Context, __: click.Parameter, text: str | None) -
 
 @command(
     click.Argument(["labels"], nargs=-1, required=True, type=INPUT_PATH),
-    Option("--truth", type=INPUT_PATH, help="True labels, as an image or a BSDS500 .mat file."),
+    Option(
+        "--truth",
+        type=INPUT_PATH,
+        help="True labels, as an image, ImageJ ROIs or a BSDS500 .mat file.",
+    ),
     Option("--objects", is_flag=True, help="Count the objects that are found, false and missed."),
     Keyword(
         "--iou",
@@ -135,11 +139,15 @@ def score(
     ]
     paths.check_outputs([path for files in sources for path in files], [output])
     batch = run_batch({files.labels: functools.partial(_score, files, iou) for files in sources})
-    if output and batch.may_gather(output):
-        with atomic_path(output) as draft:
-            write_table(draft, _tabulate(batch.results, with_means=not batch.failures))
-    elif batch.results and not output:
-        write_table(None, _tabulate(batch.results, with_means=not batch.failures))
+    if batch.may_gather(output) if output else batch.results:
+        from regionkit.cli.frame.gathering import save_gathered
+
+        table = _tabulate(batch.results, with_means=not batch.failures)
+        if output:
+            failures = {click.format_filename(path): it for path, it in batch.failures.items()}
+            save_gathered(output, [table], failures)
+        else:
+            write_table(None, table)
     batch.raise_failures()
 
 

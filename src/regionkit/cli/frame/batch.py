@@ -13,6 +13,8 @@ from regionkit.cli.frame.messages import MISTAKES, count, describe, said_notices
 
 Result = TypeVar("Result")
 
+ERROR_COLUMN = "error"  # the last of a table in which some inputs failed
+
 
 class Batch(NamedTuple, Generic[Result]):
     """What became of each file, in the order given."""
@@ -21,8 +23,8 @@ class Batch(NamedTuple, Generic[Result]):
     failures: dict[Path, str]
 
     def may_gather(self, path: Path) -> bool:
-        """Tell whether to write a file of all results. A partial one replaces no earlier one."""
-        if self.failures and path.exists():
+        """Tell whether to write a file of all results. A partial one replaces no whole one."""
+        if self.failures and path.exists() and not _lists_failures(path):
             say(f"{path} is left as it was, since some inputs failed")
             return False
         return bool(self.results)
@@ -68,6 +70,11 @@ def run_batch(
         where = f"{first} and {count(len(others), 'other file')}" if others else str(first)
         say(line if where in line else f"{where}: {line}")
     return batch
+
+
+def _lists_failures(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline().endswith(f",{ERROR_COLUMN}\n".encode())
 
 
 class _Failure(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from regionkit.cli.frame.filters import Filter
 from regionkit.cli.frame.memory import Arguments, Estimate
 from regionkit.cli.frame.reader import Reader
 
@@ -24,6 +25,10 @@ class RegionMethod(NamedTuple):
     """Whether the inputs are labels, whose picture is the companion ``picture``."""
     takes_job: bool = False
     """Whether ``find`` also gets the ``job``, since its labels depend on the outputs."""
+    channel_options: tuple[str, ...] = ()
+    """The arguments that name channels, by which a folder's files may join into images."""
+    default_outputs: "Callable[[Job], Job] | None" = None
+    """Adds the command's own default outputs to those that are named."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +54,17 @@ class Job:
     lazy: bool | None
     """``None`` goes by chunks for Zarr, and for what would not fit."""
     scheduler: str | None
+    measure: str | None
+    """The channels that tables hold, if they are not those that the method sees."""
+    quality: Path | None
+    """The table with one row an image."""
+    filter: Filter = dataclasses.field(default_factory=Filter)
     on_worker: bool = False
+
+    @property
+    def measured_channels(self) -> tuple[str, ...]:
+        """The words of ``measure``, as those of ``Reader.channel``."""
+        return () if self.measure is None or self.measure.lower() == "all" else (self.measure,)
 
 
 class Outcome(NamedTuple):
@@ -64,3 +79,11 @@ class Outcome(NamedTuple):
     """Text for standard output."""
     settings: tuple[str, ...] = ()
     """Options that the method chose itself, which repeating it with another cut needs."""
+    columns: Mapping[str, Any] | None = None
+    """What tables hold in place of the usual measurements, with ``label``."""
+    quality: Mapping[str, float] = {}
+    """Further columns for this image's row of --quality."""
+    shown: "rk.Image | None" = None
+    """The channels that pictures show, unless --rgb names others."""
+    outlines: Mapping[tuple[int, int, int], Any] = {}
+    """Further labels that the overlay outlines, by colour."""

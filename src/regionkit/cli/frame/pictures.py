@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +18,24 @@ _MOST_PREVIEW_PIXELS = 1 << 24
 
 
 def write_drawing(
-    option: str, labels: Labels, image: Image | None, path: Path, like: Image | None = None
+    option: str,
+    labels: Labels,
+    image: Image | None,
+    path: Path,
+    like: Image | None = None,
+    outlines: Mapping[tuple[int, int, int], Labels] = {},
 ) -> None:
     """Draw labels. Of a volume, a TIFF shows every slice, and other formats the fullest.
 
-    A TIFF gets the spacing and georeferencing of ``like``.
+    A TIFF gets the spacing and georeferencing of ``like``. An overlay also shows ``outlines``,
+    which are further labels in memory, by colour.
     """
     if labels.ndim == 3 and not has_trait(path, Trait.VOLUMES):
         filled = np.asarray(np.count_nonzero(labels, axis=(1, 2)))
         fullest = np.flatnonzero(filled == filled.max())
         z = int(fullest[len(fullest) // 2])
         labels, image = labels[z], image and image.select(z=z)
+        outlines = {color: others[z] for color, others in outlines.items()}
     if is_lazy(labels):
         from regionkit.distributed.files.lazy_export import computed
 
@@ -37,9 +45,13 @@ def write_drawing(
         like = like and like.crop(kept, kept)
     if option == "colorize":
         write_picture(path, colorize(labels), like)
+    elif option == "mean_colors":
+        write_picture(path, mean_colors(image or colorize(labels), labels), like)
     else:
-        draw = overlay if option == "overlay" else mean_colors
-        write_picture(path, draw(image or colorize(labels), labels), like)
+        drawn = overlay(image or colorize(labels), labels)
+        for color, others in outlines.items():
+            drawn = overlay(drawn, others, color=color)
+        write_picture(path, drawn, like)
 
 
 def _preview_lines(labels: Labels, path: Path) -> slice:

@@ -137,4 +137,5 @@ def _absolute(files: Files) -> Files:
         [path.absolute() for path in files.outputs],
         {option: path.absolute() for option, path in files.named.items()},
         tuple(path.absolute() for path in files.bands),
+        {path.absolute(): template.absolute() for path, template in files.timed.items()},
     )

@@ -22,6 +22,7 @@ class Reader:
     """Reads images as the command line asks."""
 
     channel: tuple[str, ...] = ()
+    channel_names: tuple[str, ...] | None = None
     time: int | None = None
     series: int | str | None = None
     nodata: float | None = None
@@ -50,13 +51,21 @@ class Reader:
             self.lazy if like is None else is_lazy(like), self.max_pixels, **choices
         )
         image = read_bands(paths, dataclasses.replace(options, fits=self.fits), like)
+        if names := self.channel_names:
+            if len(names) != (count := image.bands.shape[-1]):
+                raise ValueError(
+                    f"--channel-names gives {len(names)}, but {image.name} has {count}"
+                )
+            image = dataclasses.replace(image, band_names=names)
         return image.select(time=self.time)
 
     def prepare(self, image: "rk.Image", mask_file: Path | None) -> "rk.Image":
+        return self.apply(image, self.read_beside(mask_file, image) if mask_file else None)
+
+    def apply(self, image: "rk.Image", mask: "rk.Image | None") -> "rk.Image":
         """Apply ``--channel``, ``--spacing`` and its own mask to an image."""
         from regionkit.image.arguments import as_image
 
-        mask = self.read_beside(mask_file, image) if mask_file else None
         spacing = self.spacing
         if spacing and len(spacing) == 1:
             spacing *= image.bands.ndim - 1
@@ -71,11 +80,23 @@ class Reader:
         options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
         options = dataclasses.replace(options, fits=None if like else self.fits)
         image = read_bands([path], options, like, are_labels=are_labels)
-        return image.select(time=self.time) if "T" in image.axes else image
+        return at_time(image, self.time)
+
+
+def at_time(image: "rk.Image", time: int | None) -> "rk.Image":
+    """Pick a time point, if the image has any."""
+    return image.select(time=time) if "T" in image.axes else image
 
 
 def pick_channels(image: "rk.Image", words: Sequence[str]) -> "rk.Image":
     """Select the channels that an option's values name, each of which may list several."""
+    return image.select(channel=positions_of(image, words) if words else None)
+
+
+def positions_of(image: "rk.Image", words: Sequence[str]) -> list[int]:
+    """Return the positions of those channels."""
+    from regionkit.image.channels import channel_positions
+
     names, count = image.band_names or (), image.bands.shape[-1]
     parts = [it.strip() for word in words for it in ([word] if word in names else word.split(","))]
 
@@ -83,7 +104,7 @@ def pick_channels(image: "rk.Image", words: Sequence[str]) -> "rk.Image":
         is_number = part.removeprefix("-").isdecimal()
         return is_number and (int(part) < count or not any(part in it.split() for it in names))
 
-    return image.select(channel=[int(it) if is_position(it) else it for it in parts] or None)
+    return channel_positions([int(it) if is_position(it) else it for it in parts], count, names)
 
 
 def _parse_spacing(_: click.Context, __: click.Parameter, text: str | None) -> Any:
@@ -104,6 +125,12 @@ IMAGE_OPTIONS = Section("Reading images", "reader", Reader).of(
         multiple=True,
         metavar="N|NAME",
         help="Use only this channel, counted from 0. May repeat, or be a list like 0,3.",
+    ),
+    Option(
+        "--channel-names",
+        metavar="A,B,...",
+        callback=lambda _, __, text: text and tuple(map(str.strip, text.split(","))),
+        help="Call the channels this, in place of what the file calls them.",
     ),
     Option("--time", type=int, help="Use this time point of a series, counted from 0."),
     Option(

@@ -1,10 +1,12 @@
 """Make a command of a function from an image to labels, with the options that all such share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+from regionkit.cli.frame.filters import FILTER_OPTIONS, with_filters
 from regionkit.cli.frame.job import Job, RegionMethod
 from regionkit.cli.frame.memory import Estimate
 from regionkit.cli.frame.options import (
@@ -24,6 +26,7 @@ from regionkit.cli.frame.paths import (
     OUTPUT_PATH,
     OVERLAY_SUFFIX,
     STEM,
+    TIME,
 )
 from regionkit.cli.frame.reader import IMAGE_OPTIONS
 from regionkit.io.output_formats import list_contents
@@ -38,7 +41,15 @@ def _export_options(**given: Any) -> object:
 def _measurement_groups() -> str:
     from regionkit.regions.measure.totals import MEASUREMENTS
 
-    return ", ".join(group for kind in MEASUREMENTS for group in kind.groups) + "."
+    usual = ", ".join(it for kind in MEASUREMENTS if not kind.is_optional for it in kind.groups)
+    others = ", ".join(it for kind in MEASUREMENTS if kind.is_optional for it in kind.groups)
+    return f"{usual} (together: default), {others}."
+
+
+def _check_csv(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and (path.suffix.lower() != ".csv" or STEM in str(path) or TIME in str(path)):
+        raise click.BadParameter(f"it must name one .csv file for all images, unlike {path}")
+    return path
 
 
 _OUTPUT_OPTIONS = Section("Outputs").of(
@@ -48,8 +59,20 @@ _OUTPUT_OPTIONS = Section("Outputs").of(
         "outputs",
         type=OUTPUT_PATH,
         multiple=True,
-        help=f"Write {list_contents()}. May repeat. {STEM} stands for each input's name.  "
+        help=f"Write {list_contents()}. May repeat. {STEM} stands for each input's name, and "
+        f"{TIME} for each time point. A .csv without them gathers all.  "
         f"[default: {STEM}{LABELS_SUFFIX} and {STEM}{OVERLAY_SUFFIX}]",
+    ),
+    Option(
+        "--quality",
+        type=click.Path(path_type=Path, readable=False),
+        callback=_check_csv,
+        help="Write a CSV with one row an image: its count of regions, or why it failed.",
+    ),
+    Option(
+        "--measure",
+        metavar="all|CHANNELS",
+        help="The channels that tables hold.  [default: those of --channel]",
     ),
     Option("--overlay", type=OUTPUT_PATH, help="Draw the boundaries on the picture."),
     Option("--colorize", type=OUTPUT_PATH, help="Draw the labels in false colour."),
@@ -84,6 +107,12 @@ _EXPORT_OPTIONS = Section("Polygons and tables", "export", _export_options).of(
         callback=lambda _, __, text: text and text.replace(",", " ").split(),
         help="What tables hold, as a list like area,bbox. The groups are ",
         lists=_measurement_groups,
+    ),
+    Keyword(
+        "--named-columns",
+        of="write",
+        is_flag=True,
+        help="Name columns after the channels, as in mean_DAPI, not by their numbers.",
     ),
     Keyword(
         "--layer",
@@ -121,7 +150,8 @@ class RegionCommand(Command):
     def invoke(self, ctx: click.Context) -> None:
         from regionkit.cli.frame.region_run import run_job
 
-        ctx.invoke(run_job, self.job(ctx))
+        job, add_outputs = self.job(ctx), self.method.default_outputs
+        ctx.invoke(run_job, add_outputs(job) if add_outputs else job)
 
     def job(self, context: click.Context) -> Job:
         """Sort the options into the method's arguments, its files and the job's own fields."""
@@ -142,7 +172,7 @@ class RegionCommand(Command):
     def _words(self, context: click.Context) -> Iterator[str]:
         for option in self.params:
             is_own = section_of(option) is OWN and option.type is not OUTPUT_PATH
-            shapes_labels = is_own or option in (_AS_BANDS, *IMAGE_OPTIONS)
+            shapes_labels = is_own or option in (_AS_BANDS, *FILTER_OPTIONS, *IMAGE_OPTIONS)
             if isinstance(option, Option) and shapes_labels and is_given(context, str(option.name)):
                 value = context.params[str(option.name)]
                 if option.is_flag:
@@ -157,18 +187,17 @@ def region_command(
     *options: Option,
     memory: Estimate,
     calls: Sequence[str] = (),
-    reads_labels: bool = False,
-    takes_job: bool = False,
+    **traits: Any,
 ) -> Callable[[Callable[..., Any]], Command]:
-    """Make a command of ``find(image, **arguments)``, which returns labels or an ``Outcome``."""
+    """Make a command of ``find(image, **arguments)``, which returns labels or an ``Outcome``.
+
+    ``traits`` are the further fields of ``RegionMethod``.
+    """
     shared = (*_OUTPUT_OPTIONS, *_EXPORT_OPTIONS, *_BATCH_OPTIONS, *IMAGE_OPTIONS)
 
     def declare(find: Callable[..., Any]) -> Command:
-        method = RegionMethod(
-            find.__name__.replace("_", "-"), find, memory, reads_labels, takes_job
-        )
-        return command(INPUTS, *options, *shared, calls=calls, cls=RegionCommand, method=method)(
-            find
-        )
+        method = RegionMethod(find.__name__.replace("_", "-"), find, memory, **traits)
+        own = with_filters(method.name, options)
+        return command(INPUTS, *own, *shared, calls=calls, cls=RegionCommand, method=method)(find)
 
     return declare

@@ -5,124 +5,169 @@ import contextvars
 import dataclasses
 import functools
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-import regionkit as rk
+from regionkit._core.arrays import Table
 from regionkit._core.notices import notice
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.cli.frame import paths
+from regionkit.cli.frame.batch import Batch
+from regionkit.cli.frame.fields import group_channels
+from regionkit.cli.frame.gathering import Rows, save_gathered
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.messages import count, list_files, say
 from regionkit.cli.frame.pictures import write_drawing
 from regionkit.cli.frame.placement import open_input, run_inputs, share_of_cores
-from regionkit.cli.frame.plan import PICTURES, FilePlan, Files, plan_files
-from regionkit.cli.frame.reader import Reader, pick_channels
+from regionkit.cli.frame.plan import PICTURES, FilePlan, Files, is_table, plan_files
+from regionkit.cli.frame.scenes import Scene, open_files
+from regionkit.cli.frame.sizes import in_pixels
 from regionkit.io.output_formats import Trait, has_trait
+from regionkit.io.write.columns import as_columns
 from regionkit.io.write.drafts import atomic_path, atomic_paths
 from regionkit.io.write.export import Export
 from regionkit.io.write.file import check_format_holds, prepare_export, write_export
 
 
 class _Done(NamedTuple):
+    """What is kept of one image, or of one time point."""
+
+    time: int | None
+    written: list[Path]
     n_regions: int
     report: str
-    units: str
+    quality: Mapping[str, Any]
+    unit: str | None
+    """That of its tables' lengths. None for pixels, and empty if the spacing names none."""
+    ndim: int
+    tables: list[Table]
+    """Its part of a table of many images or time points, if one is written."""
     annotations: Any
-    """This image's part of a COCO collection, if one is written."""
+    """Its part of a COCO collection, if one is written."""
 
 
 def run_job(job: Job) -> None:
     plan = _plan(job)
-    batch = run_inputs(
-        functools.partial(_process, bool(plan.collections), len(plan.due)), job, plan.due
-    )
-    plan = plan._replace(collections=list(filter(batch.may_gather, plan.collections)))
-    for path in plan.collections:
-        from regionkit.io.write.coco import write_collection
-
-        with atomic_path(path) as draft:
-            write_collection(draft, [done.annotations for done in batch.results.values()])
-    _summarise(plan, batch.results)
+    batch = run_inputs(functools.partial(_process, plan.collections, len(plan.due)), job, plan.due)
+    _summarise(plan, _write_collections(job, plan, batch), job.quality, batch.results)
     batch.raise_failures()
 
 
 def _plan(job: Job) -> FilePlan:
     companions = {**job.companions, **job.reader.companions}
     skip = (paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX)
-    sources = paths.find_images(job.inputs, skip=skip[:1] if job.method.reads_labels else skip)
-    bands: tuple[Path, ...] = ()
-    if job.as_bands and job.method.reads_labels:
+    are_labels = job.method.reads_labels
+    sources = paths.find_images(
+        job.inputs, skip=skip[:1] if are_labels else skip, or_rois=are_labels
+    )
+    bands: dict[Path, tuple[Path, ...]] = {}
+    are_many = len(sources) > 1 or any(map(paths.is_folder, job.inputs))
+    if job.as_bands and are_labels:
         if "picture" not in companions:
             raise click.UsageError("--as-bands is for the folder of bands that --image names")
-        bands = tuple(paths.find_images([companions.pop("picture")], skip=skip))
+        pictures = tuple(paths.find_images([companions.pop("picture")], skip=skip))
+        bands = dict.fromkeys(sources, pictures)
     elif job.as_bands:
-        bands, sources = tuple(sources), [paths.name_of_bands(job.inputs, sources)]
+        bands, are_many = {paths.name_of_bands(job.inputs, sources): tuple(sources)}, False
+    elif channels := [it for it in map(job.arguments.get, job.method.channel_options) if it]:
+        bands = group_channels(sources, channels)
+    if job.measure and are_labels and not (bands or "picture" in companions):
+        raise click.UsageError("--measure picks channels of the picture that --image names")
     return plan_files(
-        sources, companions, job.outputs, job.named, job.skip_existing, job.export.layer, bands
+        list(bands or sources),
+        companions,
+        job.outputs,
+        job.named,
+        job.skip_existing,
+        job.export.layer,
+        bands,
+        are_many,
+        job.quality,
     )
 
 
-def _process(collect: bool, n_inputs: int, job: Job, files: Files) -> _Done:
-    image, picture, shown = open_input(functools.partial(_read_images, job, files), job, files)
-    if files.bands and picture:
-        notice(f"the bands are {', '.join(picture.band_names or ())}", routine=True)
-    for path in files.outputs:
+def _process(collections: Sequence[Path], n_inputs: int, job: Job, files: Files) -> list[_Done]:
+    opened = open_input(functools.partial(open_files, job, files), job, files)
+    if (n_times := opened.n_times) is None:
+        return [_process_scene(opened.scene(job, None), None, collections, n_inputs, job, files)]
+    tables = [path for path in files.outputs if is_table(path) and path not in files.timed]
+    for path in (*collections, *files.written):
+        if path not in files.timed and not (is_table(path) and path not in files.named.values()):
+            raise ValueError(
+                f"{files.source} has {n_times} time points, and {path} holds one; pick one with "
+                f"--time 0, put {paths.TIME} in that name, or write a .csv"
+            )
+    done = []
+    for time in range(n_times):
+        scene, at = opened.scene(job, time), files.at_time(time, n_times)
+        done.append(_process_scene(scene, time, [*collections, *tables], n_inputs, job, at))
+    for path in tables:
+        save_gathered(path, _rows({click.format_filename(files.name): done}), {})
+    done[0].written[:0] = tables
+    return done if collections else [it._replace(tables=[]) for it in done]
+
+
+def _process_scene(
+    scene: Scene,
+    time: int | None,
+    collections: Sequence[Path],
+    n_inputs: int,
+    job: Job,
+    files: Files,
+) -> _Done:
+    image, outputs = scene.image, [*files.outputs, *collections]
+    for path in outputs:
         check_format_holds(path, image.bands.ndim - 1, image)
-    arguments = dict(job.arguments) | ({"job": job} if job.method.takes_job else {})
-    for name in job.companions.keys() - {"picture"}:
-        arguments[name] = job.reader.read_beside(files.companions[name], image, are_labels=True)
     with share_of_cores(image, job, n_inputs):
-        found = job.method.find(image, **arguments)
-        outcome = found if isinstance(found, Outcome) else Outcome(found)
-        regions = prepare_export(outcome.labels, picture, job.export, files.outputs)
-        regions.shown = shown
-        regions.name = click.format_filename((picture or image).name)
+        outcome = _find(scene, job)
+        regions = prepare_export(outcome.labels, scene.picture, job.export, outputs)
+        regions.shown = scene.shown if job.rgb else outcome.shown or scene.shown
+        regions.name = click.format_filename((scene.picture or image).name)
         regions.hierarchy = outcome.hierarchy
-        regions.command = " ".join([_command_line(job, files), *outcome.settings])
+        regions.command = " ".join([_command_line(job, files, time), *outcome.settings])
+        if outcome.columns is not None:
+            regions.options = dataclasses.replace(job.export, properties=())
+            regions.columns = as_columns(outcome.columns, regions.labels)
+        tables = list(regions.tables()) if any(map(is_table, collections)) else []
         annotations = None
-        if collect:
+        if not all(map(is_table, collections)):
             from regionkit.io.write.coco import annotate
 
             annotations = annotate(regions.in_memory)
         _write_all(files, regions, outcome)
         # A method numbers its regions from 1, but a label file may hold any ids.
-        n_regions = regions.count() if job.method.reads_labels else regions.largest
-    return _Done(n_regions, outcome.report, _units(regions, files), annotations)
+        has_gaps = job.method.reads_labels or job.filter.is_set or scene.companions
+        n_regions = regions.count() if has_gaps else regions.largest
+    if tables and not n_regions:
+        notice("an image without regions has no row in the table; --quality lists every image")
+    reference = regions.reference
+    unit = (reference.unit or "") if reference and reference.spacing else None
+    quality, ndim = {"regions": n_regions, **outcome.quality}, regions.labels.ndim
+    return _Done(
+        time, files.written, n_regions, outcome.report, quality, unit, ndim, tables, annotations
+    )
 
 
-def _read_images(
-    job: Job, files: Files, reader: Reader
-) -> tuple["rk.Image", "rk.Image | None", "rk.Image | None"]:
-    """Return the method's input, the image that its regions divide, and the channels to show."""
-    mask = files.companions.get("mask")
-    pictures = files.bands or [it for it in [files.companions.get("picture")] if it]
-    if job.method.reads_labels and pictures:  # to which --channel and the like then refer
-        labels = reader.read_beside(files.source, None)
-        image = dataclasses.replace(reader, channel=()).prepare(labels, mask)
-        stack = reader.open(pictures, labels)
-        picture = reader.prepare(stack, None)
-    else:
-        stack = reader.open(files.bands or [files.source])
-        image = picture = reader.prepare(stack, mask)
-        if job.method.reads_labels:
-            return image, None, None
-    if job.rgb is None:
-        return image, picture, None
-    shown = pick_channels(stack, [job.rgb])
-    if shown.bands.shape[-1] not in (1, 3):
-        raise ValueError(f"--rgb must name three channels or one, not {job.rgb!r}")
-    return image, picture, dataclasses.replace(shown, stored_mask=picture.declared_mask)
+def _find(scene: Scene, job: Job) -> Outcome:
+    arguments = {name: in_pixels(it, scene.calibrated) for name, it in job.arguments.items()}
+    arguments |= scene.companions | ({"job": job} if job.method.takes_job else {})
+    found = job.method.find(scene.image, **arguments)
+    outcome = found if isinstance(found, Outcome) else Outcome(found)
+    if not job.filter.is_set:
+        return outcome
+    labels, n_left_out = job.filter.apply(outcome.labels, scene.calibrated, job.method.name)
+    return outcome._replace(labels=labels, quality={"left_out": n_left_out, **outcome.quality})
 
 
-def _command_line(job: Job, files: Files) -> str:
+def _command_line(job: Job, files: Files, time: int | None) -> str:
     """Return the command that gives one input's labels, in that input's folder."""
     sources = [files.source] if job.method.reads_labels else files.bands or [files.source]
     names = ["./" * it.name.startswith("-") + click.format_filename(it.name) for it in sources]
-    return shlex.join(["regionkit", job.method.name, *names, *job.words])
+    chosen = [] if time is None else [f"--time={time}"]
+    return shlex.join(["regionkit", job.method.name, *names, *job.words, *chosen])
 
 
 def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
@@ -130,10 +175,9 @@ def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
     writers: dict[Path, Callable[[Path], object]] = {
         path: functools.partial(write_export, export=export) for path in files.outputs
     }
+    context: dict[str, Any] = {"like": export.reference, "outlines": outcome.outlines}
     for option, path in files.named.items():
-        draw = functools.partial(
-            write_drawing, option, export.labels, export.picture, like=export.reference
-        )
+        draw = functools.partial(write_drawing, option, export.labels, export.picture, **context)
         writers[path] = draw if option in PICTURES else outcome.extras[option]
     # With lazy labels Dask fills the cores.
     cores = one_thread() if export.is_lazy else contextlib.nullcontext()
@@ -143,27 +187,66 @@ def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
         parallel_map(lambda path: contexts[path].run(writers[path], drafts[path]), writers)
 
 
-def _units(export: Export, files: Files) -> str:
-    """Name the units of a calibrated image's tables, which do not hold them themselves."""
-    reference = export.reference
-    has_table = any(has_trait(path, Trait.MEASUREMENTS) for path in files.outputs)
-    if not (has_table and reference and reference.spacing):
+def _write_collections(job: Job, plan: FilePlan, batch: Batch[list[_Done]]) -> list[Path]:
+    """Write the files that gather all inputs, and return them."""
+    names = plan.image_names()
+    results = {names[source]: done for source, done in batch.results.items()}
+    failures = {names[source]: cause for source, cause in batch.failures.items()}
+    due = [path for path in (*plan.collections, job.quality) if path and batch.may_gather(path)]
+    for path in due:
+        if is_table(path):
+            save_gathered(path, _rows(results, of_quality=path == job.quality), failures)
+        else:
+            from regionkit.io.write.coco import write_collection
+
+            with atomic_path(path) as draft:
+                write_collection(draft, [done.annotations for (done,) in results.values()])
+    return due
+
+
+def _rows(results: Mapping[str, Sequence[_Done]], *, of_quality: bool = False) -> list[Rows]:
+    """Mark each table with its image, and with its time and unit if those tell tables apart."""
+    parts = [(name, done) for name, series in results.items() for done in series]
+    has_times = any(done.time is not None for _, done in parts)
+    has_units = len({done.unit for _, done in parts}) > 1
+    rows: list[Rows] = []
+    for name, done in parts:
+        marks: dict[str, Any] = {"image": name}
+        if has_times:
+            marks["time"] = done.time or 0
+        if has_units:
+            marks["unit"] = "pixel" if done.unit is None else done.unit
+        rows += [{**marks, **table} for table in ([done.quality] if of_quality else done.tables)]
+    return rows
+
+
+def _units(results: Sequence[_Done]) -> str:
+    """Name the units of calibrated images' tables, which do not hold them themselves."""
+    if len({done.unit for done in results}) > 1:
+        return "; each table is in its image's own unit"
+    if not results or (unit := results[0].unit) is None:
         return ""
-    if not (unit := reference.unit):
+    if not unit:
         return "; sizes are in the unit of the pixel spacing"
-    areas = f"areas in {unit}²" if export.labels.ndim == 2 else f"volumes in {unit}³"
-    return f"; lengths are in {unit}, {areas}"
+    sizes = {2: f"areas in {unit}²", 3: f"volumes in {unit}³"}
+    return f"; lengths are in {unit}, {', '.join(sorted({sizes[it.ndim] for it in results}))}"
 
 
-def _summarise(plan: FilePlan, results: Mapping[Path, _Done]) -> None:
-    for source, done in results.items():
-        if done.report:
-            click.echo(f"{source}:\n{done.report}" if len(plan.due) > 1 else done.report)
-    regions = count(sum(done.n_regions for done in results.values()), "region")
-    written = [path for files in plan.due if files.source in results for path in files.written]
+def _summarise(
+    plan: FilePlan, gathered: list[Path], quality: Path | None, results: Mapping[Path, list[_Done]]
+) -> None:
+    for source, series in results.items():
+        for done in series:
+            title = source if done.time is None else f"{source}, time {done.time}"
+            if done.report:
+                is_alone = len(plan.due) == len(series) == 1
+                click.echo(done.report if is_alone else f"{title}:\n{done.report}")
+    every = [done for series in results.values() for done in series]
+    regions = count(sum(done.n_regions for done in every), "region")
+    written = [*gathered, *(path for done in every for path in done.written)]
+    written.sort(key=lambda path: path == quality)
     skipped = f"; skipped {count(plan.n_skipped, 'finished input')}" if plan.n_skipped else ""
-    images = f" in {count(len(results), 'image')}" if len(results) != 1 else ""
-    units = {done.units for done in results.values()}
-    note = "; each table is in its image's own unit" if len(units) > 1 else "".join(units)
+    images = f" in {count(len(every), 'image')}" if len(every) != 1 else ""
+    note = _units(every) if any(has_trait(path, Trait.MEASUREMENTS) for path in written) else ""
     if results or skipped:
-        say(f"{regions}{images}: wrote {list_files([*plan.collections, *written])}{skipped}{note}")
+        say(f"{regions}{images}: wrote {list_files(written)}{skipped}{note}")

@@ -4,14 +4,14 @@
 a draft, and moves that into place. Read in this order:
 
 - ``file.py``: those steps. ``../output_formats.py`` names each format's writer.
-- ``export.py``: what every writer is given.
+- ``export.py``: what every writer is given. ``columns.py`` checks the caller's own columns.
 - ``drafts.py``: files that appear whole or not at all.
 - ``replacing.py``: what an output may replace, with ``dataset_files.py`` and ``zarr_nodes.py``.
 
 Then the writers, each of which stands alone:
 
 - ``label_files.py``, ``picture_files.py``, with ``tiff_options.py`` and ``georeferencing.py``.
-- ``zarr_labels.py``, ``table.py``, ``svg.py``, ``graph_npz.py``.
+- ``zarr_labels.py``, ``table.py``, ``svg.py``, ``graph_npz.py``, ``imagej_rois.py``.
 - ``geojson.py`` with ``wgs84.py``, and ``geopackage.py`` with ``geopackage_layers.py``.
 - ``coco.py`` with ``coco_masks.py``.
 """

@@ -1,6 +1,7 @@
 """Tables as CSV."""
 
 import csv
+import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
@@ -34,10 +35,21 @@ def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
             writer.writerow(map(_as_text, table))
         columns = [np.asarray(column) for column in table.values()]
         for rows in spans(len(columns[0]), len(columns)):
-            if len(columns) > 1 and all(column.dtype.kind in "iuf" for column in columns):
-                file.write(_number_rows([column[rows] for column in columns]))
+            first, *others = part = [column[rows] for column in columns]
+            are_numbers = others and all(column.dtype.kind in "iuf" for column in others)
+            if are_numbers and first.dtype.kind in "iuf":
+                file.write(_number_rows(part))
+            elif are_numbers and first.dtype.kind == "U" and len({*first.tolist()}) == 1:
+                file.write(_titled(str(first[0]), _number_rows(others)))
             else:
-                writer.writerows(zip(*(_cells(column[rows]) for column in columns), strict=True))
+                writer.writerows(zip(*map(_cells, part), strict=True))
+
+
+def _titled(title: str, lines: str) -> str:
+    """Begin each line with the same cell of text, such as the name of an image."""
+    start = io.StringIO()
+    csv.writer(start, lineterminator="\n").writerow([_as_text(title), ""])
+    return "".join(map(start.getvalue().removesuffix("\n").__add__, lines.splitlines(True)))
 
 
 def _number_rows(columns: list[Array]) -> str:
