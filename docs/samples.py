@@ -76,10 +76,36 @@ def _write_microscopy(folder, rng):
     metadata = {"axes": "CYX", "unit": "um"}
     tifffile.imwrite(folder / "cells.tif", cells, metadata=metadata, **calibration)
 
+    write_plate(folder / "plate")
+
     nuclei = (_balls((20, 120, 120), (2, 0.5, 0.5), 6, 14, rng) > 0) * 1.0
     stack = rng.poisson(10 + 120 * ndimage.gaussian_filter(nuclei, (0.3, 1, 1))).astype(np.uint8)
     metadata = {"axes": "ZYX", "unit": "um", "spacing": 2}
     tifffile.imwrite(folder / "stack.tif", stack, metadata=metadata, **calibration)
+
+
+def draw_cells(seed, shape=(220, 300), count=14):
+    """Return a field's DAPI, Actin and Spots channels, its true cells, and their spot counts."""
+    rng = np.random.default_rng(seed)
+    cells = _balls(shape, (1, 1), 27, count, rng)
+    y, x = np.indices(shape)
+    nuclei, spots, counts = np.zeros(shape), np.zeros(shape), rng.integers(0, 4, count)
+    for label, n_spots in enumerate(counts, 1):
+        row, column = ndimage.center_of_mass(cells == label)
+        nuclei += np.hypot(y - row, x - column) < 8
+        for angle in rng.uniform(0, 7) + 2 * np.arange(n_spots):
+            spots += np.hypot(y - row - 14 * np.sin(angle), x - column - 14 * np.cos(angle)) < 2.2
+    actin = np.r_[0, rng.uniform(0.5, 1, count)][cells]
+    planes = ndimage.gaussian_filter([nuclei, actin, spots + 0.15 * actin], (0, 1, 1))
+    return rng.poisson(150 + 900 * planes).astype(np.uint16), cells, counts
+
+
+def write_plate(folder):
+    folder.mkdir(exist_ok=True)
+    metadata = {"axes": "CYX", "unit": "um", "Labels": ["DAPI", "Actin", "Spots"]}
+    for seed, well in enumerate(("A01", "A02")):
+        options = {"imagej": True, "resolution": (2, 2), "metadata": metadata}
+        tifffile.imwrite(folder / f"{well}.tif", draw_cells(seed)[0], **options)
 
 
 def _balls(shape, spacing, radius, count, rng):

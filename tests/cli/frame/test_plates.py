@@ -80,6 +80,14 @@ def test_objects_of_one_channel_are_measured_in_all(run):
     assert pd.read_csv("a.csv")["mean_Tubulin"].tolist() == [7] * 4
 
 
+def test_the_channels_may_be_one_file_each(run):
+    for well, level in {"A01": 7, "A02": 9}.items():
+        save(f"plate/{well}_DAPI.tif", SQUARES)
+        save(f"plate/{well}_GFP.tif", SQUARES * 0 + level)
+    run("objects", "plate", *FIND, "--channel", "dapi", "--measure", "all", "-o", "a.csv")
+    assert pd.read_csv("a.csv").groupby("image")["mean_1"].mean().to_dict() == {"A01": 7, "A02": 9}
+
+
 def test_a_folder_goes_into_one_table(run):
     save("plate/=a, b.tif", SQUARES)
     run("objects", "plate", *FIND, "-o", "all.csv")

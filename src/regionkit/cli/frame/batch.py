@@ -32,11 +32,12 @@ class Batch(NamedTuple, Generic[Result]):
     def raise_failures(self) -> None:
         if self.failures:
             total = count(len(self.results) + len(self.failures), "file")
-            lines = [
-                f"  {cause}" if str(source) in cause else f"  {source}: {cause}"
-                for source, cause in self.failures.items()
-            ]
-            raise click.ClickException("\n".join([f"{len(lines)} of {total} failed:", *lines]))
+            by_cause = collections.defaultdict(list)
+            for source, cause in self.failures.items():
+                by_cause[cause].append(source)
+            lines = [f"  {_said_of(sources, cause)}" for cause, sources in by_cause.items()]
+            title = f"{len(self.failures)} of {total} failed:"
+            raise click.ClickException("\n".join([title, *lines]))
 
 
 def run_batch(
@@ -66,10 +67,16 @@ def run_batch(
                 batch.results[source] = attempt
     finally:
         pool.shutdown(cancel_futures=True)
-    for line, (first, *others) in noticed_in.items():
-        where = f"{first} and {count(len(others), 'other file')}" if others else str(first)
-        say(line if where in line else f"{where}: {line}")
+    for line, sources in noticed_in.items():
+        say(_said_of(sources, line))
     return batch
+
+
+def _said_of(sources: list[Path], line: str) -> str:
+    """Say a line once for all the files that it holds for."""
+    first, *others = sources
+    where = f"{first} and {count(len(others), 'other file')}" if others else str(first)
+    return line if where in line else f"{where}: {line}"
 
 
 def _lists_failures(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import collections
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from regionkit.cli.frame.paths import BANDS_SUFFIX
@@ -11,13 +11,11 @@ _WORD = re.compile(r"[^\W_]+")
 _POSITION = re.compile(r"\d\d?")  # a longer number may be a wavelength
 
 
-def group_channels(
-    files: Sequence[Path], channels: Collection[str]
-) -> dict[Path, tuple[Path, ...]]:
+def group_channels(files: Sequence[Path], channels: Sequence[str]) -> dict[Path, tuple[Path, ...]]:
     """Join the files whose names differ only in the word at which some name one of the channels.
 
     Return each image's name with its files, or with none for a file that is an image by itself.
-    That is every file, unless some group has all the channels.
+    That is every file, unless some group has the first of the channels.
     """
     wanted = {name.casefold() for name in channels}
     alike: dict[tuple[Path, str, str], dict[Path, str]] = collections.defaultdict(dict)
@@ -25,7 +23,8 @@ def group_channels(
         for word in _WORD.finditer(file.stem):
             around = file.parent, file.stem[: word.start()], file.stem[word.end() :]
             alike[around][file] = word[0].casefold()
-    is_split = any(len(words) > 1 and wanted <= {*words.values()} for words in alike.values())
+    first = channels[0].casefold()
+    is_split = any(len(words) > 1 and first in words.values() for words in alike.values())
     if not is_split or any(map(_POSITION.fullmatch, wanted)):
         return dict.fromkeys(files, ())
     images, grouped = {}, set[Path]()

@@ -9,7 +9,6 @@ import numpy as np
 
 from regionkit.cli.frame.batch import ERROR_COLUMN
 from regionkit.io.write.drafts import atomic_path
-from regionkit.io.write.table import save_csv
 
 Rows: TypeAlias = Mapping[str, Any]
 """Columns, of which the first names the input. A lone value stands for a whole column."""
@@ -17,6 +16,8 @@ Rows: TypeAlias = Mapping[str, Any]
 
 def save_gathered(path: Path, parts: Sequence[Rows], failures: Mapping[str, str]) -> None:
     """Write parts under one header, with empty cells where one lacks a column, then failures."""
+    from regionkit.io.write.table import save_csv
+
     key = next(iter(parts[0]))
     parts = [*parts, *({key: name, ERROR_COLUMN: cause} for name, cause in failures.items())]
     names = dict.fromkeys(name for part in parts for name in part)

@@ -62,6 +62,13 @@ class Job:
     on_worker: bool = False
 
     @property
+    def channels_among_others(self) -> list[str]:
+        """The channels that are named, if the job also needs others, which may be other files."""
+        named = [it for it in map(self.arguments.get, self.method.channel_options) if it]
+        measures_others = self.measure is not None and not self.method.reads_labels
+        return named or list(self.reader.channel if measures_others else ())
+
+    @property
     def measured_channels(self) -> tuple[str, ...]:
         """The words of ``measure``, as those of ``Reader.channel``."""
         return () if self.measure is None or self.measure.lower() == "all" else (self.measure,)

@@ -72,7 +72,7 @@ def _plan(job: Job) -> FilePlan:
         bands = dict.fromkeys(sources, pictures)
     elif job.as_bands:
         bands, are_many = {paths.name_of_bands(job.inputs, sources): tuple(sources)}, False
-    elif channels := [it for it in map(job.arguments.get, job.method.channel_options) if it]:
+    elif channels := job.channels_among_others:
         bands = group_channels(sources, channels)
     if job.measure and are_labels and not (bands or "picture" in companions):
         raise click.UsageError("--measure picks channels of the picture that --image names")
