@@ -10,15 +10,18 @@ import numpy as np
 import PIL.Image
 import resvg_py
 import skimage.data
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from PIL import ImageDraw, ImageFont, ImageOps
 from playwright.sync_api import sync_playwright
 
 import regionkit as rk
+from docs.samples import draw_cells, write_plate
 from tests.shapes.parts import draw_part
 
 PICTURES = Path(__file__).parent / "pictures"
 PHOTO = Path(rk.__file__).parent / "data" / "coffee.jpg"
+COMMAND = Path(sys.executable).with_name("regionkit")
 GAP, CAPTION_HEIGHT = 6, 26
 
 
@@ -100,10 +103,29 @@ def draw_shapes():
     PIL.Image.fromarray(rk.draw_quadtree(tree, scale=3)).save(PICTURES / "quadtree.png")
 
 
+def draw_growth(folder):
+    (dapi, actin, _), *_ = draw_cells(0)
+    nuclei = rk.objects(dapi, split_touching=True)
+    cells = rk.expand(nuclei, image=actin, mask=actin > 300)
+    areas = rk.measure(cells)["area"]
+    colours = colormaps["viridis"]((areas - areas.min()) / np.ptp(areas), bytes=True)[:, :3]
+    panels = [
+        ("expand(nuclei, 12)", rk.overlay(actin, rk.expand(nuclei, 12))),
+        ("expand(nuclei, image=, mask=)", rk.overlay(actin, cells)),
+        ("paint(cells, ...)", rk.paint(cells, colours)),
+    ]
+    sheet([panels], "expand.jpg")
+
+    write_plate(folder / "plate")
+    channels = ["--nuclei", "DAPI", "--cells", "Actin", "--spots", "Spots"]
+    subprocess.run([COMMAND, "cells", "plate", *channels], cwd=folder, check=True)
+    overlays = sorted((folder / "cells.overlays").iterdir())
+    sheet([[(path.name, rk.read(path).pixels) for path in overlays]], "cells.jpg")
+
+
 def draw_exports(folder):
     def segment(*options):
-        command = [Path(sys.executable).with_name("regionkit"), "segment", PHOTO, *options]
-        subprocess.run(command, cwd=folder, check=True)
+        subprocess.run([COMMAND, "segment", PHOTO, *options], cwd=folder, check=True)
 
     segment("-n", "250", "-o", "art.svg", "--smooth")
     (PICTURES / "art.png").write_bytes(resvg_py.svg_to_bytes(svg_path=str(folder / "art.svg")))
@@ -126,4 +148,5 @@ if __name__ == "__main__":
     draw_shapes()
     draw_methods()
     with tempfile.TemporaryDirectory() as scratch:
+        draw_growth(Path(scratch))
         draw_exports(Path(scratch))
