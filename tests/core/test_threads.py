@@ -2,6 +2,8 @@ import multiprocessing
 import pickle
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -81,3 +83,17 @@ def test_help_loads_nothing_heavy():
         "print({'numpy', 'numba', 'tqdm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+def test_nested_work_frees_its_results_while_the_pool_is_busy():
+    rk.set_threads(2)
+    both_started, both_checked = threading.Barrier(2), threading.Barrier(2)
+
+    def is_freed(_):
+        both_started.wait(10)
+        result = weakref.ref(parallel_map(np.zeros, [1, 1])[0])
+        freed = result() is None
+        both_checked.wait(10)
+        return freed
+
+    assert parallel_map(is_freed, range(2)) == [True, True]

@@ -4,6 +4,7 @@ import contextlib
 import contextvars
 import functools
 import os
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -77,7 +78,9 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
         finally:
             pending.clear()
 
-    helpers = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(pending)) - 1)]
+    # A cancelled call stays in a busy pool's queue, and must not keep the work's arrays alive.
+    weakly, n_helpers = weakref.proxy(drain), min(threads, len(pending)) - 1
+    helpers = [_pool(threads - 1).submit(weakly) for _ in range(n_helpers)]
     try:
         drain()
     finally:
