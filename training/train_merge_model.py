@@ -13,18 +13,27 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import regionkit as rk
+from regionkit._core.box import Box
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.image.arguments import as_raster
 from regionkit.io.write.drafts import check_writable
 from regionkit.network.training import fit_network
 from regionkit.network.weights import Network
+from regionkit.regions.sums import RegionSums
+from regionkit.segmentation.segment.leaf_sums import LeafSource, sum_leaves, tile_leaves
 from regionkit.segmentation.segment.learned.maps import ARCHITECTURE
-from regionkit.segmentation.segment.learned.model import MODEL_PATH, MergeModel
-from regionkit.segmentation.segment.learned.pooling import pool_image
+from regionkit.segmentation.segment.learned.model import MODEL_PATH, SMALL_LEAF_AREA, MergeModel
+from regionkit.segmentation.segment.learned.pooling import Pooling, TileMaps
+from regionkit.segmentation.segment.learned.resampling import (
+    PHOTO_LEAVES,
+    borders_for,
+    square_pixels,
+)
 from regionkit.segmentation.segment.learned.tables import make_tables
-from regionkit.segmentation.segment.merging import unit_means
 from regionkit.segmentation.segment.plan import usual_leaves
-from training import drawings, photographs
+from regionkit.segmentation.superpixels.plan import plan_cells
+from regionkit.segmentation.superpixels.unmerged import label_cells
+from training import drawings, photographs, scenes
 from training.boundary_loss import example_of
 from training.fit_scorer import fit_scorer, make_case
 
@@ -40,6 +49,10 @@ N_DRAWINGS = 600
 ROUNDS = 5
 PHOTOGRAPHS_A_ROUND = 300
 DRAWINGS_A_ROUND = 90
+SCENES_A_ROUND = 12
+SMALL_CASES_A_ROUND = 60
+LARGE_AREA = 24
+"""In leaves; see `Case`."""
 THUMBNAIL_SHARE = 0.12
 COLLAGE_SHARE = 0.5
 LEVEL_SHIFT = 0.5
@@ -65,34 +78,75 @@ def train_network(photos, seed, steps):
 
 
 def train_scorer(network, photos, seed, rounds):
-    def case(round, index):
-        rng, is_drawn = _generator(seed, 2, round, index), index >= PHOTOGRAPHS_A_ROUND
+    def case(rng, index):
+        if index < SCENES_A_ROUND:
+            picture = scenes.fields(rng, region_size := rng.uniform(150, 900))
+            count = round(rng.uniform(8, 16) * picture.unsure.size / region_size)
+            return case_of(network, picture, count, is_drawn=True)
+        if index < 3 * SCENES_A_ROUND:
+            return case_of(network, scenes.drawing_in_bands(rng), is_drawn=True)
+        is_drawn = index < 3 * SCENES_A_ROUND + DRAWINGS_A_ROUND
         picture = drawings.any_kind(rng) if is_drawn else photos.draw(rng)
         if not is_drawn and rng.random() < COLLAGE_SHARE:
             picture = photographs.collage(photos, rng, 384, 3, zooms=(0.6, 1.25))
         elif not is_drawn or index % 2:
             zooms = (0.12, 0.6) if rng.random() < THUMBNAIL_SHARE else (0.65, 1.2)
             picture = photographs.vary(picture, rng, least_crop=0.7, zooms=zooms)
-        with one_thread():
-            return case_of(network, picture, is_drawn=is_drawn)
+        return case_of(network, picture, is_drawn=is_drawn)
 
-    indices = range(PHOTOGRAPHS_A_ROUND + DRAWINGS_A_ROUND)
-    cases = (
-        parallel_map(functools.partial(case, round), indices)
-        for round in tqdm(range(rounds), "scorer")
-    )
-    scorer = fit_scorer(cases, _generator(seed, 3))
+    n_cases = 3 * SCENES_A_ROUND + DRAWINGS_A_ROUND + PHOTOGRAPHS_A_ROUND
+    scorer = fit_scorer(_rounds(case, n_cases, rounds, seed, 2), _generator(seed, 3))
     scorer.output[-1] -= LEVEL_SHIFT
     return scorer
 
 
-def case_of(network, picture, *, is_drawn=False):
+def train_small_scorer(network, photos, seed, rounds):
+    def case(rng, index):
+        leaf_area, n_a_region = rng.uniform(20, SMALL_LEAF_AREA), rng.uniform(4, 8)
+        shrinking = 1 if index % 3 else rng.uniform(0.3, 1)
+        size = leaf_area * shrinking * n_a_region
+        picture = (
+            scenes.fields(rng, size)
+            if index % 2
+            else scenes.photographs_from_afar(photos, rng, size)
+        )
+        raster = as_raster(picture.pixels)
+        count = round(raster.n_valid * n_a_region / size)
+        leaves = label_cells(raster, plan_cells(raster, count))
+        tables = _tables(
+            network, raster, leaves, square_pixels(raster.shape, raster.spacing, shrinking), count
+        )
+        return make_case(leaves, tables, picture, False, n_a_region)
+
+    return fit_scorer(_rounds(case, SMALL_CASES_A_ROUND, rounds, seed, 4), _generator(seed, 5))
+
+
+def case_of(network, picture, count=None, *, is_drawn=False):
     raster = as_raster(picture.pixels)
-    count = usual_leaves(raster)
-    make_leaves = functools.partial(rk.superpixels, picture.pixels, count)
-    leaves, bands, pooled = pool_image(raster, network, count, make_leaves)
-    tables = make_tables(pooled, bands.edges - 1, unit_means(bands, raster.value_range))
-    return make_case(leaves, tables, picture, is_drawn)
+    leaves = rk.superpixels(picture.pixels, count := count or usual_leaves(raster))
+    tables = _tables(network, raster, leaves, borders_for(raster, count), max(count, PHOTO_LEAVES))
+    return make_case(leaves, tables, picture, is_drawn, LARGE_AREA)
+
+
+def _tables(network, raster, leaves, borders, n_typical):
+    pooling, whole = Pooling.of(raster, borders), Box.of((1, *raster.shape))
+    maps = TileMaps(raster, pooling, network)
+    pooled = RegionSums.join(maps.pool(leaves, index) for index in pooling.grid.boxes)
+    sums = sum_leaves(LeafSource(whole, leaves[None], whole, raster, whole), whole)
+    own = tile_leaves(sums, raster.n_channels, raster.scaling, raster.spacing)
+    regions, boundaries = make_tables(
+        own, pooled, pooling.projection, pooling.grid.size / n_typical
+    )
+    return regions, own.edges, boundaries
+
+
+def _rounds(case, n_cases, n_rounds, seed, purpose):
+    def seeded_case(round, index):
+        with one_thread():
+            return case(_generator(seed, purpose, round, index), index)
+
+    for round in tqdm(range(n_rounds), "scorer"):
+        yield parallel_map(functools.partial(seeded_case, round), range(n_cases))
 
 
 def _generator(seed, *purpose):
@@ -106,7 +160,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=NETWORK_STEPS, help="for the network")
     parser.add_argument("--rounds", type=int, default=ROUNDS, help="for the scorer")
-    parser.add_argument("--network", type=Path, help="keep this model's network; fit a new scorer")
+    parser.add_argument("--network", type=Path, help="keep this model's network; fit new scorers")
     options = parser.parse_args()
     check_writable(options.output)
     photos = photographs.load(photographs.folders_of(options))
@@ -115,8 +169,11 @@ def main():
             network = Network.load(options.network)
         else:
             network = train_network(photos, options.seed, options.steps)
-        scorer = train_scorer(network, photos, options.seed, options.rounds)
-    MergeModel(network, scorer).save(options.output)
+        scorers = [
+            train(network, photos, options.seed, options.rounds)
+            for train in (train_scorer, train_small_scorer)
+        ]
+    MergeModel(network, *scorers).save(options.output)
 
 
 if __name__ == "__main__":

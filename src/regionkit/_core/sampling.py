@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regionkit._core.box import Box
-
 # Enough to find a quantile within about half a percent.
 _USUAL_COUNT = 1 << 14
 
@@ -19,11 +17,3 @@ def sample_lattice(shape: Sequence[int], count: int = _USUAL_COUNT) -> tuple[sli
         steps[axis] = math.ceil(shape[axis] / wanted ** (1 / (len(shape) - done)))
         wanted /= math.ceil(shape[axis] / steps[axis])
     return tuple(slice(step // 2, None, step) for step in steps)
-
-
-def lattice_in(box: Box, count: int = _USUAL_COUNT) -> tuple[slice, ...]:
-    """Return the slices that pick a box's part of the whole image's lattice from that box."""
-    return tuple(
-        slice((whole.start - start) % whole.step, None, whole.step)
-        for whole, start in zip(sample_lattice(box.image_shape, count), box.start, strict=True)
-    )

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.image.planes import Planes, Units, to_planes
+from regionkit.image.planes import Planes, to_planes
 from regionkit.image.raster import Raster
+from regionkit.image.scaling import scale_together
 
 LIGHTNESS_RANGE = 100.0
 
@@ -44,19 +45,11 @@ def feature_planes(
     RGB becomes CIELAB. Grey and bands are only scaled, so that equal bands count as one grey.
     Missing pixels are 0. A piece of a larger image takes the ``value_range`` of the whole.
     """
-    planes = unit_planes(raster.samples, window, value_range or raster.value_range)
+    scaling = scale_together(value_range or raster.value_range, raster.n_channels)
+    planes = to_planes(raster.samples, window, scaling)
     if raster.valid is not None:
         np.copyto(planes, 0, where=~raster.valid[window])
     return to_features(planes, is_photo=raster.is_photo)
-
-
-def unit_planes(
-    samples: Array, window: tuple[slice, ...], value_range: tuple[float, float]
-) -> Planes:
-    """Return a window of ``Raster.samples`` as planes in which a range has become 0 to 1."""
-    low, high = value_range
-    half_width = high / 2 - low / 2  # the full width may overflow
-    return to_planes(samples, window, Units(low, 0.5 / half_width if half_width > 1e-308 else 1.0))
 
 
 def to_features(planes: Planes, *, is_photo: bool) -> Planes:

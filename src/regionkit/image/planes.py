@@ -11,6 +11,7 @@ from regionkit._core.arrays import Array, frozen
 from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map, spans
 from regionkit._core.workspace import Allocate
+from regionkit.image.scaling import Scaling
 
 Planes: TypeAlias = NDArray[np.float32]
 """(C, Z, H, W), C-ordered."""
@@ -26,6 +27,9 @@ class Units(NamedTuple):
 
     offset: float = 0.0
     gain: float = 1.0
+
+    def for_bands(self, count: int) -> Scaling:
+        return Scaling(np.arange(count), np.full(count, self.offset), np.full(count, self.gain))
 
 
 def plane_units(value_range: tuple[float, float]) -> Units:
@@ -48,20 +52,21 @@ def plane_units(value_range: tuple[float, float]) -> Units:
 def to_planes(
     samples: Array,
     window: tuple[slice, ...] = np.s_[:, :, :],
-    units: Units | None = None,
+    units: Units | Scaling | None = None,
     allocate: Allocate = np.empty,
 ) -> Planes:
     """Convert a (z, y, x) window of ``Raster.samples`` to planes, by default with equal values."""
-    offset, gain = units or Units()
-    z, y, x = (range(size)[part] for size, part in zip(samples.shape[:3], window, strict=True))
     n_channels = samples.shape[3]
-    planes = allocate((n_channels, len(z), len(y), len(x)), np.float32)
+    scaling = units if isinstance(units, Scaling) else (units or Units()).for_bands(n_channels)
+    per_plane = frozen(scaling.bands, np.int64), *(frozen(it, np.float64) for it in scaling[1:3])
+    z, y, x = (range(size)[part] for size, part in zip(samples.shape[:3], window, strict=True))
+    planes = allocate((len(scaling.bands), len(z), len(y), len(x)), np.float32)
     rows = frozen(samples).reshape(*samples.shape[:2], -1)
     # Knowing the stride between pixels lets the compiler split the channels with vector shuffles.
     convert = _CONVERTERS.get(n_channels, _CONVERTERS[0])
     corner = z.start, y.start, x.start
     parallel_map(
-        lambda span: convert(rows, corner, float(offset), float(gain), span, planes),
+        lambda span: convert(rows, corner, n_channels, per_plane, span, planes),
         spans(len(z) * len(y), len(x), span_size=1 << 19),
     )
     return planes
@@ -72,19 +77,20 @@ def _converter(known_channels: int) -> Callable[..., None]:
     def convert(
         rows: Array,
         corner: tuple[int, int, int],
-        offset: float,
-        gain: float,
+        any_channels: int,
+        per_plane: tuple[Array, Array, Array],
         span: slice,
         planes: Planes,
     ) -> None:
         """Fill a span of the planes' rows from the window of samples that starts at a corner."""
-        n_channels = known_channels or planes.shape[0]
-        height, width = planes.shape[2:]
+        n_channels = known_channels or any_channels
+        (height, width), (bands, offsets, gains) = planes.shape[2:], per_plane
         for row in range(span.start, span.stop):
             z, y = divmod(row, height)
-            for channel in range(n_channels):
-                source = rows[corner[0] + z, corner[1] + y, corner[2] * n_channels + channel :]
-                target = planes[channel, z, y]
+            for plane in range(len(planes)):
+                band, offset, gain = bands[plane], offsets[plane], gains[plane]
+                source = rows[corner[0] + z, corner[1] + y, corner[2] * n_channels + band :]
+                target = planes[plane, z, y]
                 for x in range(width):
                     value = (source[np.uintp(x * n_channels)] - offset) * gain
                     target[x] = min(max(value, -_LARGEST_VALUE), _LARGEST_VALUE)

@@ -1,19 +1,26 @@
 """The one form in which methods see an image, whatever the caller passed."""
 
 import abc
+import copy
 import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask, frozen
+from regionkit._core.box import Box
 from regionkit._core.checks import check_number
-from regionkit._core.sampling import sample_lattice
-from regionkit.image.missing import fill_gaps, missing_samples
+from regionkit.image.lattice import Lattice, read_lattice
+from regionkit.image.missing import fill_gaps
+from regionkit.image.outliers import Outliers, Range, find_outliers, has_specks, remove_specks
 from regionkit.image.ranges import robust_range
+from regionkit.image.scaling import Scaling, scale_each, scale_together
+
+# Of the whole range, in a photograph. On BSDS500 train it is at least 0.24, and in 99% over 0.5.
+_LEAST_CHANNEL_SHARE = 0.2
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,6 +39,8 @@ class RasterInfo(abc.ABC):
     is_photo: bool
     """Whether the channels are RGB or one grey, rather than bands."""
     nodata: float | None
+    speck_ranges: Sequence[Range] = ()
+    """If given, the samples that methods see have no hot or dead pixels beyond these ranges."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,10 +68,51 @@ class RasterInfo(abc.ABC):
     def n_valid(self) -> int:
         """The number of pixels that are not missing."""
 
+    @functools.cached_property
+    def value_range(self) -> Range:
+        """The least and greatest valid sample, blemishes aside. Defaults scale by it."""
+        return self._range_of(slice(None))
+
+    @functools.cached_property
+    def band_ranges(self) -> list[Range]:
+        """The same for each band by itself."""
+        if self.n_channels == 1:
+            return [self.value_range]
+        return [self._range_of(slice(at, at + 1)) for at in range(self.n_channels)]
+
+    @functools.cached_property
+    def scaling(self) -> Scaling:
+        """One scale for a photograph's colours, and else one for each band.
+
+        A bare array of three channels counts as RGB, unless they cannot be in the same units.
+        """
+        if self.is_photo:
+            low, high = self.value_range
+            least = _LEAST_CHANNEL_SHARE * (high / 2 - low / 2)
+            if all(top / 2 - bottom / 2 >= least for bottom, top in self.band_ranges):
+                return scale_together(self.value_range, self.n_channels, is_photo=True)
+        return scale_each(self.lattice, self.band_ranges)
+
+    def without_specks(self) -> Self:
+        """Return the image for a method that hot and dead pixels would mislead."""
+        if not has_specks(self.lattice, self.band_ranges):
+            return self
+        cleaned = copy.copy(self)  # with what is known of it already
+        vars(cleaned).update(speck_ranges=self.band_ranges)
+        vars(cleaned).pop("samples", None)
+        return cleaned
+
     @property
     @abc.abstractmethod
-    def value_range(self) -> tuple[float, float]:
-        """The least and greatest valid sample, hot and dead pixels aside. Defaults scale by it."""
+    def lattice(self) -> Lattice:
+        """Evenly spread samples, which are the same in memory and on any chunks."""
+
+    @abc.abstractmethod
+    def outliers(self, bands: slice, limits: Range) -> Outliers:
+        """Search all pixels of some bands for values beyond limits."""
+
+    def _range_of(self, bands: slice) -> Range:
+        return robust_range(self.lattice, bands, functools.partial(self.outliers, bands))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,20 +132,21 @@ class Raster(RasterInfo):
 
         Valid pixels have a number in every band. Missing pixels hold anything, NaN included.
         """
-        return frozen(
-            fill_gaps(self.bands, self.nodata, self.valid), kernel_dtype(self.bands.dtype)
-        )
+        bands = fill_gaps(self.bands, self.nodata, self.valid)
+        if self.speck_ranges:
+            bands = remove_specks(bands, self.nodata, self.valid, self.speck_ranges)
+        return frozen(bands, kernel_dtype(self.bands.dtype))
 
     @functools.cached_property
-    def value_range(self) -> tuple[float, float]:
-        for lattice in (sample_lattice(self.bands.shape[:3]), np.s_[:, :, :]):
-            bands = self.bands[lattice]
-            values = bands if self.valid is None else bands[self.valid[lattice]]
-            missing = missing_samples(values, self.nodata)
-            low, high = robust_range(values if missing is None else values[~missing])
-            if low < high:  # else the lattice may have missed a small object
-                break
-        return low, high
+    def lattice(self) -> Lattice:
+        whole = Box.of(self.bands.shape[:3])
+        read = functools.partial(read_lattice, self.bands, self.nodata, self.valid, whole)
+        return Lattice(lambda shift: read(shift)[1])
+
+    def outliers(
+        self, bands: slice, limits: Range, core: tuple[slice, ...] = np.s_[:, :, :]
+    ) -> Outliers:
+        return find_outliers(self.bands[..., bands], self.nodata, self.valid, core, limits)
 
 
 def as_spacing(spacing: Sequence[float] | None, ndim: int) -> tuple[float, float, float]:

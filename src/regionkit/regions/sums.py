@@ -45,6 +45,11 @@ class RegionSums(NamedTuple):
         """Return the row of each of these ids, which must all have one."""
         return np.searchsorted(self.ids, ids).astype(label_dtype(len(self.ids)))
 
+    def edge_keys(self) -> Array:
+        """Return one number for each edge, which ascend as the edges do."""
+        keys: Array = self.edges[:, 0].astype(np.int64) * len(self.ids) + self.edges[:, 1]
+        return keys
+
     def regroup(self, groups: Labels, ids: Labels) -> "RegionSums":
         """Merge row i into row ``groups[i]`` of a graph with these ids. Inner boundaries vanish."""
         first, second = groups[self.edges[:, 0]], groups[self.edges[:, 1]]
@@ -65,7 +70,7 @@ class RegionSums(NamedTuple):
                 return parts[0]
             # A stable sort merges the ascending runs, which is far quicker than `np.unique`.
             ids = np.sort(np.concatenate([part.ids for part in parts]), kind="stable")
-            ids = ids[np.r_[True, ids[1:] != ids[:-1]]]
+            ids = ids[np.diff(ids, prepend=ids[:1] - 1) > 0]
         whole, edges, boundaries = None, [], []
         for part in parts:
             if whole is None:

@@ -99,7 +99,7 @@ def test_bad_trees_and_cuts_are_refused():
     tree = rk.Hierarchy([1, 2], [[0, 1]], [1])
     with pytest.raises(ValueError, match="at most the 2 leaves, not 3"):
         tree.cut(3)
-    with pytest.raises(ValueError, match="not both"):
+    with pytest.raises(ValueError, match="not n_regions=1 and level=2"):
         tree.cut(1, level=2)
     with pytest.raises(ValueError, match="merges must"):
         rk.Hierarchy([1, 2], [[0, 2]], [1])

@@ -29,7 +29,7 @@ def test_a_masked_image_of_several_tiles():
     labels = rk.segment(da.from_array(image, (60, 500, 3)), mask=mask, region_size=200).compute()
     assert np.array_equal(labels > 0, mask)
     assert np.array_equal(labels, rk.components(labels, connectivity=4))
-    assert rk.metrics.covering(labels, rk.segment(image, mask=mask, region_size=200)) > 0.8
+    assert np.array_equal(labels, rk.segment(image, mask=mask, region_size=200))
 
 
 def test_a_small_image_and_a_volume():

@@ -4,8 +4,9 @@ import pytest
 import regionkit as rk
 from regionkit.image.arguments import as_raster
 from regionkit.segmentation.segment.learned import columns, features, pooling, resampling
-from regionkit.segmentation.segment.learned.maps import ARCHITECTURE, choose_palette, make_maps
+from regionkit.segmentation.segment.learned.maps import ARCHITECTURE
 from regionkit.segmentation.segment.learned.model import MODEL_PATH, MergeModel, load_model
+from regionkit.segmentation.segment.learned.projection import Projection
 from training import drawings, label_photographs, photographs, train_merge_model
 from training.boundary_loss import example_of
 
@@ -30,19 +31,25 @@ def test_the_slope_of_the_training_loss_matches_finite_differences():
 
 def test_training_repeats_on_any_threads_and_its_model_survives_saving(tmp_path, monkeypatch):
     monkeypatch.setattr("training.fit_scorer.STEPS", 30)
-    for name in ("N_DRAWINGS", "PHOTOGRAPHS_A_ROUND", "DRAWINGS_A_ROUND"):
+    for name in ("N_DRAWINGS", "PHOTOGRAPHS_A_ROUND", "DRAWINGS_A_ROUND", "SMALL_CASES_A_ROUND"):
         monkeypatch.setattr(train_merge_model, name, 2)
+    monkeypatch.setattr(train_merge_model, "SCENES_A_ROUND", 1)
+    monkeypatch.setattr("training.scenes.MOSAIC", 1)
     pictures = [drawings.draw(np.random.default_rng(seed)) for seed in range(2)]
+    pictures = [it._replace(truths=it.truths.repeat(2, axis=0)) for it in pictures]
     photos = photographs.Collection(pictures, np.array([0.5, 0.5]))
     for threads in (1, 3):
         monkeypatch.setenv("REGIONKIT_THREADS", str(threads))
         network = train_merge_model.train_network(photos, seed=0, steps=3)
-        model = MergeModel(network, train_merge_model.train_scorer(network, photos, 0, rounds=2))
+        trainers = train_merge_model.train_scorer, train_merge_model.train_small_scorer
+        model = MergeModel(network, *(train(network, photos, 0, rounds=2) for train in trainers))
         model.save(tmp_path / f"{threads}.npz")
     assert (tmp_path / "1.npz").read_bytes() == (tmp_path / "3.npz").read_bytes()
     loaded = load_model(tmp_path / "1.npz")
     assert np.array_equal(loaded.network.weights, model.network.weights)
-    assert all(map(np.array_equal, loaded.scorer, model.scorer))
+    assert all(
+        map(np.array_equal, loaded.scorer + loaded.small_scorer, model.scorer + model.small_scorer)
+    )
     assert MODEL_PATH.stat().st_size < 300_000
 
 
@@ -73,18 +80,20 @@ def test_resampling_averages_the_valid_part_of_each_area():
         np.kron(values, np.ones((2, 2))).reshape(6, 3, 10, 3).sum(axis=(1, 3))
         for values in (100 * grey * mask, mask)
     )
-    lab = resampling.resample_colours(as_raster(grey, mask=mask), (0, 1), borders)
+    projection = Projection.of(as_raster([[0, 1]]))
+    lab = resampling.resample_colours(as_raster(grey, mask=mask), projection, borders)
     assert lab[0] == pytest.approx(sums / np.where(areas, areas, np.nan), abs=1e-3, nan_ok=True)
 
 
 def test_pooling_sums_each_pixels_block():
     lab = random_lab((21, 33))
-    maps = make_maps(load_model().network, choose_palette(lab), lab)
+    tiles = pooling.Pooling.of(as_raster(lab[0]), resampling.square_pixels((21, 33), (1, 1), 1))
+    maps = tiles.maps(lab)
     leaves = (np.indices((21, 33)).sum(axis=0) // 7 + 1).astype(np.int32)
-    regions = pooling.pool_tile(maps, leaves, np.s_[4:21, 0:33]).regions
-    values, bins = (np.kron(it, np.ones((2, 2), int))[:, 4:21, :33] for it in maps[:2])
+    regions = tiles.pool(maps, leaves, (0, 0, 0)).regions
+    values, bins = (np.kron(it, np.ones((2, 2), int))[:, :21, :33] for it in maps[:2])
     for leaf in range(1, leaves.max() + 1):
-        inside = leaves[4:] == leaf
+        inside = leaves == leaf
         expected = np.bincount(bins[:, inside].ravel(), minlength=columns.N_COLUMNS).astype(float)
         expected[: len(values)] = values[:, inside].sum(axis=1)
         assert regions[leaf] == pytest.approx(expected, rel=1e-4, abs=1e-3)
@@ -96,7 +105,7 @@ def test_each_feature_stands_under_its_name():
     boundary = np.zeros(9, np.float32)
     boundary[[columns.LENGTH, columns.PROBABILITY, columns.CHROMA_STEP]] = 4, 1, 56
     values = np.empty(len(load_model().scorer.hidden), np.float32)
-    features.fill_features(small, large, boundary, values)
+    features.fill_features(small, large, boundary, 0, values)
     named = dict(zip(features.FEATURE_NAMES, values - features.FLOOR, strict=True))
     expected = {
         "small_area": 2,

@@ -66,7 +66,7 @@ def test_region_size_gives_regions_of_about_that_area(linkage):
     labels = rk.segment(PHOTO, region_size=30, linkage=linkage)
     assert_valid(labels)
     assert labels.max() == round(labels.size / 30)
-    assert np.median(np.bincount(labels.ravel())) > 15
+    assert np.median(np.bincount(labels.ravel())) > 10
 
 
 def test_a_count_beyond_the_usual_leaves_is_exact():
@@ -219,7 +219,8 @@ def test_the_callers_leaves_are_merged_whole():
         ({"region_size": 0}, "region_size must be"),
         ({"level": np.nan}, "level must be"),
         ({"linkage": "median"}, "linkage must be one of"),
-        ({"linkage": "learned"}, "not 4 bands"),
+        ({"linkage": "learned", "channel_axis": None}, "not a volume"),
+        ({"min_size": -1}, "min_size must be"),
         ({"linkage": "ward", "evenness": 1}, "evenness must be 0"),
         ({"leaves": "pixel"}, "leaves must be a count"),
         ({"leaves": [[1, 2]]}, r"leaves must have the image's shape \(8, 8\)"),
@@ -235,8 +236,8 @@ def test_bad_arguments_are_refused_with_their_cause(options, message):
     ("options", "cut", "chosen"),
     [
         ({}, {"n_regions": 5}, {}),
-        ({}, {"region_size": 20}, {"leaves": 480, "evenness": 1}),
-        ({}, {"region_size": 600}, {"evenness": 1}),
+        ({}, {"region_size": 20}, {"leaves": 480, "evenness": 0.2}),
+        ({}, {"region_size": 600}, {"evenness": 0.2}),
         ({"linkage": "ward"}, {"n_regions": 300}, {"leaves": 1200}),
         ({"leaves": 500, "evenness": 0.5}, {"region_size": 20}, {}),
     ],

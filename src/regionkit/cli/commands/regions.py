@@ -17,7 +17,8 @@ from regionkit.cli.frame.tables import write_table
 # About the methods' own figures, which is close enough for an estimate of memory.
 _TILE_PIXELS = 1 << 18
 _LARGE_TILE_VOXELS = 1 << 21
-_LEAVES_PER_REGION = 4
+_LEAVES_PER_REGION = 8
+_LEAST_CELL = 12
 
 _PIXEL_OF_A_TILE = Cost(80, 100, 20)
 _PIXEL_OF_SUPERPIXELS = Cost(8, 12, 9)
@@ -35,16 +36,17 @@ def leaf_count(extent: Extent, arguments: Arguments) -> float:
         return int(given)
     size = arguments.get("region_size")
     n_regions: float = extent.n_pixels / size if size else arguments.get("n_regions") or 0
-    return _LEAVES_PER_REGION * n_regions
+    return min(_LEAVES_PER_REGION * n_regions, extent.n_pixels)
 
 
 def _merging_bytes(extent: Extent, arguments: Arguments) -> int:
+    is_learned = not extent.is_volume and arguments.get("linkage") in (None, "auto", "learned")
     if arguments.get("leaves") == "pixels":
-        is_picture = not extent.is_volume and extent.n_bands in (1, 3)
-        is_learned = is_picture and arguments.get("linkage") in (None, "auto", "learned")
-        leaves = (Cost(1700, 1700, 20) if is_learned else Cost(450, 550, 20))(extent)
+        leaves = Cost(450, 550, 20)(extent)
     else:
-        leaves = Cost(2800, 3400, 20).times(leaf_count(extent, arguments), extent)
+        count = leaf_count(extent, arguments)
+        are_cells = is_learned and count * _LEAST_CELL <= extent.n_pixels
+        leaves = (Cost(300, 300, 10) if are_cells else Cost(1400, 3400, 20)).times(count, extent)
     return _PIXEL_OF_SUPERPIXELS(extent) + tile_bytes(extent) + leaves
 
 
@@ -70,9 +72,9 @@ _MERGING_OPTIONS = (
         help="Cut at this level. Higher gives fewer regions: 0 to 1, or under a classic linkage "
         "in the image's units.",
     ),
-    Keyword(
-        "--linkage", help="The cost of a merge; auto is learned for photographs, else contrast."
-    ),
+    Keyword("--region-size", type=float, metavar="PIXELS", help="The mean area of a region."),
+    Keyword("--min-size", metavar="PIXELS", help="The least area of a region."),
+    Keyword("--linkage", help="The cost of a merge; auto is learned in 2-D, and contrast in 3-D."),
     Keyword(
         "--leaves",
         metavar="COUNT|pixels",
@@ -90,11 +92,7 @@ _COUNT = Option("-n", "n", default=400, help="How many regions.")
 _SIGMA = Keyword("--sigma", type=float, help="Blur first, by this many pixels.")
 
 
-@region_command(
-    Keyword("--region-size", type=float, metavar="PIXELS", help="The mean area of a region."),
-    *_MERGING_OPTIONS,
-    memory=_merging_bytes,
-)
+@region_command(*_MERGING_OPTIONS, memory=_merging_bytes)
 def segment(image: "rk.Image", **options: Any) -> Outcome:
     """Divide images into the things they show. Start here.
 
@@ -209,8 +207,9 @@ def hierarchy(
 ) -> Outcome:
     """Build the whole tree of merges, from leaves to one region.
 
-    The labels written are the leaves, unless -n or --level asks for a cut. Each row of --tree joins
-    two regions into a new one, whose label follows those of the leaves and of earlier rows.
+    The labels written are the leaves, unless -n or --level asks for a cut. --region-size gives the
+    tree that segment cuts for that size. Each row of --tree joins two regions into a new one, whose
+    label follows those of the leaves and of earlier rows.
     """
     tree = rk.hierarchy(image, **_with_leaves(**options))
     labels = tree.leaves if n_regions is level is None else tree.cut(n_regions, level=level)

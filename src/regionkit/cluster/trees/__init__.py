@@ -14,4 +14,5 @@ Read in this order:
 - ``linkage.py``: the five distances between clusters, when only neighbours may join.
 - ``merging.py``: the greedy loop, which every method that merges regions shares.
 - ``contraction.py``: the graph that the loop contracts.
+- ``links.py``: how the merges of several tiles become one dendrogram.
 """

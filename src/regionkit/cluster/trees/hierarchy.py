@@ -63,7 +63,13 @@ class Hierarchy:
         for field, value in zip(dataclasses.fields(self), fields, strict=True):
             object.__setattr__(self, field.name, value)
 
-    def cut(self, n_regions: int | None = None, *, level: float | None = None) -> Labels:
+    def cut(
+        self,
+        n_regions: int | None = None,
+        *,
+        level: float | None = None,
+        region_size: float | None = None,
+    ) -> Labels:
         """Return one partition, with labels from 1 in order of first pixel. Cuts nest.
 
         Parameters
@@ -72,9 +78,20 @@ class Hierarchy:
             The count, up to ``n_leaves``. There are more only where more parts do not touch.
         level : float, optional
             Make the merges that come before the first one above this level.
+        region_size : float, optional
+            The mean number of pixels in a region. It cannot be below that of the leaves.
 
-        With neither, cut at ``default_level``, or else at the largest gap between levels.
+        With none, cut at ``default_level``, or else at the largest gap between levels.
         """
+        check_one_cut(n_regions=n_regions, level=level, region_size=region_size)
+        if region_size is not None:
+            n_pixels = int(np.count_nonzero(self.leaves))
+            n_regions = count_for_size(region_size, n_pixels)
+            if n_regions > self.n_leaves > 0:
+                raise ValueError(
+                    f"region_size must be at least the leaves' {n_pixels / self.n_leaves:,.1f} "
+                    f"pixels, not {region_size}; build the hierarchy with that region_size"
+                )
         groups, count = groups_after(self.merges[: self._n_merges(n_regions, level)], self.n_leaves)
         numbers = groups[self._in_order - 1]
         renumber(numbers, count)
@@ -127,8 +144,6 @@ class Hierarchy:
         return Image(-self.boundary_map(), "ZYX"[-self.leaves.ndim :])._repr_png_()
 
     def _n_merges(self, n_regions: int | None, level: float | None) -> int:
-        if n_regions is not None and level is not None:
-            raise ValueError(f"give n_regions or level, not both ({n_regions} and {level})")
         if n_regions is not None:
             if (count := check_count("n_regions", n_regions)) > self.n_leaves > 0:
                 raise ValueError(
@@ -151,6 +166,16 @@ class Hierarchy:
         joins = np.empty(len(first), np.int64)
         _climb(parents, times, first, second, joins)
         return joins
+
+
+def check_one_cut(**cut: float | None) -> None:
+    given = [f"{name}={value}" for name, value in cut.items() if value is not None]
+    if len(given) > 1:
+        raise ValueError(f"give one of n_regions, level and region_size, not {' and '.join(given)}")
+
+
+def count_for_size(region_size: float, n_pixels: int) -> int:
+    return max(round(n_pixels / check_number("region_size", region_size, least=1)), 1)
 
 
 def _check_tree(leaves: Labels, merges: Array, levels: Array, n_leaves: int) -> None:

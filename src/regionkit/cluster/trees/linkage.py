@@ -8,14 +8,14 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.checks import check_choice
 from regionkit._core.jit import inline
 from regionkit.cluster.trees.hierarchy import Hierarchy
-from regionkit.cluster.trees.merging import merger
+from regionkit.cluster.trees.merging import MergeEngine, merger
 
 Linkage: TypeAlias = Literal["single", "complete", "average", "centroid", "ward"]
 LINKAGES: tuple[Linkage, ...] = get_args(Linkage)
 
-# A region's row is its size and then its sums. A boundary's is a weighted distance and its weight.
+# A region's row is its size and then its sums. A boundary's is a weight and the distance times it.
 _SIZE = 0
-_DISTANCE, _WEIGHT = range(2)
+_WEIGHT, _DISTANCE = range(2)
 
 
 def link_neighbours(
@@ -34,19 +34,24 @@ def link_neighbours(
     agree with SciPy.
     """
     check_choice("linkage", linkage, LINKAGES)
-    regions = np.column_stack([sizes, sums]).astype(np.float64, order="C", copy=False)
-    if linkage in ("centroid", "ward"):
-        merges = _by_means(regions, edges, np.empty((len(edges), 0)), linkage == "ward")
-    else:
-        means = regions[:, 1:] / regions[:, :1]
-        distances = np.sqrt(sum((band[edges[:, 0]] - band[edges[:, 1]]) ** 2 for band in means.T))
-        if linkage == "average":
-            weights = np.ones(len(edges)) if lengths is None else lengths
-            boundaries = np.column_stack([distances * weights, weights])
-        else:
-            boundaries = np.column_stack([distances, np.ones(len(edges))])
-        merges = _BY_EDGES[linkage](regions[:, :1].copy(), edges, boundaries)
+    regions, boundaries = make_tables(sizes, sums, edges, linkage, lengths)
+    engine, context = ENGINES[linkage]
+    merges = engine(regions, edges, boundaries, context)
     return Hierarchy(leaves, merges.pairs, merges.costs)
+
+
+def make_tables(
+    sizes: Array, sums: Array, edges: Array, linkage: str, lengths: Array | None
+) -> tuple[Array, Array]:
+    """Return the rows of the nodes and of the edges that a linkage's engine starts from."""
+    regions = np.column_stack([sizes, sums]).astype(np.float64, order="C", copy=False)
+    is_weighted = lengths is not None and linkage not in ("single", "complete")
+    weights = np.array(lengths, np.float64) if is_weighted else np.ones(len(edges))
+    if linkage in ("centroid", "ward"):
+        return regions, weights.reshape(-1, 1)
+    means = regions[:, 1:] / regions[:, :1]
+    distances = np.sqrt(sum((band[edges[:, 0]] - band[edges[:, 1]]) ** 2 for band in means.T))
+    return regions[:, :1].copy(), np.column_stack([weights, distances * weights])
 
 
 @inline
@@ -81,8 +86,11 @@ def _keep_greatest(rows: Array, kept: Any, absorbed: Any) -> None:
 
 
 _by_means = merger(_between_means)
-_BY_EDGES = {
-    "single": merger(_along_edges, _keep_least, allowance=0),
-    "complete": merger(_along_edges, _keep_greatest, allowance=0),
-    "average": merger(_along_edges, allowance=0),
+ENGINES: dict[str, tuple[MergeEngine, Any]] = {
+    "single": (merger(_along_edges, _keep_least, allowance=0), 0),
+    "complete": (merger(_along_edges, _keep_greatest, allowance=0), 0),
+    "average": (merger(_along_edges, allowance=0), 0),
+    "centroid": (_by_means, False),
+    "ward": (_by_means, True),
 }
+"""Each linkage's engine, and its context."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Array
+from regionkit._core.arrays import Array, Mask
 from regionkit._core.ids import renumber
 from regionkit._core.jit import inline, kernel
 from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tournament, set_cost
@@ -43,6 +43,8 @@ class Merges(NamedTuple):
     """(M, 2) int64. Rows are nodes 0 to N - 1, and merge i makes node N + i."""
     costs: Array
     """(M,) float64. They need not ascend."""
+    contacts: Array
+    """(M,): one of the edges given, from the longest stretch of the boundary that each removed."""
 
 
 class _Work(NamedTuple):
@@ -54,6 +56,10 @@ class _Work(NamedTuple):
     """Each row's size when all its edges were last scored."""
     is_behind: Array
     """Whether the row has changed since then."""
+    waits: Array
+    """Whether the row may not merge."""
+    contacts: Array
+    """The edge given that each edge stands for now."""
     stale: Array
     """The edges that await a new score."""
     parallel: Array
@@ -87,30 +93,53 @@ class MergeEngine(NamedTuple):
     ) -> Merges:
         """Merge until ``n_left`` regions remain, or no pair costs less than ``limit``.
 
-        ``regions`` (N, R), whose first column is the size, and ``boundaries`` (E, B) are writable
-        and C-ordered, and are used up. ``edges`` (E, 2) holds pairs of rows, each pair once.
+        ``regions`` (N, R) and ``boundaries`` (E, B), whose first columns are size and length, are
+        writable and C-ordered, and are used up. ``edges`` (E, 2) holds pairs of rows, each once.
         """
+        waits = np.zeros(len(regions), np.bool_)
+        return self._run(waits, regions, edges, boundaries, context, n_left, limit)[0]
+
+    def around(
+        self, waits: Mask, regions: Array, edges: Array, boundaries: Array, context: Any
+    ) -> tuple[Merges, Array, Array]:
+        """Merge all but the rows that wait, and any region whose turn comes with one of those.
+
+        Also return each edge's ends, which are -1 if it has gone, and its entry for ``contacts``.
+        """
+        merges, work = self._run(waits.copy(), regions, edges, boundaries, context, 1, np.inf)
+        return merges, work.graph.ends.view(np.int32), work.contacts
+
+    def _run(
+        self,
+        waits: Mask,
+        regions: Array,
+        edges: Array,
+        boundaries: Array,
+        context: Any,
+        n_left: int,
+        limit: float,
+    ) -> tuple[Merges, _Work]:
         n_rows, n_edges = len(regions), len(edges)
         most = max(n_rows - max(n_left, 1), 0) if n_edges else 0
-        merges = Merges(np.empty((most, 2), np.int64), np.empty(most))
-        if most == 0:
-            return merges
+        merges = Merges(np.empty((most, 2), np.int64), np.empty(most), np.empty(most, np.uint32))
         work = _Work(
             graph=contractible_graph(n_rows, edges),
             queue=empty_tournament(n_edges),
             nodes=np.arange(n_rows, dtype=np.uint32),
             scored_sizes=regions[:, 0].astype(np.float64),
             is_behind=np.zeros(n_rows, np.bool_),
+            waits=waits,
+            contacts=np.arange(n_edges, dtype=np.uint32),
             stale=np.arange(n_edges, dtype=np.uint32),
             parallel=np.empty((n_rows, 2), np.uint32),
             merges=merges,
         )
         credit = _FIRST_CREDIT_PER_EDGE * n_edges + self.allowance**3
-        progress = _Progress(0, n_edges, credit, False)
+        progress = _Progress(0, n_edges, credit, most == 0)
         while not progress.is_done:
             reached = self.advance(regions, boundaries, context, work, float(limit), progress)
             progress = _Progress(*reached)
-        return Merges(merges.pairs[: progress.n_merges], merges.costs[: progress.n_merges])
+        return Merges._make(column[: progress.n_merges] for column in merges), work
 
 
 @inline
@@ -167,18 +196,25 @@ def merger(
                 credit -= credit > 0
                 continue
             checked = -1
-            if (
-                graph.degrees[kept] < graph.degrees[absorbed]
-            ):  # absorbing walks the absorbed's edges
+            if work.waits[kept] | work.waits[absorbed]:
+                work.waits[kept] = work.waits[absorbed] = True
+                set_cost(queue, edge, NEVER)
+                n_stale = 0
+                continue
+            # Absorbing walks the edges of the absorbed, so that is the one with fewer.
+            if graph.degrees[kept] < graph.degrees[absorbed]:
                 kept, absorbed = absorbed, kept
-            _record(work, n_merges, kept, absorbed, queue.costs[edge])
+            _record(work, n_merges, kept, absorbed, edge)
             n_merges += 1
             set_cost(queue, edge, NEVER)
             join(regions, boundaries, kept, absorbed, edge)
             n_stale, n_parallel = absorb(graph, edge, kept, absorbed, work.stale, work.parallel)
             for i in range(n_parallel):
-                combine(boundaries, work.parallel[i, 0], work.parallel[i, 1])
-                set_cost(queue, work.parallel[i, 1], NEVER)
+                stays, goes = work.parallel[i, 0], work.parallel[i, 1]
+                longer = goes if boundaries[goes, 0] > boundaries[stays, 0] else stays
+                work.contacts[stays] = work.contacts[longer]
+                combine(boundaries, stays, goes)
+                set_cost(queue, goes, NEVER)
             credit += allowance
             has_grown = regions[kept, 0] > _GROWTH * work.scored_sizes[kept]
             work.is_behind[kept] = graph.degrees[kept] > credit and not has_grown
@@ -199,11 +235,12 @@ def groups_after(pairs: Array, n_rows: int) -> tuple[Array, int]:
 
 
 @inline
-def _record(work: _Work, index: int, kept: Any, absorbed: Any, cost: float) -> None:
+def _record(work: _Work, index: int, kept: Any, absorbed: Any, edge: Any) -> None:
     first, second = work.nodes[kept], work.nodes[absorbed]
     work.merges.pairs[index, 0] = min(first, second)
     work.merges.pairs[index, 1] = max(first, second)
-    work.merges.costs[index] = cost
+    work.merges.costs[index] = work.queue.costs[edge]
+    work.merges.contacts[index] = work.contacts[edge]
     work.nodes[kept] = work.nodes.size + index
 
 

@@ -11,8 +11,7 @@ from dask.delayed import Delayed
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask
-from regionkit._core.box import Box, Halo
-from regionkit._core.sampling import lattice_in
+from regionkit._core.box import Halo
 from regionkit.distributed.engine.chunks import (
     PerChunk,
     check_sized,
@@ -23,13 +22,13 @@ from regionkit.distributed.engine.chunks import (
 from regionkit.distributed.engine.gaps import BandStates, band_states, fill_gaps
 from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.rereading import afresh
-from regionkit.distributed.engine.tally import group
-from regionkit.distributed.engine.tree import gather, reduce_tree
+from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile, tiles
 from regionkit.image.arguments import as_image, as_raster
 from regionkit.image.image import ChannelAxis, Image, ImageLike
+from regionkit.image.lattice import SHIFTS, Lattice, Shift, read_lattice
 from regionkit.image.missing import missing_samples
-from regionkit.image.ranges import robust_range
+from regionkit.image.outliers import Outliers, Range, remove_specks
 from regionkit.image.raster import Raster, RasterInfo
 
 
@@ -37,7 +36,8 @@ class _Survey(NamedTuple):
     """What one pass over the image learns of a chunk."""
 
     n_valid: int
-    lattice_samples: Array
+    lattice: dict[Shift, tuple[tuple[slice, ...], Array]]
+    """What `read_lattice` gives for each shift."""
     bands: BandStates | None
 
 
@@ -45,7 +45,7 @@ class _Survey(NamedTuple):
 class LazyRaster(RasterInfo):
     """A checked image on a grid of chunks.
 
-    ``value_range``, and for an image that may have missing samples ``n_valid`` and ``tiles``,
+    ``lattice``, and for an image that may have missing samples ``n_valid`` and ``tiles``,
     read the image at once. That happens once for all of them.
     """
 
@@ -60,12 +60,19 @@ class LazyRaster(RasterInfo):
         return sum(survey.n_valid for survey in self._surveys)
 
     @functools.cached_property
-    def value_range(self) -> tuple[float, float]:
-        low, high = robust_range(np.concatenate([it.lattice_samples for it in self._surveys]))
-        if low < high:
-            return low, high
-        counted = map_chunks(_count_values, self.tiles(filled=False))
-        return robust_range(*reduce_tree(counted, _add_counts).compute())
+    def lattice(self) -> Lattice:
+        places, samples = self._surveys[-1].lattice[SHIFTS[0]]
+        shape = self.n_channels, *(along.stop for along in places)
+        shifted = {shift: np.empty(shape, samples.dtype) for shift in SHIFTS}
+        for survey in self._surveys:
+            for shift, (places, samples) in survey.lattice.items():
+                shifted[shift][:, *places] = samples
+        return Lattice(shifted.__getitem__)
+
+    def outliers(self, bands: slice, limits: Range) -> Outliers:
+        return Outliers.join(
+            gather(map_chunks(_outliers, self.tiles(1, filled=False), bands, limits))
+        )
 
     def tiles(
         self,
@@ -94,14 +101,17 @@ class LazyRaster(RasterInfo):
         if filled and self._may_have_gaps:
             states = [survey.bands for survey in self._surveys if survey.bands]
             bands = fill_gaps(bands, self._rasters(bands, mask, 1, None), states)
+        if filled and self.speck_ranges:
+            bands = map_chunks(
+                _without_specks, self._rasters(bands, mask, 1, None), self.speck_ranges
+            )
         return self._rasters(bands, mask, halo, self.value_range if ranged else None)
 
     def rechunk(self, chunks: Any) -> "LazyRaster":
         """Return the image on other chunks, given as Dask takes them for the spatial axes."""
         lengths = da.core.normalize_chunks(chunks, self.shape)
-        return dataclasses.replace(
-            self, grid=ChunkGrid(((1,),) * (3 - self.ndim) + lengths, self.ndim)
-        )
+        grid = ChunkGrid(((1,),) * (3 - self.ndim) + lengths, self.ndim)
+        return self if grid == self.grid else dataclasses.replace(self, grid=grid)
 
     def _blocks(self, array: Array, after: PerChunk[Any] | Delayed | None) -> PerChunk[Array]:
         blocks = from_array(array, self.grid)
@@ -195,25 +205,15 @@ def _as_raster(
 
 def _survey(tile: Tile[Raster], may_have_gaps: bool) -> _Survey:
     raster = tile.data
-    samples = _present_samples(raster, lattice_in(tile.box))
-    return _Survey(raster.n_valid, samples, band_states(raster) if may_have_gaps else None)
+    read = functools.partial(read_lattice, raster.bands, raster.nodata, raster.valid, tile.box)
+    lattice = {shift: read(shift) for shift in SHIFTS}
+    return _Survey(raster.n_valid, lattice, band_states(raster) if may_have_gaps else None)
 
 
-def _present_samples(raster: Raster, part: tuple[slice, ...]) -> Array:
-    bands = raster.bands[part]
-    values = bands if raster.valid is None else bands[raster.valid[part]]
-    missing = missing_samples(values, raster.nodata)
-    return values.flatten() if missing is None else values[~missing]
+def _without_specks(tile: Tile[Raster], ranges: Sequence[Range]) -> Array:
+    raster = tile.data
+    return remove_specks(raster.bands, raster.nodata, raster.valid, ranges)[tile.core]
 
 
-def _count_values(tile: Tile[Raster]) -> tuple[Array, Array]:
-    samples = _present_samples(tile.data, tile.core)
-    common = samples[:1]  # the image is nearly flat, so this spares sorting most of it
-    values, counts = np.unique(samples[samples != common], return_counts=True)
-    return np.r_[common, values], np.r_[np.full(len(common), len(samples) - counts.sum()), counts]
-
-
-def _add_counts(_: Box, parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    values, counts = map(np.concatenate, zip(*parts, strict=True))
-    order, starts, _rows = group(values)
-    return values[order[starts]], np.add.reduceat(counts[order], starts)
+def _outliers(tile: Tile[Raster], bands: slice, limits: Range) -> Outliers:
+    return tile.data.outliers(bands, limits, tile.core)

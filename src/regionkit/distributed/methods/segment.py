@@ -1,7 +1,8 @@
 """``segment`` of a Dask array.
 
-Chunks make the leaves and their sums. One task then merges the leaves, so it holds memory for each
-leaf but for no pixel.
+Chunks make the leaves, and hand their part of each merging tile to the block of tiles that holds
+it. Blocks merge as they do in memory, and pass on only what their seams affect. One task then puts
+the merges in order, for which it needs two labels and a cost of each.
 """
 
 import functools
@@ -9,39 +10,40 @@ import itertools
 from typing import Any
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import delayed
 
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
-from regionkit.distributed.engine.chunks import PerChunk, map_chunks
+from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.distributed.engine.chunks import map_chunks
 from regionkit.distributed.engine.labels import as_lazy_labels
 from regionkit.distributed.engine.pieces import pack_ids, paint
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stored import Stored
 from regionkit.distributed.engine.tree import reduce_tree
-from regionkit.distributed.engine.windows import Tile, tiles
-from regionkit.distributed.methods.segment_pooling import pool_chunks
+from regionkit.distributed.engine.windows import Tile
+from regionkit.distributed.methods.segment_tiles import PartsOfBlock, join_parts, parts_by_block
 from regionkit.distributed.methods.superpixels import label_pieces
 from regionkit.image.raster import Raster
-from regionkit.regions.sums import RegionSums, sum_regions
-from regionkit.segmentation.segment.merging import link_leaves
+from regionkit.segmentation.segment.leaves import plan_leaves
+from regionkit.segmentation.segment.merging import FAN_IN, Merger, Record
 from regionkit.segmentation.segment.plan import MergePlan
-from regionkit.segmentation.superpixels.method import superpixels_of
+from regionkit.segmentation.segment.seams import Waiting
+
+_Merged = tuple[Stored[Waiting], list[Stored[list[Record]]]]
 
 
 def run(raster: LazyRaster, plan: MergePlan) -> tuple[Any, None]:
-    if not isinstance(n_leaves := plan.leaves, int):
-        raise ValueError("on a Dask array leaves must be a count of superpixels, not other labels")
-    is_learned = plan.linkage == "learned"
-    labels = superpixels_of(raster, n_leaves, learned=is_learned)
+    leaf_plan = plan_leaves(raster, plan)
     if raster.n_valid == 0:
-        return labels, None
-    blocks = as_lazy_labels(labels).blocks
-    bands = map_chunks(_sum_bands, tiles(blocks, 1, after=0), raster.tiles(after=blocks))
-    pooled = _gather(pool_chunks(raster, blocks, n_leaves)) if is_learned else None
-    merge = functools.partial(_merge_leaves, plan, raster.spacing, raster.value_range)
-    regions = delayed(merge)(_gather(bands), pooled)
-    pieces, ids = map_chunks(pack_ids, blocks, blocks.grid).split(2)
+        return leaf_plan.make(), None
+    merger = Merger.of(raster, plan, leaf_plan)
+    leaves = as_lazy_labels(leaf_plan.make()).blocks
+    parts = parts_by_block(raster, leaves, merger.cost)
+    blocks = map_chunks(_merge_block, parts, parts.grid, merger)
+    merged = reduce_tree(blocks, functools.partial(_merge_boxes, merger), fan_in=FAN_IN)
+    regions = delayed(functools.partial(_cut, merger, plan))(merged)
+    pieces, ids = map_chunks(pack_ids, leaves, leaves.grid).split(2)
     return paint(pieces, map_chunks(np.take, regions, ids), np.int32), None
 
 
@@ -56,33 +58,23 @@ def _valid(tile: Tile[Raster]) -> Labels:
     return np.ones(tile.box.shape, np.int32) if valid is None else valid.astype(np.int32)
 
 
-def _sum_bands(leaves: Tile[Labels], pixels: Tile[Raster]) -> RegionSums:
-    return sum_regions(leaves.data, pixels.data.samples, [part.start for part in leaves.core])
+def _merge_block(parts: PartsOfBlock, block: Box, merger: Merger) -> _Merged:
+    grid = merger.cost.grid
+    tiles = [
+        merger.merge_tile(grid.boxes[index], *join_parts(parts[index], merger.cost, index))
+        for index in grid.under(block)
+    ]
+    waiting, records = merger.merge_boxes(block, tiles)
+    return Stored(waiting), [Stored(records)]
 
 
-def _gather(parts: PerChunk[RegionSums]) -> Delayed:
-    """List the parts, which may wait on disk."""
-    return reduce_tree(map_chunks(_store, parts), _collect, fan_in=8)
+def _merge_boxes(merger: Merger, box: Box, parts: list[_Merged]) -> _Merged:
+    waiting, own = merger.merge_boxes(box, [(waiting.load(), []) for waiting, _ in parts])
+    return Stored(waiting), [*itertools.chain(*(records for _, records in parts)), Stored(own)]
 
 
-def _store(part: RegionSums) -> list[Stored[RegionSums]]:
-    return [Stored(part)]
-
-
-def _collect(_: Box, lists: list[list[Stored[RegionSums]]]) -> list[Stored[RegionSums]]:
-    return list(itertools.chain(*lists))
-
-
-def _merge_leaves(
-    plan: MergePlan,
-    spacing: tuple[float, float, float],
-    value_range: tuple[float, float],
-    band_parts: list[Stored[RegionSums]],
-    pooled_parts: list[Stored[RegionSums]] | None,
-) -> Labels:
+def _cut(merger: Merger, plan: MergePlan, merged: _Merged) -> Labels:
     """Return the region of each leaf. Both are numbered by first pixel."""
-    ids = np.arange(max(part.load().ids[-1] for part in band_parts) + 1, dtype=np.int32)
-    bands = RegionSums.join(map(Stored.load, band_parts), ids)
-    pooled = RegionSums.join(map(Stored.load, pooled_parts), ids) if pooled_parts else None
-    tree = link_leaves(ids[1:], bands, pooled, plan, spacing, value_range)
-    return np.append(np.int32(0), tree.cut(plan.n_regions, level=plan.level))
+    table, pairs, levels = merger.finish([it for part in merged[1] for it in part.load()])
+    tree = Hierarchy(table[1:], pairs, levels, merger.cost.default_level)
+    return np.append(np.int32(0), plan.cut(tree))

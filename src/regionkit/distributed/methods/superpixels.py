@@ -16,7 +16,7 @@ from dask.delayed import Delayed, delayed
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box, Triple
-from regionkit.distributed.engine.chunks import Layer, PerChunk, from_array, map_chunks
+from regionkit.distributed.engine.chunks import Layer, PerChunk, from_array, map_chunks, to_array
 from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.pieces import Pieces, pack_ids, pack_labels, unpack
@@ -28,7 +28,7 @@ from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.regions.sums import RegionSums
-from regionkit.segmentation.superpixels import cells, sharpen
+from regionkit.segmentation.superpixels import cells, sharpen, unmerged
 from regionkit.segmentation.superpixels.graph import merge_to_count
 from regionkit.segmentation.superpixels.plan import PyramidPlan, divided
 from regionkit.segmentation.superpixels.pyramid import colours, read_level
@@ -40,12 +40,19 @@ def run(raster: LazyRaster, plan: PyramidPlan | None) -> da.Array:
         return da.zeros(raster.shape, dtype=np.int32, chunks=own_chunks)  # type: ignore[no-any-return]
     aligned = _aligned(raster, plan.blocks[-1])
     labels, rows = _merged_cells(aligned, plan)
-    models = delayed(functools.partial(sharpen.colour_models, plan=plan))(rows, raster.n_channels)
+    models = delayed(functools.partial(sharpen.colour_models, plan=plan))(rows)
     for level in range(plan.top, -1, -1):
         labels = _sharpen_level(labels, aligned if level else raster, models, plan, level)
     if plan.is_masked:
         return number_regions(*_reconnect(labels, raster, plan))
     return number_regions(*map_chunks(pack_ids, labels, raster.grid).split(2))
+
+
+def label_cells(raster: LazyRaster, plan: PyramidPlan) -> da.Array:
+    grid = ChunkGrid.of(unmerged.tile_grid(plan), raster.ndim)
+    pixels = raster.rechunk(grid.chunks[-raster.ndim :]).tiles(unmerged.tile_halo(plan))
+    ids = to_array(map_chunks(_cell_ids, pixels, plan), np.int32)
+    return label_pieces(from_array(ids, raster.grid))
 
 
 def label_pieces(labels: PerChunk[Labels]) -> da.Array:
@@ -60,7 +67,7 @@ def _aligned(raster: LazyRaster, block: Triple) -> LazyRaster:
         for lengths, side in zip(raster.grid.chunks, block, strict=True)
     )
     grid = _grid_of(stops, raster.ndim)
-    return raster if grid == raster.grid else raster.rechunk(grid.chunks[-raster.ndim :])
+    return raster.rechunk(grid.chunks[-raster.ndim :])
 
 
 def _grid_of(stops: Iterable[Any], ndim: int) -> ChunkGrid:
@@ -123,6 +130,10 @@ def _reconnect(
     pixels = raster.tiles(1, after=parts)
     pieces, graphs = map_chunks(_sum_pieces, overlapping(parts), pixels, plan).split(2)
     return pieces, _merge_tiles(graphs, plan, 0)[0]
+
+
+def _cell_ids(pixels: Tile[Raster], plan: PyramidPlan) -> Labels:
+    return unmerged.cell_ids(pixels.data, pixels.window, plan, pixels.box)
 
 
 def _shrink(tile: Tile[Raster], plan: PyramidPlan, level: int) -> Array:

@@ -7,11 +7,14 @@ The result is a binary partition tree (Salembier and Garrido, 2000):
 3. Merge the cheapest pair of neighbours and add their sums, until no pair is left.
 4. Cut the tree at a level or a count.
 
-Read in this order:
+A large image takes steps 2 and 3 tile by tile. Read in this order:
 
 - ``method``: the public functions.
 - ``plan``: their checks and defaults.
-- ``merging``: steps 1 to 3.
-- ``contrast``: the merge cost for bands and volumes, one formula.
-- ``learned``: the merge cost for photographs, a trained model.
+- ``leaves``: step 1.
+- ``leaf_sums``: step 2.
+- ``merging``: step 3, with ``seams`` for what a tile must leave to a larger box.
+- ``costs``: what merging asks of a cost.
+- ``contrast``: the cost for volumes, one formula. ``slopes`` prepares its means.
+- ``learned``: the cost for 2-D images, a trained model.
 """

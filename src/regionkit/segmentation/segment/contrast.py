@@ -11,7 +11,9 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline
-from regionkit.cluster.trees.merging import Merges, merger
+from regionkit.cluster.trees.merging import merger
+from regionkit.segmentation.segment.leaf_sums import TileLeaves
+from regionkit.segmentation.segment.slopes import steepened
 
 # The constants were chosen by comparing results on BSDS500 train photographs and microscope images.
 # The cost is a product of five quantities, each to its power.
@@ -23,27 +25,32 @@ _EVENNESS_POWER = 0.7
 # A level is the cost measured against the image's mean step between leaves, to this power.
 _NOISE_POWER = 0.75
 _LEAST_NOISE = 0.003
-_NOISE_GAIN = 0.83
+_NOISE_GAIN = 1.1
 _DARKEST = 0.02  # of the range; keeps the square root from being steepest in the dark noise
 _SPECK_AREA = 0.06  # of a mean leaf; such a region merges at half the cost
 # Gives size a say among equal regions, so that none swallows the others one by one.
 _LEAST_CONTRAST = 1e-3
 
 
-def merge_by_contrast(
-    sizes: Array, means: Array, edges: Array, lengths: Array, evenness: float
-) -> Merges:
-    """Merge leaves whose means span a distance of about 1. Costs lie between 0 and 1."""
-    spread = math.sqrt(means.shape[1])
+def make_tables(leaves: TileLeaves, leaf_area: float) -> tuple[Array, Array]:
+    """Return the rows of the leaves and of their edges."""
+    means = np.column_stack([steepened(leaves, band) for band in range(leaves.means.shape[1])])
     # Roots even out photon noise, so that faint objects count beside bright ones.
-    means = np.sqrt((spread * means).clip(0) + _DARKEST) / spread
-    steps = np.sqrt(sum((band[edges[:, 0]] - band[edges[:, 1]]) ** 2 for band in means.T))
-    areas = sizes[:, None] / sizes.mean()
-    lengths = lengths * (len(lengths) / (lengths.sum() or 1))
-    boundaries = np.column_stack([lengths, lengths * steps])
-    noise = max(boundaries[:, 1].sum() / (len(lengths) or 1), _LEAST_NOISE)
-    pairs, costs = _merge(np.column_stack([areas, areas * means]), edges, boundaries, evenness)
-    return Merges(pairs, costs / (costs + _NOISE_GAIN * noise**_NOISE_POWER))
+    means = np.sqrt((means.clip(0) + _DARKEST) / means.shape[1])
+    first, second = leaves.edges.T
+    steps = np.sqrt(sum((band[first] - band[second]) ** 2 for band in means.T))
+    areas = leaves.sizes[:, None] / leaf_area
+    return np.hstack([areas, areas * means]), np.column_stack(
+        [leaves.lengths, leaves.lengths * steps]
+    )
+
+
+def to_levels(costs: Array, n_edges: float, length: float, summed_step: float) -> Array:
+    """Bring costs to between 0 and 1, given the totals over all edges between leaves."""
+    costs = costs * (length / (n_edges or 1) or 1) ** -_LENGTH_POWER  # as if that were the unit
+    noise = max(summed_step / (length or 1), _LEAST_NOISE)
+    levels: Array = costs / (costs + _NOISE_GAIN * noise**_NOISE_POWER)
+    return levels
 
 
 @inline
@@ -67,4 +74,4 @@ def _cost(regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, evenness
     )
 
 
-_merge = merger(_cost, allowance=24)
+merge_by_contrast = merger(_cost, allowance=24)

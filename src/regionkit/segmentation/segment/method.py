@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +10,16 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.routing import on_dask
 from regionkit.cluster.trees.hierarchy import Hierarchy
+from regionkit.cluster.trees.linkage import LINKAGES
 from regionkit.image.arguments import as_any_raster, as_raster
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ChannelAxis, ImageLike
-from regionkit.image.raster import Raster
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.segment.merging import build_hierarchy
 from regionkit.segmentation.segment.plan import AnyLinkage, Leaves, MergePlan, plan_merging
+
+AnyRaster = TypeVar("AnyRaster", bound=RasterInfo)
 
 
 class SegmentResult(NamedTuple):
@@ -36,6 +39,7 @@ def segment(
     n_regions: int | None = None,
     level: float | None = None,
     region_size: float | None = None,
+    min_size: int = 0,
     linkage: AnyLinkage = "auto",
     leaves: Leaves = None,
     evenness: float | None = None,
@@ -55,10 +59,10 @@ def segment(
         From 0 to 1: higher gives fewer regions, and the default is 0.5. Under a classic linkage it
         is in the image's units, and the default is the largest gap between levels.
     region_size : float, optional
-        The mean area of a region in pixels, for scenes and slides.
-    linkage, leaves, evenness
-        As in `hierarchy`. With ``region_size``, or more regions than the usual leaves, the
-        defaults are four leaves a region and an evenness of 1.
+        The mean area of a region in pixels, for scenes and slides. Each follows the content, so a
+        uniform field stays whole.
+    min_size, linkage, leaves, evenness
+        As in `hierarchy`. More regions than its usual leaves get the defaults of ``region_size``.
     mask : array_like of bool, optional
         True where pixels are valid. The others get label 0.
     spacing : sequence of float, optional
@@ -90,13 +94,15 @@ def segment_with_tree(image: ImageLike, **options: Any) -> SegmentResult:
     image_options = {name: options.pop(name) for name in ("mask", "spacing", "channel_axis")}
     raster = as_any_raster(image, **image_options)
     plan = plan_merging(raster, count_islands(raster), **options)
-    return SegmentResult(*run(raster, plan), plan.chosen)
+    return SegmentResult(*run(_prepared(raster, plan), plan), plan.chosen)
 
 
 @takes_images
 def hierarchy(
     image: ImageLike,
     *,
+    region_size: float | None = None,
+    min_size: int = 0,
     linkage: AnyLinkage = "auto",
     leaves: Leaves = None,
     evenness: float | None = None,
@@ -109,11 +115,16 @@ def hierarchy(
     Parameters
     ----------
     image : array_like or Image
+    region_size : float, optional
+        Build the tree that `segment` cuts for regions of this mean area in pixels. It has 4 to 16
+        leaves a region, and an evenness of 0.2.
+    min_size : int
+        The minimum mapping unit: no region of any cut has fewer pixels, unless it has no neighbour.
     linkage : str
         ``"learned"`` is a model trained on photographs, and ``"contrast"`` a cost with no training.
-        ``"auto"`` takes the first for 2-D RGB and grey images, and the second for bands and
-        volumes. ``"single"``, ``"complete"``, ``"average"``, ``"centroid"`` and ``"ward"`` are the
-        classic linkages of the leaves' mean values.
+        ``"auto"`` takes the first for 2-D images, and the second for volumes. ``"single"``,
+        ``"complete"``, ``"average"``, ``"centroid"`` and ``"ward"`` are the classic
+        linkages of the leaves' mean values.
     leaves : int, "pixels" or array_like of int, optional
         What to start from: that many superpixels, single pixels, or these labels. The default is
         900 superpixels; a volume has 4,000 and a tiny image fewer.
@@ -130,14 +141,27 @@ def hierarchy(
     ([1.0, 2.0, 6.0], [[1, 1, 2, 2]])
     """
     raster = as_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    plan = plan_merging(raster, count_islands(raster), linkage, leaves, evenness)
-    return build_hierarchy(raster, plan)
+    plan = plan_merging(
+        raster,
+        count_islands(raster),
+        region_size=region_size,
+        min_size=min_size,
+        linkage=linkage,
+        leaves=leaves,
+        evenness=evenness,
+    )
+    return build_hierarchy(_prepared(raster, plan), plan)
+
+
+def _prepared(raster: AnyRaster, plan: MergePlan) -> AnyRaster:
+    """The classic linkages take each pixel as it is."""
+    return raster if plan.linkage in LINKAGES else raster.without_specks()
 
 
 @on_dask("methods.segment")
 def run(raster: Raster, plan: MergePlan) -> tuple[Labels, Hierarchy | None]:
     tree = build_hierarchy(raster, plan)
-    return tree.cut(plan.n_regions, level=plan.level), tree
+    return plan.cut(tree), tree
 
 
 @on_dask("methods.segment")

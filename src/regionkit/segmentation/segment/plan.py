@@ -3,7 +3,9 @@
 import numbers
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from regionkit._core.arrays import Labels
 from regionkit._core.checks import check_choice, check_count, check_number
+from regionkit.cluster.trees.hierarchy import Hierarchy, check_one_cut, count_for_size
 from regionkit.cluster.trees.linkage import LINKAGES, Linkage
 from regionkit.image.image import ImageLike
 from regionkit.image.raster import RasterInfo
@@ -12,8 +14,13 @@ from regionkit.segmentation.segment.learned.resampling import PHOTO_LEAVES
 AnyLinkage: TypeAlias = Literal["auto", "learned", "contrast"] | Linkage
 Leaves: TypeAlias = int | Literal["pixels"] | ImageLike | None
 
-# All chosen by trial.
-_LEAVES_PER_REGION = 4
+CHEAP_LEAVES = 1 << 15
+"""So many leaves take about a tenth of a second. More are made in a quicker way."""
+# The rest were chosen by trial. A region gets the most leaves while they are cheap, and else the
+# usual number, or the fewest if they would be smaller than the area that follows.
+_FEWEST_A_REGION, _USUAL_A_REGION, _MOST_A_REGION = 4, 8, 16
+_AMPLE_LEAF_AREA = 32
+_SCENE_EVENNESS = 0.2
 _LEAST_LEAF_AREA = 12
 _FEWEST_LEAVES = 16
 _VOLUME_LEAVES = 4000
@@ -26,41 +33,65 @@ class MergePlan(NamedTuple):
     linkage: str
     leaves: Leaves
     evenness: float
+    min_size: int
+    n_islands: int
     n_regions: int | None
     level: float | None
+    is_count_exact: bool
+    """Whether the caller asked for that count, and not for a size."""
     chosen: dict[str, Any]
     """Those of ``leaves`` and ``evenness`` whose default the cut has changed."""
 
+    def cut(self, tree: Hierarchy) -> Labels:
+        count = self.n_regions
+        if count and count > tree.n_leaves > 0 and self.min_size > 1:
+            if self.is_count_exact:
+                raise ValueError(
+                    f"min_size={self.min_size} leaves {tree.n_leaves:,} regions at most, "
+                    f"not n_regions={count:,}"
+                )
+            count = tree.n_leaves
+        return tree.cut(count, level=self.level)
+
 
 def plan_merging(
-    raster: RasterInfo, n_islands: int, linkage: str, leaves: Leaves, evenness: Any, **cut: Any
+    raster: RasterInfo,
+    n_islands: int,
+    *,
+    linkage: str,
+    leaves: Leaves,
+    evenness: Any,
+    min_size: int,
+    region_size: float | None,
+    n_regions: int | None = None,
+    level: float | None = None,
 ) -> MergePlan:
     """Plan a hierarchy, and its cut at one of ``n_regions``, ``level`` and ``region_size``."""
-    cut = {name: value for name, value in cut.items() if value is not None}
-    if len(cut) > 1:
-        given = " and ".join(f"{name}={it}" for name, it in cut.items())
-        raise ValueError(f"give one of n_regions, level and region_size, not {given}")
-    n_regions = _check_count("n_regions", cut["n_regions"], raster) if "n_regions" in cut else None
-    if "region_size" in cut:
-        size = check_number("region_size", cut["region_size"], least=1)
-        n_regions = max(round(raster.n_valid / size), 1)
+    check_one_cut(n_regions=n_regions, level=level, region_size=region_size)
+    if n_regions is not None:
+        n_regions = _check_count("n_regions", n_regions, raster)
+    if region_size is not None:
+        n_regions = count_for_size(region_size, raster.n_valid)
     linkage = _choose_linkage(linkage, raster)
     # Each island of valid pixels takes up a leaf, so those beyond the first get extra ones.
     n_leaves = min(usual_leaves(raster) + max(n_islands - 1, 0), max(raster.n_valid, 1))
     chosen: dict[str, Any] = {}
     # Every count that the usual hierarchy offers comes from it, so that those results nest.
-    if n_regions and ("region_size" in cut or n_regions > n_leaves):
-        needed = min(_LEAVES_PER_REGION * n_regions, raster.n_valid)
+    if n_regions and (region_size is not None or n_regions > n_leaves):
+        needed = _leaves_for(n_regions, raster.n_valid)
         if leaves is None and needed > n_leaves:
             leaves = chosen["leaves"] = needed
         if evenness is None and linkage not in LINKAGES:
-            evenness = chosen["evenness"] = 1.0
+            evenness = chosen["evenness"] = _SCENE_EVENNESS
     return MergePlan(
         linkage=linkage,
         leaves=n_leaves if leaves is None else _check_leaves(leaves, raster),
         evenness=0.0 if evenness is None else _check_evenness(evenness, linkage),
+        min_size=check_count("min_size", min_size, least=0),
+        n_islands=n_islands,
         n_regions=n_regions,
-        level=check_number("level", cut["level"]) if "level" in cut else None,
+        level=None if level is None else check_number("level", level),
+        is_count_exact=region_size is None,
         chosen=chosen,
     )
 
@@ -70,16 +101,18 @@ def usual_leaves(raster: RasterInfo) -> int:
     return min(max(raster.n_valid // _LEAST_LEAF_AREA, _FEWEST_LEAVES), most)
 
 
+def _leaves_for(n_regions: int, n_valid: int) -> int:
+    cheap = min(_MOST_A_REGION * n_regions, CHEAP_LEAVES, n_valid // _LEAST_LEAF_AREA)
+    usual = min(_USUAL_A_REGION * n_regions, n_valid // _AMPLE_LEAF_AREA)
+    return min(max(cheap, usual, _FEWEST_A_REGION * n_regions), n_valid)
+
+
 def _choose_linkage(linkage: str, raster: RasterInfo) -> str:
     check_choice("linkage", linkage, ("auto", "learned", "contrast", *LINKAGES))
-    is_picture = raster.ndim == 2 and (raster.is_photo or raster.n_channels == 1)
     if linkage == "auto":
-        return "learned" if is_picture else "contrast"
-    if linkage == "learned" and not is_picture:
-        kind = "a volume" if raster.ndim == 3 else f"{raster.n_channels} bands"
-        raise ValueError(
-            f"linkage 'learned' needs a 2-D RGB or grey image, not {kind}; use 'contrast'"
-        )
+        return "learned" if raster.ndim == 2 else "contrast"
+    if linkage == "learned" and raster.ndim == 3:
+        raise ValueError("linkage 'learned' needs a 2-D image, not a volume; use 'contrast'")
     return linkage
 
 

@@ -18,4 +18,5 @@ Read in this order:
 - ``refine``: moves boundary pixels. ``rings`` tells which moves keep a region connected.
 - ``graph``: step 3, by the ``cost`` of a merge.
 - ``sharpen``: steps 4 and 5, on one tile.
+- ``unmerged``: steps 1, 2 and 4 alone, for the leaves of a large scene.
 """

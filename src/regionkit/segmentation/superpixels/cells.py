@@ -49,7 +49,7 @@ def source_window(plan: PyramidPlan, tile: Box) -> Box:
 
 def cell_window(plan: PyramidPlan, tile: Box) -> Box:
     """Return a tile with its halo."""
-    return tile.grown(_halo(plan))
+    return tile.grown(halo(plan))
 
 
 def cell_features(planes: Planes, plan: PyramidPlan) -> Planes:
@@ -64,15 +64,8 @@ def fit_cells(features: Planes, plan: PyramidPlan, tile: Box) -> tuple[Labels, R
         rows = np.zeros((1, FIRST_FEATURE + 2 * len(features)), np.float32)
         empty = RegionSums(np.array([-1]), rows, boundaries=np.empty((0, 1), np.float32))
         return np.zeros(tile.shape, np.int32), empty
-    framed, ids, sites = _lay_cells(plan, window)
-    if plan.is_masked:
-        framed.labels *= ~np.isnan(features[1])
+    framed, ids, sites = shape_cells(features, plan, window)
     spacing = plan.spacing_at(plan.top)
-    rings = ring_tables(plan.weights.cell_smoothness, spacing, window.shape[0] > 1)
-    for _ in range(_ROUNDS if max(plan.cell_shape) > 1 else 0):
-        rows = sum_features(framed.labels, features, len(ids))
-        models = fit_models(rows, slice(0, len(features)), plan.weights.variance_floor)
-        move_boundaries(framed, features, models, rings, passes=1)
     kept, core = tile.overlapping.within(window), tile.within(tile.overlapping)
     labels = frozen(framed.labels[kept])
     graph = tile_graph(labels, features[:, *kept], ids, spacing, tuple(it.start for it in core))
@@ -86,11 +79,28 @@ def fit_cells(features: Planes, plan: PyramidPlan, tile: Box) -> tuple[Labels, R
     return look_up(groups, labels[core]), graph._replace(boundaries=lengths)
 
 
+def shape_cells(
+    features: Planes, plan: PyramidPlan, window: Box
+) -> tuple[FramedLabels, Array, Array]:
+    """Lay a window's cells as `_lay_cells` does, and fit their boundaries to the edges."""
+    framed, ids, sites = _lay_cells(plan, window)
+    if plan.is_masked:
+        framed.labels *= ~np.isnan(features[1])
+    rings = ring_tables(
+        plan.weights.cell_smoothness, plan.spacing_at(plan.top), window.shape[0] > 1
+    )
+    for _ in range(_ROUNDS if max(plan.cell_shape) > 1 else 0):
+        rows = sum_features(framed.labels, features, len(ids))
+        models = fit_models(rows, slice(0, len(features)), plan.weights.variance_floor)
+        move_boundaries(framed, features, models, rings, passes=1)
+    return framed, ids, sites
+
+
 def _mean_cell(plan: PyramidPlan) -> float:
     return math.prod(plan.box(plan.top).shape) / math.prod(plan.cells)
 
 
-def _halo(plan: PyramidPlan) -> Triple:
+def halo(plan: PyramidPlan) -> Triple:
     """Return how far the end of a window can disturb the cells, plus the pixel before a tile."""
     moves = reach(plan.box(plan.top).shape, passes=1)
     # Each round refits the cells, which have by then spread both ways, and then moves pixels.

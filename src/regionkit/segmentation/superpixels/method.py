@@ -80,7 +80,7 @@ def superpixels(
     [[1, 1, 2, 2, 2], [1, 2, 2, 2, 2]]
     """
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    return superpixels_of(raster, n, compactness, learned=learned)
+    return superpixels_of(raster.without_specks(), n, compactness, learned=learned)
 
 
 def superpixels_of(
@@ -102,7 +102,7 @@ def run(raster: Raster, plan: PyramidPlan | None) -> Labels:
     _ = raster.samples  # made once, before the threads ask for it
 
     labels, rows, top_colours = _merged_cells(raster, plan)
-    models = colour_models(rows, raster.n_channels, plan)
+    models = colour_models(rows, plan)
 
     def colours_in(level: int, window: Box) -> Planes:
         if level == plan.top:
@@ -120,13 +120,13 @@ def run(raster: Raster, plan: PyramidPlan | None) -> Labels:
 
 def _merged_cells(raster: Raster, plan: PyramidPlan) -> tuple[Labels, Array, Planes]:
     """Return the coarsest level's labels, each label's sums, and that level's colours."""
-    top_colours = np.empty((raster.n_channels, *plan.box(plan.top).shape), np.float32)
+    top_colours = np.empty((plan.n_planes, *plan.box(plan.top).shape), np.float32)
 
     def fit_tile(tile: Box) -> tuple[Labels, RegionSums]:
         planes = read_level(raster, plan, cells.source_level(plan), cells.source_window(plan, tile))
         features = cells.cell_features(planes, plan)
         core = tile.within(cells.cell_window(plan, tile))
-        top_colours[:, *tile.slices] = features[1 : 1 + raster.n_channels, *core]
+        top_colours[:, *tile.slices] = features[1 : 1 + plan.n_planes, *core]
         return cells.fit_cells(features, plan, tile)
 
     tiles = cells.cell_tiles(plan)

@@ -8,6 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit._core.box import Box, Triple
 from regionkit.image.raster import RasterInfo
+from regionkit.image.scaling import Scaling
 from regionkit.segmentation.superpixels.cost import NO_NETWORK, trained_network
 
 DEFAULT_COMPACTNESS = 0.5
@@ -54,8 +55,7 @@ class PyramidPlan(NamedTuple):
     shape: Triple
     """(Z, H, W) at full resolution."""
     spacing: tuple[float, float, float]
-    value_range: tuple[float, float]
-    is_photo: bool
+    scaling: Scaling
     network: Array
     """The correction to the merge cost, which may be empty."""
     n_valid: int
@@ -89,6 +89,10 @@ class PyramidPlan(NamedTuple):
         return 3 if self.shape[0] > 1 else 2
 
     @property
+    def n_planes(self) -> int:
+        return len(self.scaling.bands)
+
+    @property
     def top(self) -> int:
         return len(self.blocks) - 1
 
@@ -116,19 +120,29 @@ def plan_pyramid(raster: RasterInfo, n: int, compactness: float, learned: bool) 
     cells = _cells(top_shape, extents, sites, cell_area / block_area, area / block_area)
     known = np.log(list(_WEIGHTS_BY_COMPACTNESS.values())).T
     weights = (math.exp(np.interp(compactness, list(_WEIGHTS_BY_COMPACTNESS), it)) for it in known)
+    is_photo = raster.scaling.is_photo and shape[0] == 1
     return PyramidPlan(
         n=n,
         shape=shape,
         spacing=raster.spacing,
-        value_range=raster.value_range,
-        is_photo=raster.is_photo,
-        network=trained_network() if learned and raster.is_photo and shape[0] == 1 else NO_NETWORK,
+        scaling=raster.scaling,
+        network=trained_network() if learned and is_photo else NO_NETWORK,
         n_valid=raster.n_valid,
         blocks=blocks,
         sites=sites,
         cells=cells,
         weights=CompactnessWeights(*weights),
     )
+
+
+def plan_cells(raster: RasterInfo, n: int) -> PyramidPlan:
+    """Plan about n cells that do not merge, and no fewer unless some pixels are missing."""
+    plan = plan_pyramid(raster, n, DEFAULT_COMPACTNESS, learned=False)
+    blocks = _blocks(plan.shape, raster.spacing, raster.n_valid / n / _LEAST_CELL_SIDE**plan.ndim)
+    extents = tuple(size * count for size, count in zip(raster.spacing, plan.shape, strict=True))
+    count = n * math.prod(plan.shape) / raster.n_valid
+    cells = _sites(divided(plan.shape, blocks[-1]), extents, count)
+    return plan._replace(blocks=blocks, sites=cells, cells=cells)
 
 
 def _blocks(shape: Triple, spacing: tuple[float, ...], most_pixels: float) -> tuple[Triple, ...]:

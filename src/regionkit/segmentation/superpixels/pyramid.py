@@ -12,8 +12,8 @@ import numpy as np
 from regionkit._core.box import Box, Triple
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map
-from regionkit.image.colour import LIGHTNESS_RANGE, to_features, unit_planes
-from regionkit.image.planes import Planes
+from regionkit.image.colour import LIGHTNESS_RANGE, to_features
+from regionkit.image.planes import Planes, to_planes
 from regionkit.image.raster import Raster
 from regionkit.segmentation.superpixels.plan import PyramidPlan
 
@@ -28,12 +28,12 @@ _ZERO, _HALF = np.float32(0), np.float32(0.5)
 
 
 def read_level(raster: Raster, plan: PyramidPlan, level: int, window: Box) -> Planes:
-    """Return a window of a level, with the image's range as 0 to 1."""
+    """Return a window of a level, with its bands scaled from about 0 to 1."""
     block = plan.blocks[level]
 
     def shrink(piece: Box) -> Planes:
         pixels = enlarged(piece, block, raster.bands.shape[:3]).slices
-        planes = unit_planes(raster.samples, pixels, plan.value_range)
+        planes = to_planes(raster.samples, pixels, plan.scaling)
         if raster.valid is not None:
             np.copyto(planes, np.nan, where=~raster.valid[pixels])
         for finer in range(level):
@@ -42,7 +42,7 @@ def read_level(raster: Raster, plan: PyramidPlan, level: int, window: Box) -> Pl
 
     if math.prod(window.shape) * math.prod(block) <= _PIXELS_AT_ONCE or level == 0:
         return shrink(window)
-    planes = np.empty((raster.n_channels, *window.shape), np.float32)
+    planes = np.empty((plan.n_planes, *window.shape), np.float32)
     parallel_map(
         lambda piece: np.copyto(planes[:, *piece.within(window)], shrink(piece)),
         window.tiles(max(_PIXELS_AT_ONCE // math.prod(block), 1)),
@@ -52,15 +52,17 @@ def read_level(raster: Raster, plan: PyramidPlan, level: int, window: Box) -> Pl
 
 def colours(planes: Planes, plan: PyramidPlan) -> Planes:
     """Turn a level's planes into features, in place."""
-    features = to_features(planes, is_photo=plan.is_photo)
-    if plan.is_photo:
+    features = to_features(planes, is_photo=plan.scaling.is_photo)
+    if plan.scaling.is_photo:
         features[1:] *= _CHROMA_GAIN
     return features
 
 
 def colours_and_texture(planes: Planes, plan: PyramidPlan, step: Triple) -> Planes:
     """Shrink a level's planes by a step, into texture and features, padded to a multiple of 4."""
-    bands = planes[1:2] if plan.is_photo and len(planes) == 3 else planes  # green is most of grey
+    bands = (
+        planes[1:2] if plan.scaling.is_photo and len(planes) == 3 else planes
+    )  # green is most of grey
     roughness = np.zeros((1, *planes.shape[1:]), np.float32)
     _add_roughness(bands, roughness[0])
     roughness = np.minimum(_halve(roughness, step, math.inf) / np.float32(len(bands)), 1)

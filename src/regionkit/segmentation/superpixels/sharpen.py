@@ -25,9 +25,9 @@ _LIGHTNESS_WORTH = 0.05
 _CHROMA_WORTH = 0.06
 
 
-def colour_models(rows: Array, n_channels: int, plan: PyramidPlan) -> Array:
+def colour_models(rows: Array, plan: PyramidPlan) -> Array:
     """Return the merged regions' models for `sharpen`, which leave out their texture."""
-    models = fit_models(rows, slice(1, 1 + n_channels), plan.weights.variance_floor)
+    models = fit_models(rows, slice(1, 1 + plan.n_planes), plan.weights.variance_floor)
     if len(plan.network):
         lightness, a, b = models[:, 1:4].T
         claims = _LIGHTNESS_WORTH * lightness + _CHROMA_WORTH * np.hypot(a, b)

@@ -3,7 +3,8 @@
 As in Ren and Shakhnarovich (2013) and Nunez-Iglesias et al. (2013), a classifier scores pairs of
 regions, and is trained on the pairs that merging meets. The steps, in reading order:
 
-- ``resampling``: bring the image to CIELAB, at the scale of the training photographs.
+- ``projection``: bring colours to CIELAB, and other bands to three components like it.
+- ``resampling``: bring those to the scale of the training photographs.
 - ``maps``: predict a boundary probability and an embedding at each point, with a U-Net.
 - ``pooling``: sum those maps over the leaves and along their boundaries, into the ``columns``.
 - ``tables``: bring the sums into the units of the model.

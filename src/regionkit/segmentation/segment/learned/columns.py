@@ -26,6 +26,7 @@ TEXTURE_HISTOGRAM = slice(24, 48)  # six strengths in four directions
 COLOUR_HISTOGRAM = slice(48, 112)  # over the image's own palette
 BANDS = slice(112, 115)  # of the image itself, not resampled
 N_COLUMNS = 115
+"""After these come the components that the network does not see, if there are any."""
 
 # A boundary's row. A step is the distance between the means of the leaves on either side.
 (

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit._core.jit import inline, sum_kernel
+from regionkit._core.jit import inline
+from regionkit._core.lanes import Lanes, load_4, load_16, total
 from regionkit.segmentation.segment.learned import columns
-from regionkit.segmentation.segment.learned.columns import AREA, LENGTH, PROBABILITY
+from regionkit.segmentation.segment.learned.columns import AREA, LENGTH, N_COLUMNS, PROBABILITY
 from regionkit.segmentation.segment.learned.resampling import PHOTO_LEAVES
 
 FLOOR = 0.01
+_ZERO = np.float32(0)
 
 RegionFeatures = namedtuple(
     "RegionFeatures",
@@ -42,21 +44,24 @@ N_FEATURES = len(FEATURE_NAMES)
 
 
 @inline
-def fill_features(small: Array, large: Array, boundary: Array, features: Array) -> None:
+def fill_features(
+    small: Array, large: Array, boundary: Array, n_unseen: int, features: Array
+) -> None:
     """Fill ``features`` in the order of `FEATURE_NAMES`, from the rows of a pair."""
     at = _write(_of_region(small, boundary), features, 0)
     at = _write(_of_region(large, boundary), features, at)
     at = _write(_of_boundary(boundary), features, at)
-    _write(_of_pair(small, large), features, at)
+    _write(_of_pair(small, large, n_unseen), features, at)
 
 
 @inline
 def mean_distance(small: Array, large: Array, per_areas: Any, group: slice) -> float:
     """Return the squared distance between two regions' means, given one over each area."""
-    total = 0.0
+    squares = _ZERO
     for column in range(group.start, group.stop):
-        total += (small[column] * per_areas[0] - large[column] * per_areas[1]) ** 2
-    return total
+        difference = small[np.uintp(column)] * per_areas[0] - large[np.uintp(column)] * per_areas[1]
+        squares += difference * difference
+    return np.float64(squares)
 
 
 @inline
@@ -103,18 +108,19 @@ def _of_boundary(boundary: Array) -> BoundaryFeatures:
 
 
 @inline
-def _of_pair(small: Array, large: Array) -> PairFeatures:
+def _of_pair(small: Array, large: Array, n_unseen: int) -> PairFeatures:
     per_areas = np.float32(1) / small[AREA], np.float32(1) / large[AREA]
     colour_chi2 = _chi_squared(small, large, per_areas, columns.COLOUR_HISTOGRAM)
+    unseen = mean_distance(small, large, per_areas, slice(N_COLUMNS, N_COLUMNS + n_unseen))
     return PairFeatures(
         lightness_distance=mean_distance(small, large, per_areas, columns.LIGHTNESS),
-        chroma_distance=3 * mean_distance(small, large, per_areas, columns.CHROMA),
+        chroma_distance=3 * (mean_distance(small, large, per_areas, columns.CHROMA) + unseen),
         darkness_distance=10 * mean_distance(small, large, per_areas, columns.DARKNESS),
         contrast_distance=3 * mean_distance(small, large, per_areas, columns.CONTRAST),
         embedding_distance=mean_distance(small, large, per_areas, columns.EMBEDDING) / 3,
         texture_chi2=_chi_squared(small, large, per_areas, columns.TEXTURE_HISTOGRAM),
         colour_chi2=colour_chi2,
-        band_distance=30 * mean_distance(small, large, per_areas, columns.BANDS),
+        band_distance=30 * mean_distance(small, large, per_areas, columns.BANDS) + unseen,
         colour_overlap=1 - colour_chi2,
         small_chroma=np.float64(small[columns.CHROMA_SQUARED] * per_areas[0]),
         large_chroma=np.float64(large[columns.CHROMA_SQUARED] * per_areas[1]),
@@ -129,11 +135,17 @@ def _variance(region: Array, group: slice, squared: int) -> Any:
     return region[squared] * per_area - mean_squared
 
 
-@sum_kernel
-def _chi_squared(small: Array, large: Array, per_areas: Any, histogram: slice) -> float:
+@inline
+def _chi_squared(small: Array, large: Array, per_areas: Any, histogram: slice) -> Any:
     """Return the χ² distance between two regions' histograms, from 0 to 1."""
-    first, second, total = small[histogram], large[histogram], np.float32(0)
-    for i in range(len(first)):
-        p, q = first[i] * per_areas[0], second[i] * per_areas[1]
-        total += (p - q) * (p - q) / (p + q + np.float32(1e-9))
-    return float(total) / 2.0
+    distance, rest = _ZERO, histogram.stop - (histogram.stop - histogram.start) % 16
+    for at in range(histogram.start, rest, 16):
+        distance += _chi_terms(load_16(small, at) * per_areas[0], load_16(large, at) * per_areas[1])
+    for at in range(rest, histogram.stop, 4):
+        distance += _chi_terms(load_4(small, at) * per_areas[0], load_4(large, at) * per_areas[1])
+    return distance / 2
+
+
+@inline
+def _chi_terms(p: Lanes, q: Lanes) -> Any:
+    return total((p - q) * (p - q) / (p + q + np.float32(1e-9)))

@@ -1,22 +1,28 @@
 """What the model makes of each 2×2 block of the resampled image: its maps and histogram bins."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import kernel
 from regionkit.cluster.kmeans.lloyd import nearest
+from regionkit.image.raster import RasterInfo
 from regionkit.network.forward import forward
 from regionkit.network.layers import interior
 from regionkit.network.weights import Architecture, Network
+from regionkit.segmentation.segment.leaf_sums import MEAN_LIMITS
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import CHROMA, CONTRAST, LIGHTNESS, TEXTURE
+from regionkit.segmentation.segment.learned.projection import (
+    LAB_UNIT,
+    MID_GREY,
+    Projection,
+    scaled_samples,
+)
 
 # The numbers in this file were chosen by trial, and the weights were trained with them.
 ARCHITECTURE = Architecture(n_inputs=8, n_outputs=8)
-_MID_GREY = 50  # the network sees lightness from here,
-_LAB_UNIT = 15  # and all of CIELAB in these units
 # The (y, x) of two neighbours: across, down, and along both diagonals.
 _DIRECTIONS = ((0, 0, 0, 1), (0, 0, 1, 0), (0, 0, 1, 1), (0, 1, 1, 0))
 _N_COLOURS = columns.COLOUR_HISTOGRAM.stop - columns.COLOUR_HISTOGRAM.start
@@ -65,19 +71,13 @@ def network_inputs(lab: Array) -> Array:
     return inputs
 
 
-def palette_samples(lab: Any) -> Any:
-    """Pick the colours that a palette is made from. The image may be a Dask array."""
-    _, height, width = lab.shape
-    step = max(round((height * width / _PALETTE_SAMPLES) ** 0.5), 1)
-    return lab[:, min(step, height) // 2 :: step, min(step, width) // 2 :: step]
-
-
-def choose_palette(samples: Array) -> Array:
+def choose_palette(raster: RasterInfo, projection: Projection) -> Array:
     """Return the colours of a few rounds of k-means, in the units of the network's inputs."""
-    known = samples.reshape(3, -1)[:, ~np.isnan(samples[0].ravel())]
-    if known.size == 0:
+    samples = scaled_samples(raster, _PALETTE_SAMPLES).clip(*MEAN_LIMITS)
+    if samples.size == 0:
         return np.zeros((1, 3))
-    points = np.ascontiguousarray((known.T - [_MID_GREY, 0, 0]) / _LAB_UNIT * _COLOUR_WEIGHTS)
+    lab = projection.to_lab(np.array(samples.T, np.float32, order="C"))
+    points = np.ascontiguousarray((lab.T - [MID_GREY, 0, 0]) / LAB_UNIT * _COLOUR_WEIGHTS)
     colours: Array = points[np.linspace(0, len(points) - 1, _N_COLOURS).astype(int)]
     # Unlike `cluster.kmeans`, this leaves an empty cluster in place: a logo has fewer colours.
     for _ in range(_PALETTE_ROUNDS):
@@ -124,10 +124,10 @@ def _fill_inputs(lab: Array, inputs: Array) -> None:
     for y in range(inputs.shape[1] - 2):
         for channel in range(3):
             top, bottom = lab[channel, 2 * y], lab[channel, 2 * y + 1]
-            mean, centre = inputs[channel, y + 1, 1:], np.float32(4 * _MID_GREY * (channel == 0))
+            mean, centre = inputs[channel, y + 1, 1:], np.float32(4 * MID_GREY * (channel == 0))
             for x in range(width):
                 total = top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1]
-                mean[x] = (total - centre) * np.float32(1 / (4 * _LAB_UNIT))
+                mean[x] = (total - centre) * np.float32(1 / (4 * LAB_UNIT))
         lightness, darkness = inputs[0, y + 1, 1:], inputs[3, y + 1, 1:]
         for x in range(width):  # steepest near black, to bring out shadows
             darkness[x] = np.float32(3) / (abs(lightness[x] + np.float32(3.4)) + np.float32(1))

@@ -1,88 +1,110 @@
 """Sum the model's maps over the leaves and along their boundaries, tile by tile."""
 
-import itertools
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels
-from regionkit._core.box import Box
-from regionkit._core.ids import to_slots
+from regionkit._core.box import Box, Triple
+from regionkit._core.grid import TileGrid
 from regionkit._core.jit import kernel
-from regionkit._core.threads import parallel_map
-from regionkit.image.raster import Raster
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.network.weights import Network
 from regionkit.regions.boundaries import find_boundaries
-from regionkit.regions.sums import RegionSums, sum_regions
+from regionkit.regions.sums import RegionSums
+from regionkit.segmentation.segment.leaf_sums import tile_slots
 from regionkit.segmentation.segment.learned import resampling
 from regionkit.segmentation.segment.learned.columns import N_COLUMNS, N_MAPS
-from regionkit.segmentation.segment.learned.maps import (
-    Maps,
-    choose_palette,
-    make_maps,
-    palette_samples,
-)
+from regionkit.segmentation.segment.learned.maps import Maps, choose_palette, make_maps
+from regionkit.segmentation.segment.learned.model import load_model
+from regionkit.segmentation.segment.learned.projection import Projection
+from regionkit.segmentation.segment.learned.resampling import PixelBorders
 
-TILE = 768
-HALO = 64
+TILE = 512
+HALO = 32
 """Both count resampled pixels, and are multiples of the network's coarsest step."""
+# The blocks just before a tile count this little: only so that a leaf which ends there has a mean.
+_MARGIN_WEIGHT = 1e-3
 
 
-def pool_image(
-    raster: Raster, network: Network, n_leaves: int, make_leaves: Callable[[], Labels]
-) -> tuple[Labels, RegionSums, RegionSums]:
-    """Return about ``n_leaves`` leaves of a photograph, their sums of bands, and those of maps."""
-    borders = resampling.borders_for(raster, n_leaves)
-    height, width = borders.shape
-    tiles = [
-        Box((0, y, x), (1, min(y + TILE, height), min(x + TILE, width)), (1, height, width))
-        for y, x in itertools.product(range(0, height, TILE), range(0, width, TILE))
-    ]
+class Pooling(NamedTuple):
+    """How an image is shown to the network."""
 
-    def start_maps() -> tuple[Array, Array, Maps]:
-        lab = resampling.resample_colours(raster, raster.value_range, borders)
-        palette = choose_palette(palette_samples(lab))
-        return lab, palette, make_maps(network, palette, lab[:, *tiles[0].grown(HALO).slices[1:]])
+    borders: PixelBorders
+    projection: Projection
+    palette: Array
+    grid: TileGrid
+    """Tiles of the resampled image."""
+    image_grid: TileGrid
+    """The same tiles in the image's own pixels."""
 
-    # The first tile, which for a photograph is the only one, need not wait for the leaves.
-    leaves, (lab, palette, first_maps) = _side_by_side(make_leaves, start_maps)
-    resampled_leaves = resampling.resample_labels(leaves, borders)
+    @classmethod
+    def of(cls, raster: RasterInfo, borders: PixelBorders) -> "Pooling":
+        projection, grid = Projection.of(raster), TileGrid.regular((1, *borders.shape), TILE)
+        cuts = (
+            along[list(at)].round().astype(int).tolist()
+            for along, at in zip(borders, grid.cuts[1:], strict=True)
+        )
+        image_grid = TileGrid(((0, 1), *map(tuple, cuts)))
+        return cls(borders, projection, choose_palette(raster, projection), grid, image_grid)
 
-    def pool(tile: Box) -> RegionSums:
-        window = tile.grown(HALO).slices[1:]
-        maps = first_maps if tile is tiles[0] else make_maps(network, palette, lab[:, *window])
-        return pool_tile(maps, resampled_leaves[window], tile.within(tile.grown(HALO))[1:])
+    def window(self, index: Triple) -> Box:
+        """Return a resampled tile with its halo."""
+        return self.grid.boxes[index].grown(HALO)
 
-    bands, parts = _side_by_side(
-        lambda: sum_regions(leaves[None], raster.samples), lambda: parallel_map(pool, tiles)
-    )
-    return leaves, bands, RegionSums.join(parts, bands.ids)
+    def maps(self, lab: Array, network: Network | None = None) -> Maps:
+        return make_maps(network or load_model().network, self.palette, lab)
+
+    def pool(self, maps: Maps, leaves: Labels, index: Triple) -> RegionSums:
+        """Sum over a tile, given the maps and the resampled leaves of its window."""
+        _, rows, columns = self.grid.boxes[index].within(self.window(index))
+        top, left = rows.start, columns.start
+        slots, ids = tile_slots(leaves[: rows.stop, : columns.stop])
+        regions = np.zeros((len(ids), N_COLUMNS), np.float32)
+        _add_blocks(slots, (top, rows.stop, left, columns.stop), maps, np.float32(1), regions)
+        for margin in (top - 2, top, left, columns.stop), (top, rows.stop, left - 2, left):
+            if min(margin) >= 0:
+                _add_blocks(slots, margin, maps, np.float32(_MARGIN_WEIGHT), regions)
+        planes = maps.along_boundaries.repeat(2, axis=2).repeat(2, axis=1)
+        planes = np.ascontiguousarray(planes[:, : rows.stop, : columns.stop])
+        boundaries = find_boundaries(slots, len(ids), planes, start=(0, top, left))
+        return RegionSums(ids, regions, *boundaries)
 
 
-def pool_tile(maps: Maps, leaves: Labels, core: tuple[slice, ...]) -> RegionSums:
-    """Sum a tile's maps over the leaves in its core."""
-    rows, columns = core
-    slots, ids = to_slots(leaves[: rows.stop, : columns.stop])
-    regions = np.zeros((len(ids), N_COLUMNS), np.float32)
-    _add_blocks(slots, rows.start, columns.start, maps, regions)
-    planes = maps.along_boundaries.repeat(2, axis=2).repeat(2, axis=1)
-    planes = np.ascontiguousarray(planes[:, : rows.stop, : columns.stop])
-    start = (0, rows.start, columns.start)
-    return RegionSums(ids, regions, *find_boundaries(slots, len(ids), planes, start=start))
+class TileMaps:
+    """The maps of an image in memory."""
 
+    def __init__(self, raster: Raster, pooling: Pooling, network: Network | None = None) -> None:
+        self._raster, self._pooling, self._network = raster, pooling, network
+        self._ready: dict[Triple, Maps] = {}
 
-def _side_by_side(*steps: Callable[[], Any]) -> list[Any]:
-    return parallel_map(lambda step: step(), steps)
+    def start(self) -> None:
+        """Make the first tile's maps ahead of need."""
+        self._ready[0, 0, 0] = self._make((0, 0, 0))
+
+    def pool(self, leaves: Labels, index: Triple) -> RegionSums:
+        resampled = resampling.resample_labels(leaves, self._borders(index))
+        maps = self._ready.pop(index) if index in self._ready else self._make(index)
+        return self._pooling.pool(maps, resampled, index)
+
+    def _make(self, index: Triple) -> Maps:
+        pooling = self._pooling
+        lab = resampling.resample_colours(self._raster, pooling.projection, self._borders(index))
+        return pooling.maps(lab, self._network)
+
+    def _borders(self, index: Triple) -> PixelBorders:
+        return self._pooling.borders.of_box(self._pooling.window(index))
 
 
 @kernel
-def _add_blocks(slots: Labels, top: int, left: int, maps: Maps, regions: Array) -> None:
+def _add_blocks(
+    slots: Labels, part: tuple[int, int, int, int], maps: Maps, gain: np.float32, regions: Array
+) -> None:
     """Add to each pixel's row of ``regions`` the values and bins of its 2×2 block.
 
     `sum_pixels` would need the maps at full resolution, and a plane for each of the 88 bins.
     """
-    (height, width), (values, bins, _) = slots.shape, maps
+    (top, height, left, width), (values, bins, _) = part, maps
     for y in range(top, height, 2):
         for x in range(left, width, 2):
             bottom, right = min(y + 2, height), min(x + 2, width)
@@ -90,7 +112,7 @@ def _add_blocks(slots: Labels, top: int, left: int, maps: Maps, regions: Array) 
             # Most blocks lie in one leaf, and are added once.
             is_one_leaf = slot == slots[y, right - 1] == slots[bottom - 1, x]
             is_one_leaf &= slot == slots[bottom - 1, right - 1]
-            weight = np.float32(pixels if is_one_leaf else 1)
+            weight = gain * np.float32(pixels if is_one_leaf else 1)
             i, j = np.uintp(y // 2), np.uintp(x // 2)
             for row in range(y, y + 1 if is_one_leaf else bottom):
                 for column in range(x, x + 1 if is_one_leaf else right):

@@ -6,15 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels
+from regionkit._core.box import Box
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
-from regionkit.image.colour import to_features, unit_planes
+from regionkit.image.planes import to_planes
 from regionkit.image.raster import Raster, RasterInfo
+from regionkit.segmentation.segment.learned.projection import Projection
 
 PHOTO_LEAVES = 900
 """The scorer was trained on pictures of up to about this many leaves."""
 _LEAF_AREA = 170  # a BSDS500 photograph's 321 × 481 pixels over that count
-_LEAST_USEFUL_SCALING = 1.1  # chosen by trial
+# These three were chosen by trial.
+_LEAST_USEFUL_SCALING = 1.1
+_LEAST_SHRINKING = 1 / 8
+_CHEAP_PIXELS = 1 << 22
 _MOST_ENLARGING = 32  # bounds the memory that an extreme spacing takes
 
 
@@ -28,11 +33,27 @@ class PixelBorders(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return len(self.rows) - 1, len(self.columns) - 1
 
+    def of_box(self, box: Box) -> "PixelBorders":
+        """Return the borders of some of the resampled pixels."""
+        _, rows, columns = (slice(it.start, it.stop + 1) for it in box.slices)
+        return PixelBorders(self.rows[rows], self.columns[columns])
+
+    def covered(self) -> tuple[tuple[slice, ...], "PixelBorders"]:
+        """Return the window of the image that they cover, and the borders measured within it."""
+        window = tuple(slice(math.floor(along[0]), math.ceil(along[-1])) for along in self)
+        return window, self.moved(window[0].start, window[1].start)
+
+    def moved(self, top: int, left: int) -> "PixelBorders":
+        """Return the borders measured from another corner."""
+        return PixelBorders(self.rows - top, self.columns - left)
+
 
 def borders_for(raster: RasterInfo, n_leaves: int) -> PixelBorders:
     """Choose the resampled pixels so that a leaf covers as many as it did in training."""
     # A small image is enlarged only halfway to a photograph, or its pixels would look like tiles.
     least = min(math.sqrt(math.prod(raster.shape) / (_LEAF_AREA * PHOTO_LEAVES)), 1)
+    if n_leaves > PHOTO_LEAVES:  # enlarging finds small regions far better, but takes time
+        least = min(least, max(math.prod(raster.shape) / _CHEAP_PIXELS, _LEAST_SHRINKING))
     shrinking = max(raster.n_valid / (_LEAF_AREA * max(n_leaves, PHOTO_LEAVES)), least)
     return square_pixels(raster.shape, raster.spacing, shrinking)
 
@@ -51,40 +72,37 @@ def square_pixels(
     return PixelBorders(*borders)
 
 
-def resample_colours(
-    raster: Raster, value_range: tuple[float, float], borders: PixelBorders
-) -> Array:
-    """Return (3, h, w) CIELAB, with NaN where a resampled pixel covers no valid one."""
-    lab = np.zeros((3, *borders.shape), np.float32)
+def resample_colours(raster: Raster, projection: Projection, borders: PixelBorders) -> Array:
+    """Return (3, h, w) colours, with NaN where a resampled pixel covers no valid one."""
+    lab = np.empty((3, *borders.shape), np.float32)
 
     def fill(rows: slice) -> None:
-        edges = borders.rows[rows.start : rows.stop + 1]
-        first = math.floor(edges[0])
-        window = np.s_[:, first : math.ceil(edges[-1]), :]
-        strip = PixelBorders(edges - first, borders.columns)
-        planes = unit_planes(raster.samples, window, value_range)[:, 0]
+        window, strip = borders._replace(rows=borders.rows[rows.start : rows.stop + 1]).covered()
+        planes = to_planes(raster.samples, (slice(None), *window), projection.scaling)[:, 0]
         shares: Array | float = 1.0
         if raster.valid is not None:
-            np.copyto(planes, 0, where=~raster.valid[window])
-            shares = _average(raster.valid[window].astype(np.float32), strip)
+            np.copyto(planes, 0, where=~raster.valid[:, *window])
+            shares = _average(raster.valid[:, *window].astype(np.float32), strip)
         planes = _average(planes, strip)
         if raster.valid is not None:
             np.divide(planes, shares, out=planes, where=np.greater(shares, 0))
-        lab[: len(planes), rows] = to_features(planes, is_photo=True)
+        lab[:, rows] = projection.to_lab(planes)
         np.copyto(lab[:, rows], np.nan, where=np.equal(shares, 0))
 
     if lab.size:
-        pixels_per_row = math.prod(raster.shape) // borders.shape[0]
+        pixels_per_row = int(np.ptp(borders.rows) * np.ptp(borders.columns)) // borders.shape[0]
         parallel_map(fill, spans(borders.shape[0], pixels_per_row, span_size=1 << 18))
     return lab
 
 
 def resample_labels(labels: Labels, borders: PixelBorders) -> Labels:
     """Return the label at the centre of each resampled pixel."""
-    if _is_whole(borders, labels.shape):
-        return labels
     rows, columns = (centres(along).astype(np.intp) for along in borders)
-    return labels.take(rows, axis=0).take(columns, axis=1)
+    labels = labels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if all((np.diff(along) == 1).all() for along in (rows, columns)):
+        return labels
+    picked: Labels = labels[rows - rows[0]].take(columns - columns[0], axis=1)
+    return picked
 
 
 def centres(borders: Array) -> Array:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit._core.jit import inline, sum_kernel
-from regionkit._core.lanes import load_4, rough_log, store
+from regionkit._core.jit import inline
+from regionkit._core.lanes import load_4, load_16, positive, rough_log, store, total, weigh
 from regionkit.cluster.trees.merging import add_rows, merger
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import AREA
 from regionkit.segmentation.segment.learned.features import N_FEATURES, fill_features, mean_distance
 
+N_HIDDEN = 32
 ALLOWANCE = 24
 """See `merger`. This and the constants below were chosen by trial. Areas count typical leaves."""
 # Resampling blurs specks into their surroundings. So a region this small loses one unit of
@@ -21,17 +22,18 @@ _SPECK_AREA = 0.12
 _NEAR_BANDS = 0.1
 _NEUTRAL_AREA = 4  # evenness hastens the merges of smaller regions, and delays those of larger
 _EVENNESS_GAIN = 2
+_LARGEST_AREA = 16  # a slight evenness delays them no further from here, so a lake stays whole
 
 
 class Scorer(NamedTuple):
     """The weights, as float32."""
 
     hidden: Array
-    """(N_FEATURES, H)"""
+    """(N_FEATURES, N_HIDDEN)"""
     biases: Array
-    """(H,)"""
+    """(N_HIDDEN,)"""
     output: Array
-    """(H + 1,), of which the last is the bias."""
+    """(N_HIDDEN + 1,), of which the last is the bias."""
 
 
 class Scoring(NamedTuple):
@@ -39,12 +41,21 @@ class Scoring(NamedTuple):
 
     scorer: Scorer
     evenness: float
+    largest_area: float
+    n_unseen: int
     features: Array
-    activations: Array
 
 
-def start_scoring(scorer: Scorer, evenness: float = 0.0) -> Scoring:
-    return Scoring(scorer, evenness, np.empty(N_FEATURES, np.float32), np.empty_like(scorer.biases))
+def start_scoring(scorer: Scorer, evenness: float = 0.0, n_unseen: int = 0) -> Scoring:
+    largest_area = _LARGEST_AREA / (1 - evenness) ** 2 if evenness < 1 else math.inf
+    halves = np.array(np.hsplit(scorer.hidden, 2), order="C")  # as `weigh` takes them
+    return Scoring(
+        scorer._replace(hidden=halves),
+        evenness,
+        largest_area,
+        n_unseen,
+        np.empty(N_FEATURES, np.float32),
+    )
 
 
 @inline
@@ -57,7 +68,7 @@ def log_odds(regions: Array, boundaries: Array, a: Any, b: Any, edge: Any, scori
     speck = _SPECK_AREA * per_areas[0] * (1 + 1 / (1 + apart / _NEAR_BANDS))
     score = _score(small, large, boundaries[edge], scoring) - speck
     if scoring.evenness:
-        area = math.sqrt(small[AREA] * large[AREA])
+        area = min(math.sqrt(small[AREA] * large[AREA]), scoring.largest_area)
         score += scoring.evenness * _EVENNESS_GAIN * math.log(area / _NEUTRAL_AREA)
     return score
 
@@ -70,27 +81,21 @@ def join_pair(regions: Array, boundaries: Array, kept: Any, absorbed: Any, edge:
     regions[kept, columns.PERIMETER_PROBABILITY] -= 2 * boundaries[edge, columns.PROBABILITY]
 
 
-@sum_kernel
-def _score(small: Array, large: Array, boundary: Array, scoring: Scoring) -> np.float32:
+@inline
+def _score(small: Array, large: Array, boundary: Array, scoring: Scoring) -> Any:
     """Return output · ReLU(log₂(features) @ hidden + biases). ``features`` keeps the logarithms."""
-    scorer, _, features, activations = scoring
-    fill_features(small, large, boundary, features)
+    scorer, _, _, n_unseen, features = scoring
+    fill_features(small, large, boundary, n_unseen, features)
+    first, second = load_16(scorer.biases, 0), load_16(scorer.biases, 16)
     for at in range(0, N_FEATURES, 4):
-        store(features, at, rough_log(load_4(features, at)))
-    for unit in range(len(activations)):
-        activations[unit] = scorer.biases[unit]
-    for first in range(0, N_FEATURES, 8):  # eight at once, to store each sum less often
-        f0, f1, f2, f3, f4, f5, f6, f7 = features[first : first + 8]
-        rows = scorer.hidden[first : first + 8]
-        for unit in range(len(activations)):
-            value = activations[unit] + f0 * rows[0, unit] + f1 * rows[1, unit]
-            value += f2 * rows[2, unit] + f3 * rows[3, unit] + f4 * rows[4, unit]
-            activations[unit] = value + f5 * rows[5, unit] + f6 * rows[6, unit] + f7 * rows[7, unit]
-    total = scorer.output[len(activations)]
-    for unit in range(len(activations)):
-        activation = activations[unit]
-        total += scorer.output[unit] * (activation if activation > 0 else np.float32(0))
-    return np.float32(total)
+        logarithms = rough_log(load_4(features, at))
+        store(features, at, logarithms)
+        first = first + weigh(logarithms, scorer.hidden, 16 * at)
+        second = second + weigh(logarithms, scorer.hidden, 16 * (N_FEATURES + at))
+    outputs = positive(first) * load_16(scorer.output, 0) + positive(second) * load_16(
+        scorer.output, 16
+    )
+    return total(outputs) + scorer.output[N_HIDDEN]
 
 
 merge_by_log_odds = merger(log_odds, join=join_pair, allowance=ALLOWANCE)
