@@ -1,4 +1,4 @@
-"""``regionkit felzenszwalb`` on a Zarr image that is too large for memory."""
+"""``regionkit felzenszwalb`` or ``segment`` on a Zarr image that is too large for memory."""
 
 import itertools
 import math
@@ -37,10 +37,14 @@ class Run(NamedTuple):
 @click.option("--gigapixels", default=1.0, show_default=True, help="The larger of two sizes.")
 @click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
 @click.option("--workers/--no-workers", default=True, help="Compare one worker process with two.")
-def main(data, gigapixels, kind, workers):
+@click.option("--region-size", type=float, help="Run segment with this, and not felzenszwalb.")
+def main(data, gigapixels, kind, workers, region_size):
     """Time the whole command, reading and writing included, at a tenth of a size and at it."""
     inputs = Inputs(data)
-    in_memory = _time_in_memory(Scene(kind, IN_MEMORY_SIDE, inputs))
+    job = (
+        ("segment", "region_size", region_size) if region_size else ("felzenszwalb", "scale", SCALE)
+    )
+    in_memory = _time_in_memory(job, Scene(kind, IN_MEMORY_SIDE, inputs))
     print(f"In memory, {kind}: {in_memory:.0f} ns a pixel.\n")
     print("| Gigapixels | Seconds | CPU seconds | ns a pixel | Against memory | Peak, GB |")
     print("|--:|--:|--:|--:|--:|--:|")
@@ -49,7 +53,7 @@ def main(data, gigapixels, kind, workers):
         for path, size in ((smaller, gigapixels / 10), (larger, gigapixels)):
             side = math.isqrt(round(size * 1e9))
             _store(Scene(kind, side, inputs), path)
-            run = _run_command(path)
+            run = _run_command(job, path)
             per_pixel = 1e9 * run.seconds / side**2
             print(
                 f"| {size:g} | {run.seconds:.1f} | {run.cpu_seconds:.1f} | {per_pixel:.0f} "
@@ -57,16 +61,18 @@ def main(data, gigapixels, kind, workers):
                 flush=True,
             )
         if workers:
-            one, two = (_time_on_cluster(smaller, larger, count) for count in (1, 2))
+            one, two = (_time_on_cluster(job, smaller, larger, count) for count in (1, 2))
             print(
                 f"\n{gigapixels:g} gigapixels take {one:.1f} s on one worker process, and "
                 f"{two:.1f} s on two: {one / two:.2f}×."
             )
 
 
-def _time_in_memory(scene):
-    image = scene.window(slice(None), slice(None))
-    seconds = timeit.repeat(lambda: rk.felzenszwalb(image, scale=SCALE), number=1, repeat=3)
+def _time_in_memory(job, scene):
+    (method, option, value), image = job, scene.window(slice(None), slice(None))
+    seconds = timeit.repeat(
+        lambda: getattr(rk, method)(image, **{option: value}), number=1, repeat=3
+    )
     return 1e9 * min(seconds) / image[..., 0].size
 
 
@@ -79,11 +85,19 @@ def _store(scene, path):
         array[rows, columns] = scene.window(rows, columns)
 
 
-def _run_command(path, *options):
+def _run_command(job, path, *options):
     """Run the command in a process of its own, and sample its resident memory."""
     program = Path(sys.executable).with_name("regionkit")
-    output = path.with_suffix(".labels.zarr")
-    arguments = [program, "felzenszwalb", path, f"--scale={SCALE}", "-o", output, *options]
+    (method, option, value), output = job, path.with_suffix(".labels.zarr")
+    arguments = [
+        program,
+        method,
+        path,
+        f"--{option.replace('_', '-')}={value}",
+        "-o",
+        output,
+        *options,
+    ]
     with tempfile.TemporaryFile("w+") as messages:
         before, start, peak = os.times(), time.perf_counter(), 0
         process = psutil.Popen(arguments, stderr=messages, stdin=subprocess.DEVNULL)
@@ -97,11 +111,12 @@ def _run_command(path, *options):
     return Run(seconds, sum(after[2:4]) - sum(before[2:4]), peak)
 
 
-def _time_on_cluster(first, second, n_workers):
+def _time_on_cluster(job, first, second, n_workers):
     """Time the second of two images, as a cluster in use has its modules loaded."""
     with LocalCluster(n_workers=n_workers, threads_per_worker=1, dashboard_address=None) as cluster:
         runs = [
-            _run_command(path, "--scheduler", cluster.scheduler_address) for path in (first, second)
+            _run_command(job, path, "--scheduler", cluster.scheduler_address)
+            for path in (first, second)
         ]
     return runs[-1].seconds
 

@@ -14,12 +14,13 @@ import numpy as np
 import regionkit as rk
 from benchmarks.inputs import Inputs
 
-CHUNK_SIDE = 256
+CHUNK_SIDE = 512  # also that of the tiles in which `segment` merges small regions
 ROUND_NUMBER = 32
 METHODS = {
     "`superpixels`, 9,600 regions": lambda image: rk.superpixels(image, 9600),
     "`superpixels`, 400 regions": lambda image: rk.superpixels(image, 400),
     "`segment`, regions of 2,000 pixels": lambda image: rk.segment(image, region_size=2000),
+    "`segment`, regions of 125 pixels": lambda image: rk.segment(image, region_size=125),
 }
 
 
@@ -35,7 +36,7 @@ def boundary_shares(labels):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds bsds500/")
-    photo = Inputs(parser.parse_args().data).large
+    photo = Inputs(parser.parse_args().data).mosaic(7, 5)
     lazy = da.from_array(photo, (CHUNK_SIDE, CHUNK_SIDE, 3))
     print("| Method | Chunk borders | Other multiples of 32 | All other lines | Equal to memory |")
     print("|---|--:|--:|--:|--:|")

@@ -35,7 +35,6 @@ def jobs(inputs):
             "`paint`",
             ours=partial(rk.paint, cells, ids / 2),
             peer=partial(util.map_array, cells, ids.astype(cells.dtype), ids / 2),
-            target=1,
         )
         yield against(
             "`relate`",

@@ -31,9 +31,9 @@ def jobs(inputs):
             functools.partial(rk.segment, inputs.large[..., [0, 1, 2] * 2 + [0, 1]]),
         ),
         (
-            "`segment`, 100,000 regions",
+            "`segment`, `region_size=125`",
             "12.5 MP",
-            functools.partial(rk.segment, scene, n_regions=100_000),
+            functools.partial(rk.segment, scene, region_size=125),
         ),
     ]:
         yield Job(name, size, call, lambda ours, _: connected(ours))

@@ -7,6 +7,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.box import Box
 from regionkit._core.ids import to_slots
+from regionkit._core.threads import parallel_map
 from regionkit.image.planes import to_planes
 from regionkit.image.raster import Raster
 from regionkit.image.scaling import Scaling
@@ -18,6 +19,10 @@ _OWN_PIXELS = 0
 _ON_SIDES = slice(1, 7)  # pixels on the tile's first and last side along z, y and x
 _WINDOW_PIXELS = 7  # with the line before the tile, as are the sums that follow
 _FIRST_SUM = 8
+
+# Squares are made piece by piece, each far larger than its table of sums.
+_PIXELS_AT_ONCE = 1 << 18
+_PIXELS_A_ROW = 16
 
 MEAN_LIMITS = -1, 2
 """Scaled values are clipped to these, so that a cloud or a fill value is just far, not farther."""
@@ -65,8 +70,14 @@ def sum_leaves(source: LeafSource, tile: Box, squared: Scaling | None = None) ->
     inside, in_raster = slots[part.within(seen)], part.within(source.raster_window)
     sums = [sum_pixels(inside, len(ids), samples[in_raster])]
     if squared:
-        planes = to_planes(samples, in_raster, squared).clip(*MEAN_LIMITS)
-        sums.append(sum_pixels(inside, len(ids), np.moveaxis(planes**2, 0, -1))[:, 1:])
+
+        def sum_squares(piece: Box) -> Array:
+            planes = to_planes(samples, piece.within(source.raster_window), squared)
+            np.square(planes.clip(*MEAN_LIMITS, out=planes), out=planes)
+            return sum_pixels(slots[piece.within(seen)], len(ids), np.moveaxis(planes, 0, -1))
+
+        pieces = part.tiles(max(_PIXELS_AT_ONCE, _PIXELS_A_ROW * len(ids)))
+        sums.append(np.sum(parallel_map(sum_squares, pieces), axis=0)[:, 1:])
     counts = np.zeros((len(ids), _WINDOW_PIXELS))
     counts[:, _OWN_PIXELS] = (
         sums[0][:, 0] if own == part else slot_sizes(slots[own.within(seen)], len(ids))
