@@ -16,6 +16,7 @@ from PIL import ImageDraw, ImageFont, ImageOps
 from playwright.sync_api import sync_playwright
 
 import regionkit as rk
+from benchmarks.fields import farmland
 from docs.samples import draw_cells, write_plate
 from tests.shapes.parts import draw_part
 
@@ -74,6 +75,17 @@ def draw_methods():
         for name, method in METHODS.items()
     ]
     sheet(rows, "methods.jpg")
+
+
+def draw_scenes():
+    bands = farmland(3, 384, 150)[0][..., ::-1]  # near infrared shows as red
+    tree = rk.hierarchy(bands, region_size=1000)
+    cells = {
+        "region_size=1000": tree.cut(region_size=1000),
+        "cut(region_size=4000)": tree.cut(region_size=4000),
+        "region_size=1000, evenness=1": rk.segment(bands, region_size=1000, evenness=1),
+    }
+    sheet([[(name, rk.overlay(bands, labels)) for name, labels in cells.items()]], "scenes.jpg")
 
 
 def draw_clustering(photo):
@@ -147,6 +159,7 @@ if __name__ == "__main__":
     draw_clustering(rk.read(PHOTO))
     draw_shapes()
     draw_methods()
+    draw_scenes()
     with tempfile.TemporaryDirectory() as scratch:
         draw_growth(Path(scratch))
         draw_exports(Path(scratch))

@@ -85,10 +85,11 @@ class LearnedCost(Cost):
         return make_tables(leaves, pooled, self.pooling.projection, self._leaf_area)
 
     def engine(self) -> tuple[MergeEngine, Any]:
-        model, n_unseen = load_model(), self.pooling.projection.n_unseen
-        is_small = self.setting.n_leaves > PHOTO_LEAVES and self._leaf_area < SMALL_LEAF_AREA
-        scorer = model.small_scorer if is_small else model.scorer
-        return merge_by_log_odds, start_scoring(scorer, self.setting.evenness, n_unseen)
+        scorer, evenness = load_model().scorer, self.setting.evenness
+        if self.setting.n_leaves > PHOTO_LEAVES and self._leaf_area < SMALL_LEAF_AREA:
+            # This one has learnt from regions of a few leaves, and needs less help to keep them.
+            scorer, evenness = load_model().small_scorer, evenness * min(evenness, 1)
+        return merge_by_log_odds, start_scoring(scorer, evenness, self.pooling.projection.n_unseen)
 
     def levels(self, costs: Array, totals: Array) -> Array:
         scaling = self.setting.scaling
