@@ -154,11 +154,11 @@ def test_averaging_bands_is_said(call):
     with gathered_notices() as lines:
         call(PICTURE)
         call(np.dstack([PICTURE] * 3))
-        assert not lines
+        assert not any("averages" in line for line in lines)
         call(np.dstack([PICTURE] * 2))
-    assert len(lines) == 1
-    assert "the 2 channels" in lines[0]
-    assert "--channel" in lines[0]
+    (line,) = (line for line in lines if "averages" in line)
+    assert "the 2 channels" in line
+    assert "--channel" in line
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage.measure import find_contours
 
 import regionkit as rk
+from regionkit.shapes.curves.in_image import shapes_in
 
 
 def as_sets(curves):
@@ -143,3 +144,37 @@ def test_a_palette_may_hold_labels(palette, count, tmp_path):
     picture.putpalette(palette)
     picture.save(tmp_path / "a.png")
     assert len(rk.outlines(picture)) == len(rk.outlines(rk.read(tmp_path / "a.png"))) == count
+
+
+@pytest.mark.parametrize("radius", [4, 35])
+def test_a_small_object_in_noise_has_one_outline(radius):
+    y, x = np.indices((1000, 1000)) + 0.5
+    disc = np.clip(radius + 0.5 - np.hypot(y - 480, x - 530), 0, 1)
+    (curve,) = rk.outlines(np.random.default_rng(0).normal(100 + 100 * disc, 2))
+    assert np.hypot(*(curve - (530, 480)).T).mean() == pytest.approx(radius, abs=0.05)
+
+
+def test_mere_noise_has_no_outlines_but_a_slope_has_one():
+    rng = np.random.default_rng(0)
+    assert rk.outlines(rng.normal(size=(200, 200))) == []
+    assert rk.outlines(rng.poisson(0.3, (200, 200)), labels=False) == []
+    (curve,) = rk.outlines(np.indices((50, 101))[1] / 7)
+    assert curve[:, 0].min() == pytest.approx(50.5)
+
+
+@pytest.mark.parametrize(("ground", "part"), [(230, 30), (30, 230), (0, 230)])
+@pytest.mark.parametrize("margin", [0, 12])
+def test_a_shaded_plate_keeps_its_straight_sides_and_its_hole(ground, part, margin):
+    y, x = (np.indices((1200, 1600)) + 0.5) / 4
+    plate = (abs(y - 150) < 110.5) & (abs(x - 200) < 165.3) & (np.hypot(y - 150, x - 200) > 30)
+    plate = ndimage.gaussian_filter(plate.reshape(300, 4, 400, 4).mean(axis=(1, 3)), 0.7)
+    y, x = np.indices(plate.shape) + 0.5
+    light = 1 - 0.25 * (np.hypot(y - 150, x - 200) / 250) ** 2
+    image = (ground + (part - ground) * plate) * light * (x > margin)
+    image += np.random.default_rng(0).normal(0, 0.5, image.shape) * (image > 0)
+    outer, hole = shapes_in(rk.Image(image, "YX"), level=None, labels=None, min_area=16)
+    sides = abs(outer.points - (200, 150))[abs(outer.points[:, 0] - 200) < 160, 1]
+    assert sides.mean() == pytest.approx(110.5, abs=0.03)
+    assert np.ptp(sides) < 0.06
+    assert hole.is_hole
+    assert rk.fit(hole.points, rk.Circle).model.radius == pytest.approx(30, abs=0.02)

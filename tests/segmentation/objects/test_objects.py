@@ -8,8 +8,8 @@ from skimage import data as samples
 from skimage.filters import threshold_otsu
 
 import regionkit as rk
+from regionkit.regions.background.statistics import otsu
 from regionkit.segmentation.objects.distance import distance_to_outside
-from regionkit.segmentation.objects.levels import otsu
 
 Y, X = np.indices((120, 160))
 shapes = array_shapes(min_dims=3, max_dims=3, max_side=8)
@@ -158,7 +158,15 @@ def test_the_command_counts_real_objects(data, run, name, options, fewest, most)
 
 
 @pytest.mark.parametrize(
-    "option", [{"threshold": np.nan}, {"min_size": -1}, {"dark": "yes"}, {"sigma": -1}]
+    "option",
+    [
+        {"threshold": np.nan},
+        {"min_size": -1},
+        {"dark": "yes"},
+        {"sigma": -1},
+        {"diameter": 0},
+        {"color": "red"},
+    ],
 )
 def test_bad_options_are_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):

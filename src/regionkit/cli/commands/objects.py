@@ -20,7 +20,14 @@ def _object_bytes(extent: Extent, arguments: Arguments) -> int:
         "--dark/--bright",
         help="Whether objects are darker than the background.  [default: automatic]",
     ),
+    Keyword("--color", help="Part RGB along its most separating direction, or by the bands' mean."),
     Keyword("--split-touching", is_flag=True, help="Split touching objects."),
+    Keyword(
+        "--diameter",
+        type=float,
+        metavar="PIXELS",
+        help="Roughly how wide an object is.  [default: measured]",
+    ),
     Keyword(
         "--fill-holes/--keep-holes",
         help="Fill all holes, or none.  [default: those that do not show the background]",

@@ -1,6 +1,5 @@
 """``objects`` of a Dask array: levels from the whole image, and shapes from windows with a halo."""
 
-import functools
 from typing import cast
 
 import dask.array as da
@@ -13,63 +12,67 @@ from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.tree import gather
 from regionkit.distributed.engine.windows import Tile
 from regionkit.image.raster import Raster
-from regionkit.image.smoothing import axis_sigmas, halo
+from regionkit.image.smoothing import axis_sigmas
+from regionkit.regions.background.lattice import Samples, join_samples, sample_pairs, sample_patches
 from regionkit.regions.components.method import components, label_classes
 from regionkit.regions.editing.remove_small import remove_small
-from regionkit.segmentation.objects.finding import ObjectOptions, find_by_levels, find_by_threshold
-from regionkit.segmentation.objects.grey import apply_prefilter, despeckled_grey
-from regionkit.segmentation.objects.levels import NO_PREFILTER, Levels, Prefilter, estimate_levels
-from regionkit.segmentation.objects.samples import GreySamples, join_samples, take_samples
+from regionkit.segmentation.objects.filtering import Prefilter, blur_reach
+from regionkit.segmentation.objects.finding import find_by_plan, find_by_threshold
+from regionkit.segmentation.objects.plan import ObjectOptions, ObjectPlan, plan_objects
 
 # How far a chunk sees, in pixels of the finest axis, by the number of dimensions.
 REACH = {2: 128, 3: 32}
 _LEAST_REACH = 8  # pixels, along a coarse axis too
+_DIAMETERS_IN_REACH = 2
 
 
 def run(raster: LazyRaster, options: ObjectOptions) -> da.Array:
     """Find the objects in each chunk's window. With no threshold, read the image at once first."""
-    prefilter, levels = NO_PREFILTER._replace(sigma=options.sigma or 0.0), None
-    if options.threshold is None:
-        sample = functools.partial(_sample, raster)
-        prefilter, levels = estimate_levels(raster, sample, options.dark, options.sigma)
-    reach = np.ceil(axis_sigmas(REACH[raster.ndim], raster.spacing, raster.ndim))
+    plan = _plan(raster, options) if options.threshold is None else None
+    across = max(REACH[raster.ndim], _DIAMETERS_IN_REACH * (options.diameter or 0))
+    reach = np.ceil(axis_sigmas(across, raster.spacing, raster.ndim))
     reach = reach.astype(int).clip(min=_LEAST_REACH)
-    is_ranged = levels is not None or prefilter.sigma > 0
-    tiles = raster.tiles((reach + _blur_halo(raster, prefilter)).tolist(), ranged=is_ranged)
+    margin = plan.prefilter.reach(raster) if plan else blur_reach(raster, options.sigma or 0)
+    is_ranged = plan is None and bool(options.sigma or options.split_touching)
+    tiles = raster.tiles((reach + margin).tolist(), ranged=is_ranged)
     # An object that a window cuts off has at least as many pixels in it as the window reaches.
     is_local = options.min_size <= reach[-raster.ndim :].min()
     in_windows = options if is_local else options._replace(min_size=0)
-    found, inside = map_chunks(_find, tiles, prefilter, levels, in_windows).split(2)
+    found, inside = map_chunks(_find, tiles, plan, in_windows).split(2)
     labels = stitch(map_chunks(_confirm, found, overlapping(inside)), agree=False)
     if is_local:
         return labels
     return cast(da.Array, components(remove_small(labels, options.min_size)))
 
 
-def _blur_halo(raster: LazyRaster, prefilter: Prefilter) -> Array:
-    """Return the blur's reach, with a pixel for a sample's neighbours and one for a hot pixel's."""
-    return np.add(halo(axis_sigmas(prefilter.sigma, raster.spacing, raster.ndim)), 2)
+def _plan(raster: LazyRaster, options: ObjectOptions) -> ObjectPlan:
+    shape = raster.bands.shape[:3]
+
+    def sample_filtered(prefilter: Prefilter) -> Samples:
+        tiles = raster.tiles((prefilter.reach(raster) + 1).tolist())  # a sample has a neighbour
+        return join_samples(gather(map_chunks(_sample_filtered, tiles, prefilter)), shape)
+
+    patches = join_samples(gather(map_chunks(_sample_patches, raster.tiles((0, 1, 1)))), shape)
+    return plan_objects(raster, patches, sample_filtered, options)
 
 
-def _sample(raster: LazyRaster, prefilter: Prefilter) -> GreySamples:
-    tiles = raster.tiles(_blur_halo(raster, prefilter).tolist(), ranged=True)
-    return join_samples(gather(map_chunks(_sample_chunk, tiles, prefilter)))
+def _sample_patches(tile: Tile[Raster]) -> Samples:
+    return sample_patches(tile.data.samples, tile.data.valid, tile.window, tile.box)
 
 
-def _sample_chunk(tile: Tile[Raster], prefilter: Prefilter) -> GreySamples:
-    filtered = apply_prefilter(despeckled_grey(tile.data), tile.data, prefilter)
-    return take_samples(filtered, tile.data.valid, tile.window, tile.box)
+def _sample_filtered(tile: Tile[Raster], prefilter: Prefilter) -> Samples:
+    grey = prefilter.apply(tile.data, tile.window)
+    return sample_pairs(grey.values, grey.valid, tile.window, tile.box)
 
 
 def _find(
-    tile: Tile[Raster], prefilter: Prefilter, levels: Levels | None, options: ObjectOptions
+    tile: Tile[Raster], plan: ObjectPlan | None, options: ObjectOptions
 ) -> tuple[Tile[Array], Mask]:
     raster, window = tile.data, tile.box.overlapping
-    if levels is None:
+    if plan is None:
         labels = find_by_threshold(raster, options)
     else:
-        filtered = apply_prefilter(despeckled_grey(raster), raster, prefilter)
-        labels = find_by_levels(filtered, raster, tile.window, levels, options)
+        labels = find_by_plan(plan.prefilter.apply(raster, tile.window), raster, plan, options)
     shared = Tile(labels[window.within(tile.window)].copy(), tile.box, window)
     return shared, labels[tile.core] > 0
 

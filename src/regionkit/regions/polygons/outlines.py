@@ -1,6 +1,5 @@
 """Closed sub-pixel curves at one level of an image: marching squares, by way of the ring tracer."""
 
-import dataclasses
 import itertools
 import math
 
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.checks import check_choice, check_connectivity, check_number
 from regionkit._core.jit import inline, kernel
-from regionkit._core.sampling import sample_lattice
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.arguments import as_raster, notice_averaging
 from regionkit.image.foreign import native
@@ -18,6 +16,9 @@ from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.labels import as_labels
 from regionkit.image.masks import silhouette
 from regionkit.image.raster import Raster
+from regionkit.regions.background.appearance import weighted_sum
+from regionkit.regions.background.edge_level import above_edge_level
+from regionkit.regions.background.lattice import extremes_of
 from regionkit.regions.polygons.corners import (
     JOINING_TURNS,
     PARTING_TURNS,
@@ -29,8 +30,8 @@ from regionkit.regions.polygons.result import offsets_of
 from regionkit.regions.polygons.rings import Rings, trace_rings
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_FIRST_LOOK = 256  # pixels, which are enough to tell most pictures from masks
 _ALL_VALID = frozen(np.empty((0, 0), np.bool_))
-_MOST_LEVEL_ROUNDS = 20
 
 
 def outlines(
@@ -53,8 +54,9 @@ def outlines(
         RGB counts as its luma, and other bands as their mean. Labels give the curves of each
         region in turn.
     level : float, optional
-        In the image's own units. The default is halfway between the typical dark and the typical
-        bright value, which is where a blurred edge truly lies.
+        In the image's own units. The default is halfway between the background and the objects,
+        which is where a blurred edge truly lies. It follows uneven lighting, and for RGB the mix of
+        the bands that shows the objects best. Mere noise then has no outlines.
     labels : bool, optional
         Whether each value is a region. By default it is so for flat patches of a palette's colours,
         or of integers of any type whose ids count from 1 or ascend in raster order.
@@ -87,14 +89,16 @@ def outlines(
     drawn = silhouette(image)
     raster = as_raster(drawn or image, mask=mask, channel_axis=channel_axis)
     _check_2d(raster.shape)
-    raster = _as_grey(raster)
-    valid, values = _ALL_VALID if raster.valid is None else raster.valid[0], raster.bands[0, ..., 0]
-    if level is None and labels is None:
-        guessed = _guess_labels(drawn or image, values, valid)
-        if guessed is not None:
-            return _trace_regions(guessed, turns)
-    level = _middle_level(raster) if level is None else check_number("level", level)
-    return _trace(raster.samples[0, :, :, 0], valid, level, turns)
+    notice_averaging("outlines averages", raster)
+    valid = _ALL_VALID if raster.valid is None else raster.valid[0]
+    if level is not None:
+        return _trace(_grey(raster), valid, check_number("level", level), turns)
+    guessed = _guess_labels(drawn or image, raster, valid) if labels is None else None
+    if guessed is not None:
+        return _trace_regions(guessed, turns)
+    if (level := _level_of_mask(raster)) is not None:
+        return _trace(_grey(raster), valid, level, turns)
+    return _trace(frozen(above_edge_level(raster, _grey_weights(raster))[0]), valid, 0.0, turns)
 
 
 def _check_2d(shape: tuple[int, ...]) -> None:
@@ -105,8 +109,9 @@ def _check_2d(shape: tuple[int, ...]) -> None:
         )
 
 
-def _guess_labels(image: ImageLike, values: Array, valid: Mask) -> Array | None:
+def _guess_labels(image: ImageLike, raster: Raster, valid: Mask) -> Array | None:
     """Return an image's grey values or palette indices, if they look like labels."""
+    values = raster.bands[0, ..., 0] if raster.n_channels == 1 else None
     has_classes = False
     if isinstance(image, Image):
         if image.is_lossy:
@@ -116,7 +121,7 @@ def _guess_labels(image: ImageLike, values: Array, valid: Mask) -> Array | None:
             colours = np.asarray(image.bands)
             has_classes = bool((colours != colours[..., :1]).any())
             values = np.asarray(image.indices) if has_classes else colours[..., 0]
-    if values.dtype.kind not in "iu":
+    if values is None or values.dtype.kind not in "iu":
         return None
     ids = values * valid if valid.size else values
     return ids if looks_like_labels(ids, any_ids=has_classes) else None
@@ -150,40 +155,30 @@ def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Point
     return [points[start:stop] for start, stop in itertools.pairwise(offsets.tolist())]
 
 
-def _as_grey(raster: Raster) -> Raster:
-    if raster.n_channels == 1:
-        return raster
-    notice_averaging("outlines averages", raster)
-    weights = _LUMA if raster.is_photo else np.full(raster.n_channels, 1 / raster.n_channels, "f4")
-    samples = raster.samples
+def _grey_weights(raster: Raster) -> Array:
+    is_rgb = raster.is_photo and raster.n_channels == len(_LUMA)
+    return _LUMA if is_rgb else np.full(raster.n_channels, 1 / raster.n_channels, np.float32)
+
+
+def _grey(raster: Raster) -> Array:
     with np.errstate(invalid="ignore", over="ignore"):  # missing pixels may hold anything
-        grey = weights[0] * samples[..., :1]
-        for band in range(1, raster.n_channels):
-            grey += weights[band] * samples[..., band, None]
-    return dataclasses.replace(raster, bands=grey, is_photo=True, nodata=None)
+        return frozen(weighted_sum(np.moveaxis(raster.samples[0], -1, 0), _grey_weights(raster)))
 
 
-def _middle_level(raster: Raster) -> float:
-    """Find the level that is halfway between the medians of the values on its two sides."""
-    if raster.bands.dtype == np.bool_:
+def _level_of_mask(raster: Raster) -> float | None:
+    """Return the level between the values of an image that has no more than two."""
+    if raster.dtype == np.bool_:
         return 0.5
-    low, high = raster.value_range
-    if low == high:  # a mask that is full or empty
-        return max(low / 2, 0.0)
-    lattice = sample_lattice(raster.bands.shape[:3])
-    sample = raster.samples[lattice]
-    if raster.valid is not None:
-        sample = sample[raster.valid[lattice]]
-    # With the range's ends among them, neither side is ever empty.
-    ordered = np.sort(np.r_[low, sample.astype(np.float64).clip(low, high).ravel(), high])
-    level = low / 2 + high / 2
-    for _ in range(_MOST_LEVEL_ROUNDS):
-        n_dark = min(int(ordered.searchsorted(level, "right")), len(ordered) - 1)
-        dark, bright = ordered[n_dark // 2], ordered[(n_dark + len(ordered)) // 2]
-        level, before = float(dark / 2 + bright / 2), level
-        if level == before:
-            break
-    return level
+    if raster.n_channels > 1:
+        return None
+    values = raster.samples.ravel() if raster.valid is None else raster.samples[raster.valid]
+    if len(np.unique(values[:: values.size // _FIRST_LOOK + 1])) > 2:
+        return None
+    low, high = extremes_of(values, None)
+    if low >= high:  # it is full or empty
+        return max(high / 2, 0.0)
+    is_mask = np.count_nonzero(values == low) + np.count_nonzero(values == high) == values.size
+    return low / 2 + high / 2 if is_mask else None
 
 
 @kernel

@@ -2,18 +2,18 @@
 
 The threshold is Otsu's, from "A threshold selection method from gray-level histograms" (1979).
 
-1. Blur the image as its noise demands, and negate it if the objects are dark.
-2. Fit a quadratic surface to the background, and subtract it.
-3. Threshold at Otsu's level, and faint but prominent peaks at half their height.
-4. Fill holes, and label the connected components.
-5. If asked, split touching objects by a watershed of the distance transform.
+1. Make the image grey, take out its speckles, and blur it as its noise demands.
+2. Estimate the background, the polarity and the threshold, as ``regions.background`` does.
+3. Cut at the threshold, and faint or glaring peaks near half their own height.
+4. Fill the holes that do not show the background.
+5. If asked, split touching objects at their necks and seams. Then drop the debris.
 
 Read in this order:
 
 - ``method``: the public function.
-- ``levels``: estimates the blur, the background and the threshold from ``samples`` of the image.
-- ``grey``: step 1.
-- ``finding``: steps 2 to 5.
-- ``peaks``: the prominent peaks of steps 3 and 5.
+- ``plan``: step 2, and all else that is decided for the whole image.
+- ``filtering``: step 1, with ``speckles``.
+- ``finding``: steps 3 to 5 in a window, by ``foreground``, ``holes`` and ``splitting``.
+- ``peaks``: the peaks and saddles of steps 3 and 5.
 - ``distance``: the distance transform.
 """

@@ -1,149 +1,124 @@
 """Find the objects in an image, or in a window of one."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask
-from regionkit._core.box import Box
 from regionkit._core.ids import look_up, renumber
-from regionkit.image.planes import plane_units
+from regionkit.image.planes import plane_units, to_planes
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
 from regionkit.regions.sums import slot_sizes
-from regionkit.segmentation.objects.distance import distance_to_outside
-from regionkit.segmentation.objects.grey import blurred, mean_band
-from regionkit.segmentation.objects.levels import Levels, background_in
-from regionkit.segmentation.objects.peaks import find_peak_regions
-from regionkit.segmentation.watershed.method import watershed
+from regionkit.segmentation.objects.filtering import Grey, blurred
+from regionkit.segmentation.objects.foreground import cut_peaks, least_peaks
+from regionkit.segmentation.objects.holes import Holes
+from regionkit.segmentation.objects.plan import ObjectOptions, ObjectPlan
+from regionkit.segmentation.objects.splitting import UsualSize, split_touching
 
-# All chosen by trial. A peak is texture, and no object, unless it rises above its saddle by:
-_PEAK_PROMINENCE = 0.3  # this share of its own height,
-_LEAST_PROMINENCE = 1 / 3  # and this share of the faintest object's.
-_FAINT_SIZE = 0.25  # of a typical object's size; a smaller faint one is debris
-_NECK_SHARE = 0.06  # objects are split where the distance to the outside dips by this share,
-_NECK_PIXELS = 0.8  # and by this many pixels
-_DISTANCE_BLUR = 0.7  # pixels, to even out the steps of the outline
-_LEAST_RADIUS = 1.2  # pixels
-
-
-class ObjectOptions(NamedTuple):
-    """The checked options of ``objects``."""
-
-    threshold: float | None
-    dark: bool | None
-    split_touching: bool
-    fill_holes: bool | None
-    min_size: int
-    sigma: float | None
+# All chosen by trial. Heights are shares of the threshold.
+_SEAM_BLUR = 1.0  # pixels; the least blur, lest noise pass for a seam
+_HOLE_FLOOR = 0.5  # a hole that sinks lower shows the background
+_LEAST_HEIGHT = 0.1  # so that a filled hole is no abyss to the splitting
+_DEBRIS_HEIGHTS = (0.8, 1.5)  # from the first of these heights to the second,
+_DEBRIS_SIZES = (0.4, 0.0)  # the share of the usual size that an object needs falls so
+_PIT_FLOOR = 0.75  # one that sinks lower may lie between objects
+_FARTHEST = 2.0**60  # beyond all planes, and within float32
+_TINY = 2.0**-40  # for an image with neither noise nor a threshold
 
 
-def find_by_levels(
-    filtered: Array, raster: Raster, window: Box, levels: Levels, options: ObjectOptions
-) -> Labels:
-    """Label the objects that stand out from the background of the prefiltered values."""
-    heights = background_in(levels, window)
-    np.subtract(filtered, heights, out=heights)
-    if raster.valid is not None:
-        heights *= raster.valid
-    foreground = _threshold_peaks(heights, raster, levels)
-    if options.fill_holes is None:  # texture leaves gaps too, but only a hole shows the background
-        ground = levels.threshold / 2 if np.isfinite(levels.threshold) else levels.least_rise
-        foreground = _fill_holes(foreground, heights < ground, raster)
-    return _label_objects(foreground, raster, options)
+def find_by_plan(grey: Grey, raster: Raster, plan: ObjectPlan, options: ObjectOptions) -> Labels:
+    """Label the objects that stand out from the background of a filtered window."""
+    levels, usual = plan.levels, _usual_size(raster, plan.width, options.diameter)
+    heights = levels.heights(grey.values, levels.background.over(grey.window))
+    if grey.valid is not None:
+        heights *= grey.valid
+    has_class = np.isfinite(levels.threshold)
+    level = levels.threshold if has_class else float(least_peaks(levels).knots.min())
+    foreground = cut_peaks(heights, grey.window, levels, usual.pixels)
+    if not foreground.any():
+        return np.zeros(foreground.shape, np.int32)
+    holes = Holes(foreground, grey.valid, raster.ndim)
+    if options.fill_holes is None:
+        foreground = holes.filled_above(heights, _HOLE_FLOOR * level)
+    elif options.fill_holes:
+        foreground = holes.filled()
+    if options.split_touching:
+        smooth = blurred(
+            heights, raster, _SEAM_BLUR * (plan.prefilter.sigma < _SEAM_BLUR), grey.valid
+        )
+        smooth = np.maximum(smooth, np.float32(_LEAST_HEIGHT * level or _TINY))
+        solid = holes.bores_filled() | holes.filled_above(heights, _PIT_FLOOR * level)
+        labels, count = split_touching(foreground, solid, smooth, raster, usual)
+    else:
+        labels, count = label_classes(foreground, 0, None, 3)
+    least_sizes = np.full(count + 1, float(options.min_size))
+    if has_class:  # what is both faint and small is debris
+        tops = np.zeros(count + 1, np.float32)
+        np.maximum.at(tops, labels[foreground], heights[foreground])
+        shares = np.interp(tops, np.multiply(_DEBRIS_HEIGHTS, level), _DEBRIS_SIZES)
+        least_sizes = np.maximum(least_sizes, shares * usual.pixels)
+    return _without_small(labels, count, least_sizes)
 
 
 def find_by_threshold(raster: Raster, options: ObjectOptions) -> Labels:
     """Label the objects beyond the caller's threshold."""
     assert options.threshold is not None
-    values, threshold = raster.samples[..., 0], options.threshold
     if options.sigma:
-        units = plane_units(raster.value_range)
-        values = blurred(mean_band(raster), raster, options.sigma, raster.valid)
-        threshold = (threshold - units.offset) * units.gain
-    elif raster.n_channels > 1:
-        values = raster.samples.mean(axis=-1)
-    foreground = values < threshold if options.dark else values > threshold
-    return _label_objects(
-        foreground if raster.valid is None else foreground & raster.valid, raster, options
-    )
-
-
-def _threshold_peaks(heights: Array, raster: Raster, levels: Levels) -> Mask:
-    """Cut around each peak at the threshold, or at half its own height if that is lower."""
-    regions = find_peak_regions(
-        heights,
-        heights > levels.least_rise / 2,
-        _LEAST_PROMINENCE * levels.least_rise,
-        _PEAK_PROMINENCE,
-    )
-    tops = regions.heights[regions.peaks]
-    is_in = (regions.heights > np.minimum(tops / 2, levels.threshold)) & (tops > levels.least_rise)
-    if np.isfinite(levels.threshold):
-        sizes = np.bincount(regions.peaks[is_in], minlength=len(tops))
-        ball = (levels.width * raster.spacing[2]) ** raster.ndim / math.prod(raster.spacing)
-        is_in &= (tops > levels.threshold) | (sizes >= _FAINT_SIZE * ball)[regions.peaks]
-    foreground = np.zeros(heights.shape, np.bool_)
-    foreground.reshape(-1)[regions.pixels[is_in]] = True
-    # The foot of a faint peak may rise above its cut again, away from the peak.
-    pieces, count = label_classes(foreground, 0, None, 3)
-    is_kept = np.zeros(count + 1, np.bool_)
-    is_sure = is_in & ((regions.heights > levels.threshold) | (regions.heights == tops))
-    is_kept[pieces.reshape(-1)[regions.pixels[is_sure]]] = True
-    return foreground if is_kept[1:].all() else look_up(is_kept, pieces)
-
-
-def _label_objects(foreground: Mask, raster: Raster, options: ObjectOptions) -> Labels:
+        foreground = _beyond_threshold(raster, options, options.sigma) > 0
+    else:
+        values = raster.samples.mean(axis=-1) if raster.n_channels > 1 else raster.samples[..., 0]
+        foreground = values < options.threshold if options.dark else values > options.threshold
+    if raster.valid is not None:
+        foreground &= raster.valid
     if options.fill_holes:
-        foreground = _fill_holes(foreground, None, raster)
-    labels, count = label_classes(foreground, 0, None, 3)
-    if options.split_touching and count:
-        labels, count = _split_touching(labels, count, raster)
-    sizes = slot_sizes(labels, count + 1)
-    is_kept = sizes >= max(options.min_size, 1)
-    is_kept[0] = False
-    labels = look_up((np.arange(count + 1) * is_kept).astype(labels.dtype), labels)
-    renumber(labels, count)
+        foreground = Holes(foreground, raster.valid, raster.ndim).filled()
+    if options.split_touching and foreground.any():
+        solid = Holes(foreground, raster.valid, raster.ndim).bores_filled()
+        heights = _heights_without_background(solid, raster, options)
+        usual = _usual_size(raster, None, options.diameter)
+        labels, count = split_touching(foreground, solid, heights, raster, usual)
+    else:
+        labels, count = label_classes(foreground, 0, None, 3)
+    return _without_small(labels, count, options.min_size)
+
+
+def _beyond_threshold(raster: Raster, options: ObjectOptions, sigma: float) -> Array:
+    """Return how far the blurred mean of the bands lies on the objects' side of the threshold."""
+    assert options.threshold is not None
+    units = plane_units(raster.value_range)
+    with np.errstate(invalid="ignore"):  # missing pixels may hold anything
+        grey = to_planes(raster.samples, units=units).mean(axis=0)
+    level = min(max((options.threshold - units.offset) * units.gain, -_FARTHEST), _FARTHEST)
+    beyond: Array = blurred(grey, raster, sigma, raster.valid) - level
+    return -beyond if options.dark else beyond
+
+
+def _heights_without_background(solid: Mask, raster: Raster, options: ObjectOptions) -> Array:
+    """Return heights in which to seek seams, as if the threshold lay halfway up each clump."""
+    heights = np.ones(solid.shape, np.float32)
+    if raster.dtype != np.bool_:
+        beyond = _beyond_threshold(raster, options, max(options.sigma or 0, _SEAM_BLUR))
+        beyond, clumps = beyond[solid].clip(min=0), label_classes(solid, 0, None, 3)[0][solid]
+        means = np.bincount(clumps, beyond) / np.bincount(clumps).clip(min=1)
+        heights[solid] += beyond / np.where(means > 0, means, 1)[clumps]
+    return heights
+
+
+def _usual_size(raster: Raster, width: float | None, diameter: float | None) -> UsualSize:
+    """Return the size of a disc or ball of the given diameter, or else of the measured width."""
+    spacing, ndim = raster.spacing[-raster.ndim :], raster.ndim
+    if diameter is not None:
+        across = diameter * min(spacing)
+    else:  # the mean chord is so much shorter than the diameter
+        across = (width or 0) * spacing[-1] / (math.pi / 4 if ndim == 2 else 2 / 3)
+    ball = math.pi / (2 * ndim) * across**ndim
+    return UsualSize(ball / math.prod(spacing), diameter is not None)
+
+
+def _without_small(labels: Labels, count: int, least_sizes: Array | int) -> Labels:
+    is_kept = slot_sizes(labels, count + 1) >= least_sizes
+    if not is_kept[1:].all():
+        labels = look_up((np.arange(count + 1) * is_kept).astype(labels.dtype), labels)
+        renumber(labels, count)
     return labels
-
-
-def _fill_holes(foreground: Mask, is_background: Mask | None, raster: Raster) -> Mask:
-    """Fill the gaps that reach neither the border, nor a missing pixel, nor the background."""
-    gaps, count = label_classes(foreground, 1, None, 1)
-    is_hole = np.ones(count + 1, np.bool_)
-    for axis in range(3 - raster.ndim, 3):
-        is_hole[gaps.take([0, -1], axis)] = False
-    for is_open in (is_background, None if raster.valid is None else ~raster.valid):
-        if is_open is not None and is_hole[1:].any():
-            is_hole[gaps[is_open]] = False
-    return foreground | look_up(is_hole, gaps) if is_hole[1:].any() else foreground
-
-
-def _split_touching(clumps: Labels, count: int, raster: Raster) -> tuple[Labels, int]:
-    """Split touching objects by a watershed from the peaks of the distance to the outside."""
-    inside = clumps > 0
-    spacing = tuple(np.array(raster.spacing) / min(raster.spacing[-raster.ndim :]))
-    distances = blurred(distance_to_outside(inside, spacing), raster, _DISTANCE_BLUR, None)
-    regions = find_peak_regions(distances, inside, _NECK_PIXELS, _NECK_SHARE)
-    peaks = regions.pixels[regions.peaks == np.arange(len(regions.peaks))]
-    # Pixels that hang on by a corner are peaks too, but no objects.
-    peaks = peaks[distances.reshape(-1)[peaks] > _LEAST_RADIUS]
-    is_split = np.bincount(clumps.reshape(-1)[peaks], minlength=count + 1) > 1
-    if not is_split.any():
-        return clumps, count
-    markers, to_split = np.zeros_like(clumps), look_up(is_split, clumps)
-    peaks = peaks[to_split.reshape(-1)[peaks]]
-    markers.reshape(-1)[peaks] = count + 1 + np.arange(len(peaks))
-    part = _occupied_lines(to_split)
-    parts = watershed(
-        -distances[part], markers[part], weights="relief", mask=to_split[part], spacing=spacing
-    )
-    clumps[part] = np.where(parts > 0, parts, clumps[part])
-    return label_classes(clumps, 0, None, 3)  # what no marker has reached may lie in pieces
-
-
-def _occupied_lines(inside: Mask) -> tuple[Array, ...]:
-    """Index the slices, rows and columns that are not empty, and one empty one in each gap."""
-    occupied = (inside.any(axis=others) for others in ((1, 2), (0, 2), (0, 1)))
-    return np.ix_(*(lines | np.roll(lines, 1) for lines in occupied))

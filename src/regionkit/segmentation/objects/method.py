@@ -1,7 +1,7 @@
 """Bright or dark objects on a background."""
 
-import functools
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Labels
 from regionkit._core.box import Box
 from regionkit._core.checks import check_choice, check_count, check_number
+from regionkit._core.notices import notice
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_any_raster, notice_averaging
 from regionkit.image.gate import takes_images
@@ -16,10 +17,10 @@ from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.masks import silhouette
 from regionkit.image.raster import Raster
 from regionkit.image.smoothing import check_sigma
-from regionkit.segmentation.objects.finding import ObjectOptions, find_by_levels, find_by_threshold
-from regionkit.segmentation.objects.grey import apply_prefilter, despeckled_grey
-from regionkit.segmentation.objects.levels import Prefilter, estimate_levels
-from regionkit.segmentation.objects.samples import GreySamples, take_samples
+from regionkit.regions.background.lattice import Samples, sample_pairs, sample_patches
+from regionkit.segmentation.objects.filtering import Grey, Prefilter
+from regionkit.segmentation.objects.finding import find_by_plan, find_by_threshold
+from regionkit.segmentation.objects.plan import ObjectOptions, plan_objects
 
 
 @takes_images
@@ -28,7 +29,9 @@ def objects(
     *,
     threshold: float | None = None,
     dark: bool | None = None,
+    color: Literal["auto", "mean"] = "auto",
     split_touching: bool = False,
+    diameter: float | None = None,
     fill_holes: bool | None = None,
     min_size: int = 4,
     sigma: float | None = None,
@@ -39,19 +42,26 @@ def objects(
     """Label the bright or dark objects on a background.
 
     With no threshold, the noise is blurred away, uneven lighting is taken out, and objects are cut
-    at Otsu's level. A fainter one that stands clear of the noise is cut at half its own height.
+    at Otsu's level. A fainter one that stands clear of the noise is cut near half its own height.
+    Flecks, dead pixels and blank margins decide nothing. The polarity and the level are logged.
 
     Parameters
     ----------
     image : array_like or Image
-        2-D or 3-D. Several bands are averaged.
+        2-D or 3-D. Several bands are averaged, unless they are colours.
     threshold : float, optional
         In the image's own units. Objects are then just the pixels above it, or below it if dark.
     dark : bool, optional
         Whether objects are darker than the background. By default they are if there is no
-        threshold, and most of the image and of its rim is bright. True in a mask is never dark.
+        threshold, and most of what stands out is dark. True in a mask is never dark.
+    color : {"auto", "mean"}
+        How RGB becomes grey: along the direction that best parts the colours into two classes, or
+        as the mean of the bands. A threshold always applies to the mean.
     split_touching : bool
-        Split touching objects where they narrow.
+        Split touching objects where they narrow, and along dim seams.
+    diameter : float, optional
+        Roughly how wide an object is, in pixels of the finest axis. Far smaller parts are then
+        seldom split off, and larger ones readily. By default it is measured.
     fill_holes : bool, optional
         Fill all holes, or none. By default, and with no threshold, the holes that do not show the
         background are filled.
@@ -84,12 +94,17 @@ def objects(
     options = ObjectOptions(
         None if threshold is None else check_number("threshold", threshold),
         check_choice("dark", dark, (None, True, False)),
+        check_choice("color", color, ("auto", "mean")),
         check_choice("split_touching", split_touching, (True, False)),
+        None if diameter is None else check_number("diameter", diameter, above=0),
         check_choice("fill_holes", fill_holes, (None, True, False)),
         check_count("min_size", min_size, least=0),
         None if sigma is None else check_sigma(sigma),
     )
     notice_averaging("objects averages", raster)
+    if options.threshold is not None:
+        polarity, side = ("dark", "below") if dark else ("bright", "above")
+        notice(f"objects are {polarity}: the pixels {side} {options.threshold:g}", routine=True)
     return run(raster, options)
 
 
@@ -98,10 +113,12 @@ def run(raster: Raster, options: ObjectOptions) -> Labels:
     if options.threshold is not None:
         return find_by_threshold(raster, options).reshape(raster.shape)
     box = Box.of(raster.bands.shape[:3])
-    filtered = functools.cache(functools.partial(apply_prefilter, despeckled_grey(raster), raster))
+    filtered: list[Grey] = []
 
-    def sample(prefilter: Prefilter) -> GreySamples:
-        return take_samples(filtered(prefilter), raster.valid, box, box)
+    def sample_filtered(prefilter: Prefilter) -> Samples:
+        filtered.append(grey := prefilter.apply(raster, box))
+        return sample_pairs(grey.values, grey.valid, box, box)
 
-    prefilter, levels = estimate_levels(raster, sample, options.dark, options.sigma)
-    return find_by_levels(filtered(prefilter), raster, box, levels, options).reshape(raster.shape)
+    patches = sample_patches(raster.samples, raster.valid, box, box)
+    plan = plan_objects(raster, patches, sample_filtered, options)
+    return find_by_plan(filtered.pop(), raster, plan, options).reshape(raster.shape)

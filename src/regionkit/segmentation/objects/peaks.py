@@ -1,4 +1,4 @@
-"""Prominent peaks: those from which one must descend far enough to reach a higher one."""
+"""The peaks of a relief, the pixels that climb to each, and the saddles between them."""
 
 from typing import NamedTuple
 
@@ -7,19 +7,21 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.jit import kernel
 from regionkit._core.neighbours import strides_of
-from regionkit._core.sort import EdgeKeys, edge_key, edge_of, sort_by_weight
+from regionkit._core.sort import EdgeKeys, edge_key, sort_by_weight
 from regionkit._core.union_find import Parents, find
 from regionkit.segmentation.watershed.kruskal import flatten
 
 
-class PeakRegions(NamedTuple):
-    """Pixels, each with the prominent peak that it belongs to."""
+class Hills(NamedTuple):
+    """Pixels, each with the peak that it belongs to."""
 
     pixels: Array
     """Flat indices, ascending."""
     heights: Array
     peaks: Parents
     """Rows of ``pixels``."""
+    saddles: Array
+    """(S, 2) rows of the neighbours that climb to different peaks, from high to low."""
 
 
 class _AscentGraph(NamedTuple):
@@ -32,31 +34,30 @@ class _AscentGraph(NamedTuple):
     parent: Parents
 
 
-def find_peak_regions(
-    relief: Array, inside: Mask, least_drop: float, least_share: float
-) -> PeakRegions:
-    """Group the inside pixels of a positive float32 relief by the peak that they climb to.
-
-    A peak joins a higher one if the saddle between them lies less than ``least_drop``
-    below it, or less than ``least_share`` of its height.
-    """
+def find_hills(inside: Mask, heights: Array) -> Hills:
+    """Group the inside pixels by the peak that they climb to, given their positive heights."""
     padded = np.pad(inside, [(int(size > 1),) * 2 for size in inside.shape])
     pixels, places = np.flatnonzero(inside), np.flatnonzero(padded)
     rows = np.zeros(padded.size, np.uint32)
     rows[places] = np.arange(1, len(places) + 1)
     strides = strides_of(padded.shape)[np.greater(inside.shape, 1)]
-    graph = _AscentGraph(
-        rows, places, strides, relief.reshape(-1)[pixels], np.empty(len(pixels), np.uint32)
-    )
+    graph = _AscentGraph(rows, places, strides, heights, np.empty(len(pixels), np.uint32))
     _climb(graph)
     flatten(graph.parent)
     keys = np.empty(len(strides) * len(pixels) + 1, np.uint64)
     ends = np.empty((len(keys), 2), np.uint32)
     keys = keys[: _list_saddles(graph, keys, ends)]
     keys, _ = sort_by_weight(keys, np.empty_like(keys))
-    _join_lesser_peaks(graph, keys, ends, least_drop, least_share)
-    flatten(graph.parent)
-    return PeakRegions(pixels, graph.heights, graph.parent)
+    return Hills(pixels, heights, graph.parent, ends.take(keys.astype(np.uint32), axis=0))
+
+
+def join_slight_peaks(hills: Hills, least_drop: float, least_share: float) -> None:
+    """Join each peak to a higher one, unless it is prominent.
+
+    It is so if their saddle lies ``least_drop`` below it, and ``least_share`` of its height.
+    """
+    _join_slight_peaks(hills, least_drop, least_share)
+    flatten(hills.peaks)
 
 
 @kernel
@@ -90,17 +91,14 @@ def _list_saddles(graph: _AscentGraph, keys: EdgeKeys, ends: Array) -> int:
 
 
 @kernel
-def _join_lesser_peaks(
-    graph: _AscentGraph, keys: EdgeKeys, ends: Array, least_drop: float, least_share: float
-) -> None:
-    """Take the saddles from high to low, and hang each slight peak under its higher neighbour."""
-    heights, parent = graph.heights, graph.parent
-    for key in keys:
-        first, second = ends[edge_of(key), 0], ends[edge_of(key), 1]
+def _join_slight_peaks(hills: Hills, least_drop: float, least_share: float) -> None:
+    heights = hills.heights
+    for saddle in range(len(hills.saddles)):
+        first, second = hills.saddles[saddle, 0], hills.saddles[saddle, 1]
         level = min(heights[first], heights[second])
-        first, second = find(parent, first), find(parent, second)
+        first, second = find(hills.peaks, first), find(hills.peaks, second)
         higher, lower = min(first, second), max(first, second)
         if heights[lower] > heights[higher]:
             higher, lower = lower, higher
         if heights[lower] - level < max(least_drop, least_share * heights[lower]):
-            parent[lower] = higher
+            hills.peaks[lower] = higher

@@ -1,0 +1,98 @@
+"""The level halfway between the background and the objects, where a blurred edge truly lies."""
+
+import math
+
+import numpy as np
+
+from regionkit._core.arrays import Array, Mask
+from regionkit._core.box import Box
+from regionkit.image.raster import Raster
+from regionkit.regions.background.appearance import judge_appearance
+from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
+from regionkit.regions.background.levels import CERTAIN, Levels, estimate_levels
+from regionkit.regions.background.noise import CENTRE, Noise, trimmed_mean
+from regionkit.regions.background.statistics import deviation, median
+from regionkit.regions.background.surface import Cells, Surface
+
+_LEVEL_ROUNDS = 3
+# The rest were chosen by trial.
+_TOP_RANGE = (0.6, 1.4)  # of the usual height: what lighting may do to the top of an object
+_FEWEST_FOR_NOISE = 1024  # pixels; fewer may look like noise and yet be a picture
+_FEWEST_TOPS = 50  # samples, to fit a trend to
+_SHADING_ROUNDS = 3
+_SHADING_GAIN = 0.8  # a trend is believed if it leaves less than this share of the deviation
+
+
+def above_edge_level(raster: Raster, weights: Array) -> Array:
+    """Return by how much each (z, y, x) pixel is brighter than the level at its place.
+
+    The level follows uneven lighting of both the background and the objects. Blank margins count
+    as background. ``weights`` make the bands grey, unless those of a colour image can be bettered.
+    """
+    box = Box.of(raster.bands.shape[:3])
+    cells = Cells(box.shape)
+    raw = sample_patches(raster.samples, raster.valid, box, box)
+    appearance, patches = judge_appearance(raw, raster, weights, by_colour=True)
+    grey, valid = appearance.grey(raster, box)
+    noise, extremes = appearance.noise, extremes_of(grey, valid)
+    centres = patches.values[CENTRE]
+    smooth = centres if noise.is_slight else trimmed_mean(patches.values)
+    samples = patches._replace(values=smooth, extremes=extremes)
+    levels = estimate_levels(samples, box.shape, noise, len(patches.values), None)
+    if np.isfinite(levels.threshold):
+        level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
+    else:
+        level = _level_without_class(levels, noise, extremes, cells)
+    above: Array = grey - (level.over(box) if np.ptp(level.knots) else level.knots.flat[0])
+    if appearance.margin is not None and valid is not None:
+        above[~valid] = np.abs(level.knots - levels.background.knots).mean() * -_sign(levels)
+    return above
+
+
+def _sign(levels: Levels) -> int:
+    return -1 if levels.is_dark else 1
+
+
+def _halfway(levels: Levels, tops: Array | float) -> Surface:
+    return levels.background._replace(knots=levels.background.knots + _sign(levels) * tops / 2)
+
+
+def _tops(samples: Samples, centres: Array, levels: Levels, cells: Cells) -> Surface:
+    """Return the objects' height at each place: their median, with the trend of their lighting."""
+    background = levels.background.at(cells.lattice)
+    smooth = levels.heights(samples.values, background.copy()) * samples.valid
+    heights, is_in = levels.heights(centres, background), smooth > levels.threshold
+    for _ in range(_LEVEL_ROUNDS):
+        top = median(heights[is_in])
+        is_in = smooth > min(top / 2, levels.threshold)
+    least, most = np.multiply(_TOP_RANGE, top).tolist()
+    shaded = _shading(heights, (heights > least) & (heights < most) & is_in, top, cells)
+    return shaded._replace(knots=shaded.knots.clip(least, most))
+
+
+def _shading(heights: Array, is_top: Mask, top: float, cells: Cells) -> Surface:
+    """Fit a quadratic to the tops of the objects, or stay flat if it would explain little."""
+    surface, residuals, chosen = cells.flat(top), heights - top, is_top
+    if np.count_nonzero(is_top) < _FEWEST_TOPS:
+        return surface
+    spread = flat_spread = deviation(np.abs(residuals[is_top]))
+    for _ in range(_SHADING_ROUNDS if spread else 0):
+        surface = cells.add_trend(surface, residuals, chosen)
+        residuals = heights - surface.at(cells.lattice)
+        spread = deviation(np.abs(residuals[is_top]))
+        chosen = is_top & (np.abs(residuals) <= 3 * spread)  # less the slopes of the edges
+    return surface if spread < _SHADING_GAIN * flat_spread else cells.flat(top)
+
+
+def _level_without_class(
+    levels: Levels, noise: Noise, extremes: tuple[float, float], cells: Cells
+) -> Surface:
+    """Return a level for what the samples missed, or for a slope, or else one above the noise."""
+    (low, high), (least, most) = extremes, extremes_of(levels.background.at(cells.lattice), None)
+    of_pixel = 0 if noise.is_slight else noise.deviation + noise.step / 2  # counts have a long tail
+    certain = CERTAIN * max(median(levels.noise.knots), of_pixel)
+    if (top := least - low if levels.is_dark else high - most) > certain:
+        return _halfway(levels, top)
+    is_small = math.prod(map(len, cells.lattice)) < _FEWEST_FOR_NOISE
+    is_picture = noise.is_slight or is_small or most - least > certain
+    return cells.flat((low + high) / 2 if is_picture else high)
