@@ -77,6 +77,12 @@ def test_hot_pixels_leave_real_nuclei_alone(data):
     assert_finds(rk.objects(painted(cells, is_hot, 65535)), clean)
 
 
+def test_a_fleck_as_bright_as_the_objects_uncovers_no_haze():
+    few, haze = discs([(50, 50), (140, 200), (230, 90)], 6), ndimage.gaussian_filter(noise(60), 8)
+    image = counts(15 + 200 * few + haze.clip(min=0) ** 2 / 4 + noise(0.5, seed=1), np.uint8)
+    assert_finds(rk.objects(painted(image, disc(140, 60, 15), 255)), few, 1)
+
+
 EMPTY = {
     "JPEG": as_jpeg(100 + noise(5)),
     "faint noise as JPEG": as_jpeg(100 + noise(2), 50),

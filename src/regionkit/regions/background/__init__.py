@@ -12,9 +12,10 @@ same for any chunks. No few samples decide any step, however extreme they are.
 Read in this order:
 
 - ``lattice``: the samples.
-- ``appearance``: step 1, with ``margins`` and ``colour_axis``.
-- ``ground``: step 2, with the ``surface`` that it fits.
-- ``levels``: step 3, and the result.
+- ``appearance``: step 1, with ``margins``, ``colour_axis`` and ``noise``.
+- ``levels``: steps 2 to 4 in turn, and their result.
+- ``ground``: step 2, with its ``zones`` and the ``surface`` that it fits.
+- ``polarity``: step 3.
 - ``threshold``: step 4.
 - ``edge_level``: the level that ``outlines`` traces.
 - ``statistics``: medians and Otsu's method.

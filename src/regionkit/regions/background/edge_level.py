@@ -9,8 +9,8 @@ from regionkit._core.box import Box
 from regionkit.image.raster import Raster
 from regionkit.regions.background.appearance import judge_appearance
 from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
-from regionkit.regions.background.levels import CERTAIN, Levels, estimate_levels
-from regionkit.regions.background.noise import CENTRE, Noise, trimmed_mean
+from regionkit.regions.background.levels import Levels, estimate_levels
+from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, trimmed_mean
 from regionkit.regions.background.statistics import deviation, median
 from regionkit.regions.background.surface import Cells, Surface
 

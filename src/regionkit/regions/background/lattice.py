@@ -29,6 +29,19 @@ class Samples(NamedTuple):
     """The least and the greatest of all pixels, for what is too small for the lattice to meet."""
 
 
+class GreyLattice(NamedTuple):
+    """The (Z, Y, X) samples of a whole image."""
+
+    values: Array
+    valid: Mask
+    rim: Mask
+    image_shape: tuple[int, ...]
+    least_noise: float
+    """What the samples' noise is known to be at least."""
+    pixel_noise: float
+    """The deviation before any blur."""
+
+
 @functools.lru_cache(maxsize=8)
 def lattice_of(shape: tuple[int, ...]) -> tuple[Array, ...]:
     """Return the sampled positions along each axis. The first and the last pixel are among them."""

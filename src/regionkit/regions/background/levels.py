@@ -6,16 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
-from regionkit.regions.background.ground import GreyLattice, Ground, find_ground, fit_class
-from regionkit.regions.background.lattice import Samples, extremes_of, rim_of
+from regionkit.regions.background.ground import Ground, find_ground, fit_class
+from regionkit.regions.background.lattice import GreyLattice, Samples, rim_of
 from regionkit.regions.background.noise import Noise
+from regionkit.regions.background.polarity import looks_dark
 from regionkit.regions.background.statistics import effective_count, median, quantiles
 from regionkit.regions.background.surface import Cells, Surface
-from regionkit.regions.background.threshold import CLEAR, choose_threshold
+from regionkit.regions.background.threshold import choose_threshold
 from regionkit.regions.components.method import label_classes
-
-CERTAIN = 8.0
-"""Deviations of the noise, beyond which a peak is no accident."""
 
 _FLOAT_ROUNDING = 1e-5  # of float32 sums, relative to the values
 _ROUNDING_NOISE = 0.3  # of the step between values
@@ -24,11 +22,6 @@ _SURE_SHARE = 0.7  # of the noise that a blur should leave, at least so much is 
 _RIPPLE_TAIL = 0.0005  # of the samples
 _RIPPLE_BALANCE = 3  # noise reaches at most so many times as far to one side as to the other
 _RIPPLE_DEVIATIONS = 2.5
-_RIM_SHARE = 0.05  # a piece that covers so much of the rim has half its vote
-_TYPICAL = 0.75  # the quantile of a side's clear samples that tells how far it reaches
-_LEAST_HEIGHT = 0.4  # pieces vote by their height from this share of the lesser reach,
-_MOST_HEIGHT = 2.0  # up to this
-_DARK_EXTREME = 1.5  # times the bright one, for objects to be dark when no sample stands out
 _WEB_PIECES = 10  # for each of its own
 _OTHER_GROUND = 0.1  # of the samples; so many that stand out may be the background instead
 
@@ -58,29 +51,30 @@ def estimate_levels(
     dark: bool | None,
 ) -> Levels:
     """Estimate the levels from (Z, Y, X) grey samples, each the mean of about so many pixels."""
-    values, valid, cells = samples.values, samples.valid, Cells(image_shape)
+    values, valid = samples.values, samples.valid
     if not valid.any():
-        return Levels(bool(dark), cells.flat(0), cells.flat(0), np.inf)
+        nothing = Cells(image_shape).flat(0)
+        return Levels(bool(dark), nothing, nothing, np.inf)
     least_noise = _FLOAT_ROUNDING * abs(median(values[valid]))
     if not noise.is_slight:
         of_pixel = max(noise.deviation, _ROUNDING_NOISE * noise.step)
         least_noise = max(least_noise, _SURE_SHARE * of_pixel / math.sqrt(n_averaged))
-    lattice = GreyLattice(values, valid, rim_of(valid), cells, least_noise, noise.deviation)
+    lattice = GreyLattice(values, valid, rim_of(valid), image_shape, least_noise, noise.deviation)
     ground = _with_ripple(find_ground(lattice, noise.is_slight), valid, noise.ripple)
-    is_dark = _is_dark(ground, lattice, samples.extremes) if dark is None else dark
+    is_dark = looks_dark(ground, lattice, samples.extremes) if dark is None else dark
 
     def threshold_above(ground: Ground, is_dark: bool) -> float:
-        heights = _heights(ground, is_dark)
+        heights = ground.heights(is_dark)
         return choose_threshold(heights, valid, median(ground.noise.knots), noise.deviation)
 
     threshold = threshold_above(ground, is_dark)
     # What stands out may itself be the background: the web between packed objects, or by the
     # caller's word.
-    if dark is None and _is_web(beyond := _heights(ground, is_dark) > threshold, valid):
+    if dark is None and _is_web(beyond := ground.heights(is_dark) > threshold, valid):
         ground, is_dark = fit_class(lattice, ground, beyond), not is_dark
         threshold = threshold_above(ground, is_dark)
     elif dark is not None and np.isinf(threshold):
-        beyond = _heights(ground, not dark) > threshold_above(ground, not dark)
+        beyond = ground.heights(not dark) > threshold_above(ground, not dark)
         if np.mean(beyond[valid]) > _OTHER_GROUND:
             ground = fit_class(lattice, ground, beyond)
             threshold = threshold_above(ground, dark)
@@ -105,37 +99,3 @@ def _with_ripple(ground: Ground, valid: Mask, ripple: float) -> Ground:
         return ground
     knots = ground.noise.knots.clip(max(-low, high) / _RIPPLE_DEVIATIONS)
     return ground._replace(noise=ground.noise._replace(knots=knots))
-
-
-def _heights(ground: Ground, is_dark: bool) -> Array:
-    return -ground.residuals if is_dark else ground.residuals
-
-
-def _is_dark(ground: Ground, lattice: GreyLattice, extremes: tuple[float, float]) -> bool:
-    """Let the pieces that stand clear of the background vote. With none, the extremes decide."""
-    noise, sides = median(ground.noise.knots), (ground.residuals, -ground.residuals)
-    if np.abs(ground.residuals).max() <= CERTAIN * noise:
-        low, high = extremes_of(lattice.values, lattice.valid)
-        if (depth := low - extremes[0]) > CLEAR * noise:
-            return depth > _DARK_EXTREME * (extremes[1] - high)
-    # The side that reaches less far sets the scale, so that no extreme blemish counts for more.
-    clear = [heights[heights > CLEAR * noise] for heights in sides]
-    if not all(map(len, clear)):
-        return len(clear[1]) > 0
-    scale = min(quantiles(heights, _TYPICAL)[0] for heights in clear)
-    least, most = max(CLEAR * noise, _LEAST_HEIGHT * scale), _MOST_HEIGHT * scale
-    bright, dark = (_votes(heights, least, most, lattice.rim) for heights in sides)
-    return dark > bright
-
-
-def _votes(heights: Array, least: float, most: float, rim: Mask) -> float:
-    """Sum the pieces above a height, each by its top and by the root of its area.
-
-    So many objects outvote one large blemish. A piece along the rim, as a margin is, counts less.
-    """
-    is_clear = heights > least
-    labels, count = label_classes(is_clear, 0, None, 1)
-    rows, tops = labels[is_clear] - 1, np.zeros(count, np.float32)
-    np.maximum.at(tops, rows, heights[is_clear].clip(max=most) - least)
-    on_rim = np.bincount(labels[rim], minlength=count + 1)[1:] / np.count_nonzero(rim)
-    return float(np.sum(tops * np.sqrt(np.bincount(rows)) / (1 + (on_rim / _RIM_SHARE) ** 2)))

@@ -12,6 +12,10 @@ FEWEST_PATCHES = 30
 """Fewer tell nothing of the noise."""
 CENTRE = 4
 """Of a patch's nine pixels."""
+CLEAR = 4.0
+"""Deviations of the noise, beyond which a sample is unlikely to be background."""
+CERTAIN = 8.0
+"""Deviations of the noise, beyond which a peak is no accident."""
 SPECKLE_HEIGHT = 6
 """Deviations of the noise, by which a hot or dead pixel differs from its neighbours."""
 

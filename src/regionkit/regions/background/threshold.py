@@ -5,26 +5,28 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
+from regionkit._core.ids import look_up
 from regionkit._core.neighbours import edge_ends
+from regionkit.regions.background.noise import CLEAR
 from regionkit.regions.background.statistics import effective_count, explained, otsu, quantiles
 from regionkit.regions.components.method import label_classes
 
-CLEAR = 4.0
-"""Deviations of the noise, beyond which a sample is unlikely to be background."""
-
-# The rest were chosen by trial.
+# All chosen by trial.
 _CROWD = 0.01  # where this share of the samples is clear,
 _CLEAR_IN_CROWD = 2.0  # a threshold of so many deviations is believed
 _MOST_HEIGHT = 2.5  # times the threshold; saturated samples count as no higher,
 _FEWEST_FLAT = 4  # and it takes so many equal ones to show saturation
-_FEET_AREA = 4  # times the area of their tops is allowed for the feet of blemishes,
+_SMALL_PIECE = 4  # samples; blemishes that are smaller on average
+_FEET_AREA = 4  # may have feet of so many times their area,
 _MOST_FEET = 0.01  # up to this share of the samples
 
 _BLEMISH_HEIGHT = 1.5  # a blemish raises the threshold by this factor or more,
 _GLARING_HEIGHT = 25  # and by this it is as suspect as if it were saturated
 _SPECK_HEIGHT = 2.5  # deviations of a pixel's noise, which the specks on a clipped ground reach
 _FLAT_TOP = 0.99  # of the greatest height, which a tenth of a saturated class exceeds
+_SATURATED_TOP = 0.95  # and which each of its pieces does, on whatever background
 _FEW_PIECES = 2.5
+_CROWD_PIECES = 40
 _MINORITY = 0.25  # of the hidden pieces, in number or in area
 _GLARING_PIECES = 2  # for each hidden piece
 
@@ -39,6 +41,7 @@ class _HiddenClass(NamedTuple):
 
 
 _UNDER_GLARE = _HiddenClass(0.02, 0.6)
+_UNDER_FEW_IN_CROWD = _HiddenClass(2.0, 0.6)
 _UNDER_FEW = _HiddenClass(0.1, 0.78)
 _UNDER_MINORITY = _HiddenClass(0.1, 0.85)
 
@@ -57,18 +60,22 @@ def choose_threshold(heights: Array, valid: Mask, noise: float, pixel_noise: flo
     if np.isinf(threshold):
         return threshold
     is_high = (heights > threshold) & valid
-    rest = valid & ~_grown(_grown(is_high))
+    pieces, count = label_classes(is_high, 0, None, 3)
     usual, greatest = quantiles(heights[is_high], 0.9, 1)
-    is_saturated = usual > _FLAT_TOP * greatest
-    least = 0 if is_saturated else _SPECK_HEIGHT * pixel_noise
-    # The lattice may meet a small blemish's foot but not its top, so try without the feet too.
-    feet = min(_FEET_AREA * np.count_nonzero(is_high) / np.count_nonzero(valid), _MOST_FEET)
-    for top in quantiles(heights[rest], 1, 1 - feet) if rest.any() else ():
-        lower = _otsu_above_noise(heights[rest].clip(max=top), noise)
-        is_far_lower = least < lower < threshold / _BLEMISH_HEIGHT
-        are_glaring = is_saturated or threshold > _GLARING_HEIGHT * lower
-        if is_far_lower and _hide_objects(is_high, are_glaring, heights, rest, lower):
-            return choose_threshold(heights.clip(max=top), rest, noise, pixel_noise)
+    if is_saturated := usual > _FLAT_TOP * greatest:  # then other high pieces are no suspects
+        is_top = is_high & (heights > _SATURATED_TOP * greatest)
+        is_high = look_up(np.bincount(pieces[is_top], minlength=count + 1) > 0, pieces)
+    if (rest := valid & ~_grown(_grown(is_high))).any():
+        # The lattice may meet the foot of a small blemish without its top.
+        n_high = int(is_high.sum())
+        feet = min(_FEET_AREA * n_high / valid.size, _MOST_FEET) * (n_high < _SMALL_PIECE * count)
+        for top in dict.fromkeys(quantiles(heights[rest], 1, 1 - feet)):
+            lower = _otsu_above_noise(heights[rest].clip(max=top), noise)
+            is_clear = is_saturated or lower > _SPECK_HEIGHT * pixel_noise
+            are_glaring = is_saturated or threshold > _GLARING_HEIGHT * lower
+            is_far_lower = is_clear and threshold > _BLEMISH_HEIGHT * lower
+            if is_far_lower and _hide_objects(is_high, are_glaring, heights, rest, lower):
+                return choose_threshold(heights.clip(max=top), rest, noise, pixel_noise)
     return _down_to_valley(heights[valid], threshold)
 
 
@@ -95,6 +102,8 @@ def _hide_objects(
     n_high, n_hidden = effective_count(high), effective_count(hidden)
     if are_glaring and n_high <= max(_FEW_PIECES, _GLARING_PIECES * n_hidden):
         wanted = _UNDER_GLARE
+    elif n_high <= _FEW_PIECES and n_hidden >= _CROWD_PIECES:
+        wanted = _UNDER_FEW_IN_CROWD
     elif n_high <= _FEW_PIECES:
         wanted = _UNDER_FEW
     elif min(n_high / n_hidden, high.sum() / hidden.sum()) <= _MINORITY:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask
-from regionkit._core.ids import look_up, renumber
+from regionkit._core.ids import look_up
 from regionkit.image.planes import plane_units, to_planes
 from regionkit.image.raster import Raster
 from regionkit.regions.components.method import label_classes
@@ -118,7 +118,7 @@ def _usual_size(raster: Raster, width: float | None, diameter: float | None) -> 
 
 def _without_small(labels: Labels, count: int, least_sizes: Array | int) -> Labels:
     is_kept = slot_sizes(labels, count + 1) >= least_sizes
-    if not is_kept[1:].all():
-        labels = look_up((np.arange(count + 1) * is_kept).astype(labels.dtype), labels)
-        renumber(labels, count)
-    return labels
+    is_kept[0] = False
+    if is_kept[1:].all():
+        return labels
+    return look_up(np.cumsum(is_kept, dtype=labels.dtype) * is_kept, labels)

@@ -5,7 +5,8 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.box import Box
 from regionkit._core.ids import look_up
-from regionkit.regions.background.levels import CERTAIN, Levels
+from regionkit.regions.background.levels import Levels
+from regionkit.regions.background.noise import CERTAIN
 from regionkit.regions.background.surface import Surface
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.objects.peaks import Hills, find_hills, join_slight_peaks
@@ -49,10 +50,10 @@ def cut_peaks(heights: Array, window: Box, levels: Levels, usual_size: float) ->
     is_sure = hills.heights > np.float32(levels.threshold)
     is_sure[peaks] = True
     pieces, count = label_classes(foreground, 0, None, 3)
-    is_kept = np.zeros(count + 1, np.bool_)
-    is_kept[pieces.reshape(-1)[hills.pixels[is_sure]]] = True
-    is_kept[0] = False
-    return foreground if is_kept[1:].all() else look_up(is_kept, pieces)
+    piece_of_pixel, is_kept = pieces.take(hills.pixels), np.zeros(count + 1, np.bool_)
+    is_kept[piece_of_pixel[is_sure]] = True
+    foreground.put(hills.pixels[~look_up(is_kept, piece_of_pixel)], False)
+    return foreground
 
 
 def _noise_gains(places: tuple[Array, ...], shape: tuple[int, ...]) -> Array:

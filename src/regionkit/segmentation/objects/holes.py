@@ -54,8 +54,10 @@ class Holes:
             return self._foreground
         areas, roundness = _roundness(self._holes, *np.divmod(self._pixels, self._gaps.shape[2]))
         clumps, count = label_classes(self.filled(), 0, None, 3)
-        around = np.zeros(len(areas))
-        around[self._holes] = _waviness(clumps[0], count)[clumps.reshape(-1)[self._pixels]]
+        clump_of_hole = np.zeros(len(areas), np.intp)
+        clump_of_hole[self._holes] = clumps.reshape(-1)[self._pixels]
+        has_hole = np.bincount(clump_of_hole[areas > 0], minlength=count + 1) > 0
+        around = _waviness(clumps, np.flatnonzero(look_up(has_hole, clumps)))[clump_of_hole]
         is_trusted = (areas >= _LARGE_HOLE) | (around < _SCALLOPED)
         return self._with((around <= _SMOOTH) | (is_trusted & (roundness >= _ROUND)))
 
@@ -78,17 +80,16 @@ def _roundness(ids: Labels, y: Array, x: Array) -> tuple[Array, Array]:
     return areas, areas / (4 * math.pi * np.sqrt(spread))
 
 
-def _waviness(clumps: Labels, count: int) -> Array:
-    """Return how often a row or a column enters each (y, x) clump, of those that meet it."""
-    n_entries, n_lines = np.zeros((2, count + 1))
-    for lines in (clumps, clumps.T):
-        is_entry = lines > 0
-        is_entry[:, 1:] &= lines[:, :-1] == 0
-        line, place = np.nonzero(is_entry)
-        ids = lines[line, place]
-        n_entries += np.bincount(ids, minlength=count + 1)
-        n_lines += np.bincount(
-            np.unique(line * (count + 1) + ids) % (count + 1), minlength=count + 1
-        )
+def _waviness(clumps: Labels, pixels: Array) -> Array:
+    """Return how often a row or a column that meets a clump enters it, given the clumps' pixels."""
+    flat, width = clumps.reshape(-1), clumps.shape[2]
+    ids, (y, x) = flat[pixels], np.divmod(pixels, width)
+    n_ids = int(ids.max()) + 1
+    n_entries, n_lines = np.zeros((2, n_ids))
+    for line, place, stride in ((y, x, 1), (x, y, width)):
+        is_entry = (place == 0) | (flat.take(pixels - stride, mode="clip") == 0)
+        met = np.unique(line[is_entry] * n_ids + ids[is_entry]) % n_ids
+        n_entries += np.bincount(ids[is_entry], minlength=n_ids)
+        n_lines += np.bincount(met, minlength=n_ids)
     waviness: Array = n_entries / n_lines.clip(min=1)
     return waviness

@@ -42,23 +42,32 @@ def _mend_rows(
     height, width = grey.shape[1:]
     for row in range(rows.start, rows.stop):
         z, y = divmod(row, height)
-        line, above, below = grey[z, y], grey[z, max(y - 1, 0)], grey[z, min(y + 1, height - 1)]
-        centres, rights, ups, downs, counts = line[1:], line[2:], above[1:], below[1:], n_unlike[1:]
-        for x in range(width - 2):
-            counts[x] = (
-                np.int32(abs(centres[x] - line[x]) > limit)
-                + np.int32(abs(centres[x] - rights[x]) > limit)
-                + np.int32(abs(centres[x] - ups[x]) > limit)
-                + np.int32(abs(centres[x] - downs[x]) > limit)
-            )
-        is_inner = 0 < y < height - 1
+        line, inner, counts = grey[z, y], grey[z, y, 1 : width - 1], n_unlike[1 : width - 1]
         for x in range(width):
-            is_suspect = n_unlike[x] + most_alike >= 4 or not (is_inner and 0 < x < width - 1)
-            if is_suspect and (valid.size == 0 or valid[z, y, x]):
+            n_unlike[x] = 4  # the border always gets the closer look
+        if 0 < y < height - 1:
+            beside = line, line[2:], grey[z, y - 1, 1:], grey[z, y + 1, 1:]
+            _count_unlike(inner, beside, limit, counts)
+        for x in range(width):
+            if n_unlike[x] + most_alike >= 4 and (valid.size == 0 or valid[z, y, x]):
                 value = _lowered(grey, valid, (z, y, x), 1, limit, most_alike)
                 if value == line[x]:
                     value = -_lowered(grey, valid, (z, y, x), -1, limit, most_alike)
                 mended[z, y, x] = value
+
+
+@inline
+def _count_unlike(
+    centres: Array, beside: tuple[Array, Array, Array, Array], limit: np.float32, counts: Array
+) -> None:
+    """Count each pixel's neighbours that are far lower, or those far higher if they are more."""
+    left, right, above, below = beside
+    for x in range(counts.size):
+        low, high, n_lower, n_higher = centres[x] - limit, centres[x] + limit, 0, 0
+        for value in (left[x], right[x], above[x], below[x]):
+            n_lower += value < low
+            n_higher += value > high
+        counts[x] = max(n_lower, n_higher)
 
 
 @inline
