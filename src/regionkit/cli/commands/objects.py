@@ -11,7 +11,7 @@ from regionkit.cli.frame.region_command import region_command
 
 
 def _object_bytes(extent: Extent, arguments: Arguments) -> int:
-    return (Cost(88, 88, 6) if arguments.get("split_touching") else Cost(58, 58, 6))(extent)
+    return (Cost(88, 88, 6) if arguments.get("split_touching") else Cost(66, 66, 6))(extent)
 
 
 @region_command(
