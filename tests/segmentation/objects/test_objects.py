@@ -10,6 +10,7 @@ from skimage.filters import threshold_otsu
 import regionkit as rk
 from regionkit.regions.background.statistics import otsu
 from regionkit.segmentation.objects.distance import distance_to_outside
+from regionkit.segmentation.objects.filtering import blurred
 
 Y, X = np.indices((120, 160))
 shapes = array_shapes(min_dims=3, max_dims=3, max_side=8)
@@ -179,3 +180,10 @@ def test_splitting_beside_a_lone_object_warns_of_nothing(caplog):
     discs |= (np.hypot(Y - 20, X - 110) < 10) | (np.hypot(Y - 20, X - 127) < 10)
     assert rk.objects(discs, split_touching=True).max() == 6
     assert not caplog.records
+
+
+@pytest.mark.parametrize("shape", [(30, 40), (700, 800)])
+def test_the_blur_mirrors_the_border_of_small_and_large_images(shape):
+    values = np.random.default_rng(0).random(shape, np.float32)
+    smooth = blurred(values[None], rk.Image(values, "YX").to_raster(), 1.0, None)
+    np.testing.assert_allclose(smooth[0], ndimage.gaussian_filter(values, 1.0), atol=1e-5)

@@ -18,6 +18,7 @@ from regionkit.regions.background.noise import (
     least_step,
     measure_noise,
 )
+from regionkit.regions.background.statistics import quantiles
 
 _MOST_PATCHES = 1 << 13
 
@@ -52,7 +53,7 @@ def judge_appearance(
     """
     margin = find_margin(patches.values[:, 1, 1], patches.valid)
     valid = patches.valid if margin is None else patches.valid & ~margin.samples
-    units, n_bands = plane_units(raster.value_range), raster.n_channels
+    units, n_bands = _units(patches, raster), raster.n_channels
     planes = to_planes(patches.values.reshape(n_bands, 9, -1, 1), units=units)[0]
     chosen = np.flatnonzero(valid)
     chosen = chosen[:: len(chosen) // _MOST_PATCHES | 1]
@@ -65,6 +66,17 @@ def judge_appearance(
     noise = measure_noise(grey.take(chosen, axis=1), some)
     appearance = Appearance(margin, units, weights, noise)
     return appearance, Samples(grey.reshape(9, *valid.shape) * valid, valid, patches.corner)
+
+
+def _units(patches: Samples, raster: RasterInfo) -> Units:
+    """Return the planes' units. That ordinary values can stay is seen without the slow range."""
+    if raster.dtype.itemsize <= 2 and raster.dtype.kind != "f":
+        return Units()
+    if patches.valid.any():
+        low, high = quantiles(patches.values[:, 1, 1][:, patches.valid], 0.25, 0.75)
+        if low < high and plane_units((low, high)) == Units():
+            return Units()
+    return plane_units(raster.value_range)
 
 
 def weighted_sum(planes: Array, weights: Array) -> Array:

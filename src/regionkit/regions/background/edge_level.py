@@ -12,7 +12,7 @@ from regionkit.regions.background.lattice import Samples, extremes_of, sample_pa
 from regionkit.regions.background.levels import Levels, estimate_levels
 from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, trimmed_mean
 from regionkit.regions.background.statistics import deviation, median
-from regionkit.regions.background.surface import Cells, Surface
+from regionkit.regions.background.surface import Cells, Surface, cells_of
 
 _LEVEL_ROUNDS = 3
 # The rest were chosen by trial.
@@ -30,7 +30,7 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     as background. ``weights`` make the bands grey, unless those of a colour image can be bettered.
     """
     box = Box.of(raster.bands.shape[:3])
-    cells = Cells(box.shape)
+    cells = cells_of(box.shape)
     raw = sample_patches(raster.samples, raster.valid, box, box)
     appearance, patches = judge_appearance(raw, raster, weights, by_colour=True)
     grey, valid = appearance.grey(raster, box)
@@ -43,7 +43,7 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
         level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
     else:
         level = _level_without_class(levels, noise, extremes, cells)
-    above: Array = grey - (level.over(box) if np.ptp(level.knots) else level.knots.flat[0])
+    above = level.heights(grey, box)
     if appearance.margin is not None and valid is not None:
         above[~valid] = np.abs(level.knots - levels.background.knots).mean() * -_sign(levels)
     return above
@@ -60,7 +60,7 @@ def _halfway(levels: Levels, tops: Array | float) -> Surface:
 def _tops(samples: Samples, centres: Array, levels: Levels, cells: Cells) -> Surface:
     """Return the objects' height at each place: their median, with the trend of their lighting."""
     background = levels.background.at(cells.lattice)
-    smooth = levels.heights(samples.values, background.copy()) * samples.valid
+    smooth = levels.heights(samples.values, background) * samples.valid
     heights, is_in = levels.heights(centres, background), smooth > levels.threshold
     for _ in range(_LEVEL_ROUNDS):
         top = median(heights[is_in])

@@ -8,7 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit.regions.background.lattice import GreyLattice
 from regionkit.regions.background.statistics import deviation, explained, median, otsu, quantiles
-from regionkit.regions.background.surface import Cells, Surface
+from regionkit.regions.background.surface import Surface, cells_of
 from regionkit.regions.background.zones import background_samples, steepest_steps
 
 _MEAN_SIZE = math.sqrt(2 / math.pi)  # of normal noise with deviation 1
@@ -98,7 +98,7 @@ def fit_class(lattice: GreyLattice, ground: Ground, members: Mask) -> Ground:
 
 def _fit(lattice: GreyLattice, chosen: Mask, allowed: Mask) -> Ground:
     """Fit a surface through the chosen samples, and then through the allowed ones near it."""
-    values, cells, least_noise = lattice.values, Cells(lattice.image_shape), lattice.least_noise
+    values, cells, least_noise = lattice.values, cells_of(lattice.image_shape), lattice.least_noise
     middle = median(values[chosen])
     level = cells.add_trend(cells.flat(middle), values - middle, chosen)
     residuals = values - level.at(cells.lattice)
@@ -120,5 +120,5 @@ def _misfit(ground: Ground) -> float:
 
 
 def _flat_ground(lattice: GreyLattice, paper: float) -> Ground:
-    cells, residuals = Cells(lattice.image_shape), (lattice.values - paper) * lattice.valid
+    cells, residuals = cells_of(lattice.image_shape), (lattice.values - paper) * lattice.valid
     return Ground(cells.flat(paper), cells.flat(lattice.least_noise), residuals)

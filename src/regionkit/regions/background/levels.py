@@ -11,7 +11,7 @@ from regionkit.regions.background.lattice import GreyLattice, Samples, rim_of
 from regionkit.regions.background.noise import Noise
 from regionkit.regions.background.polarity import looks_dark
 from regionkit.regions.background.statistics import effective_count, median, quantiles
-from regionkit.regions.background.surface import Cells, Surface
+from regionkit.regions.background.surface import Surface, cells_of
 from regionkit.regions.background.threshold import choose_threshold
 from regionkit.regions.components.method import label_classes
 
@@ -37,9 +37,8 @@ class Levels(NamedTuple):
     """A height. It is infinite if there is no class of objects to speak of, but at most a few."""
 
     def heights(self, values: Array, background: Array) -> Array:
-        """Return the heights of some values, in place of the background's values there."""
-        ends = (background, values) if self.is_dark else (values, background)
-        heights: Array = np.subtract(*ends, out=background)
+        """Return the heights of some values, given the background's values there."""
+        heights: Array = background - values if self.is_dark else values - background
         return heights
 
 
@@ -53,7 +52,7 @@ def estimate_levels(
     """Estimate the levels from (Z, Y, X) grey samples, each the mean of about so many pixels."""
     values, valid = samples.values, samples.valid
     if not valid.any():
-        nothing = Cells(image_shape).flat(0)
+        nothing = cells_of(image_shape).flat(0)
         return Levels(bool(dark), nothing, nothing, np.inf)
     least_noise = _FLOAT_ROUNDING * abs(median(values[valid]))
     if not noise.is_slight:

@@ -139,7 +139,10 @@ def _trace_regions(labels: Array, turns: Array) -> list[Points]:
 
 
 def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Points]:
-    is_bright = values > (np.float64(level) if values.dtype.kind == "f" else math.floor(level))
+    # In float64, which is slower, unless no type can round the level.
+    is_bright = values > (
+        np.float64(level) if values.dtype.kind == "f" and level else math.floor(level)
+    )
     corners = find_corners(is_bright & valid if valid.size else is_bright)
     rings = trace_rings(link_corners(corners), corners.below, turns, simple=False)
     lengths = np.zeros(len(rings.starts), np.int64)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Mask
+from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
 
@@ -18,13 +18,43 @@ def distance_to_outside(inside: Mask, spacing: tuple[float, ...]) -> Array:
     The image's border is not the outside. With no outside at all, every pixel is equally far.
     """
     farthest = sum((size * step) ** 2 for size, step in zip(inside.shape, spacing, strict=True))
-    squares = inside * np.float32(farthest)
-    for axis, step in enumerate(spacing):
-        if inside.shape[axis] > 1:
-            lines = squares.reshape(math.prod(inside.shape[:axis]), inside.shape[axis], -1)
-            _transform_axis(lines, float(step))
+    first, *others = np.flatnonzero(np.greater(inside.shape, 1)).tolist() or [0]
+    squares = np.empty(inside.shape, np.float32)
+    _scan_first_axis(inside, first, float(spacing[first]), farthest, squares)
+    for axis in others:
+        lines = squares.reshape(math.prod(inside.shape[:axis]), inside.shape[axis], -1)
+        _transform_axis(lines, float(spacing[axis]))
     distances: Array = np.sqrt(squares, out=squares)
     return distances
+
+
+def _scan_first_axis(inside: Mask, axis: int, step: float, farthest: float, squares: Array) -> None:
+    """Along the first axis, counting pixels is enough, and is done for whole rows at a time."""
+    lines, result = (it.reshape(inside.shape[axis], -1) for it in (frozen(inside), squares))
+    scale = np.float32(step * step), np.float32(farthest)
+
+    def scan(span: slice) -> None:
+        _scan_columns(lines, span, scale, np.empty(span.stop - span.start, np.float32), result)
+
+    parallel_map(scan, spans(lines.shape[1], len(lines), span_size=1 << 21))
+
+
+@kernel
+def _scan_columns(
+    inside: Mask, span: slice, scale: tuple[np.float32, np.float32], counts: Array, squares: Array
+) -> None:
+    """Count the pixels since the outside down some columns, then up them, and square the less."""
+    (step_squared, farthest), one, zero = scale, np.float32(1), np.float32(0)
+    counts.fill(np.inf)
+    for row in range(len(inside)):
+        is_inside, line = inside[row, span.start : span.stop], squares[row, span.start : span.stop]
+        for x in range(counts.size):
+            line[x] = counts[x] = counts[x] + one if is_inside[x] else zero
+    for row in range(len(inside) - 1, -1, -1):
+        line = squares[row, span.start : span.stop]
+        for x in range(counts.size):
+            counts[x] = min(counts[x] + one, line[x])
+            line[x] = min(step_squared * counts[x] * counts[x], farthest)
 
 
 def _transform_axis(lines: Array, step: float) -> None:

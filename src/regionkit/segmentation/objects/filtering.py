@@ -1,6 +1,7 @@
 """The grey values in which objects are sought: without speckles, and blurred against noise."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from regionkit.segmentation.objects.speckles import without_speckles
 _NOISE_SHARES = (0.03, 0.06, 0.2, 0.3)  # of the contrast,
 _BLURS = (1.0, 1.8, 2.0, 3.0)  # and the sigma for each, in pixels
 _BLUR_PER_DIAMETER = 0.03
+_THIN_RIM = 0.012  # of the pixels; a wider one is slower to blur by itself than with the rest
 
 
 class Grey(NamedTuple):
@@ -69,8 +71,23 @@ def blurred(values: Array, raster: Raster, sigma: float, valid: Mask | None) -> 
     reach = blur_reach(raster, sigma)
     if not any(reach):
         return values
+    sigmas = axis_sigmas(sigma, raster.spacing, raster.ndim)
+    if sum(np.divide(reach, values.shape)) > _THIN_RIM:
+        return _blurred_mirrored(values, sigmas, valid)
+    # Only the rim differs from the plain blur, which spares a large image two copies.
+    smooth: Array = gaussian(values[None], sigmas, valid)[0]
+    for axis in np.flatnonzero(reach):
+        width, before = reach[axis], (slice(None),) * axis
+        for rim, strip in (np.s_[:width, : 2 * width], np.s_[-width:, -2 * width :]):
+            part = (*before, strip)
+            mended = _blurred_mirrored(values[part], sigmas, None if valid is None else valid[part])
+            smooth[(*before, rim)] = mended[(*before, rim)]
+    return smooth
+
+
+def _blurred_mirrored(values: Array, sigmas: Sequence[float], valid: Mask | None) -> Array:
+    reach = halo(sigmas)
     margins = [(margin, margin) for margin in reach]
     mirrored = None if valid is None else np.pad(valid, margins, "symmetric")
-    sigmas = axis_sigmas(sigma, raster.spacing, raster.ndim)
     smooth = gaussian(np.pad(values, margins, "symmetric")[None], sigmas, mirrored)[0]
     return np.ascontiguousarray(smooth[tuple(map(slice, reach, np.add(reach, values.shape)))])

@@ -28,9 +28,9 @@ _TINY = 2.0**-40  # for an image with neither noise nor a threshold
 
 
 def find_by_plan(grey: Grey, raster: Raster, plan: ObjectPlan, options: ObjectOptions) -> Labels:
-    """Label the objects that stand out from the background of a filtered window."""
+    """Label the objects that stand out in a filtered window, whose values this overwrites."""
     levels, usual = plan.levels, _usual_size(raster, plan.width, options.diameter)
-    heights = levels.heights(grey.values, levels.background.over(grey.window))
+    heights = levels.background.heights(grey.values, grey.window, is_below=levels.is_dark)
     if grey.valid is not None:
         heights *= grey.valid
     has_class = np.isfinite(levels.threshold)
@@ -47,8 +47,8 @@ def find_by_plan(grey: Grey, raster: Raster, plan: ObjectPlan, options: ObjectOp
         smooth = blurred(
             heights, raster, _SEAM_BLUR * (plan.prefilter.sigma < _SEAM_BLUR), grey.valid
         )
-        smooth = np.maximum(smooth, np.float32(_LEAST_HEIGHT * level or _TINY))
         solid = holes.bores_filled() | holes.filled_above(heights, _PIT_FLOOR * level)
+        smooth = smooth.clip(min=np.float32(_LEAST_HEIGHT * level or _TINY), out=smooth)
         labels, count = split_touching(foreground, solid, smooth, raster, usual)
     else:
         labels, count = label_classes(foreground, 0, None, 3)

@@ -61,7 +61,7 @@ def _mean_width(pairs: Samples, levels: Levels, shape: tuple[int, ...]) -> float
     """Divide the objects' area by the number of times that a row passes through one."""
     background = levels.background.at(lattice_of(shape))
     here, right = (
-        (levels.heights(values, background.copy()) > levels.threshold) & pairs.valid
+        (levels.heights(values, background) > levels.threshold) & pairs.valid
         for values in pairs.values
     )
     if not (area := int(here.sum())):
