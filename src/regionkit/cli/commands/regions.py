@@ -42,7 +42,7 @@ def leaf_count(extent: Extent, arguments: Arguments) -> float:
 def _merging_bytes(extent: Extent, arguments: Arguments) -> int:
     is_learned = not extent.is_volume and arguments.get("linkage") in (None, "auto", "learned")
     if arguments.get("leaves") == "pixels":
-        leaves = Cost(450, 550, 20)(extent)
+        leaves = (Cost(1700, 1700, 20) if is_learned else Cost(450, 550, 20))(extent)
     else:
         count = leaf_count(extent, arguments)
         are_cells = is_learned and count * _LEAST_CELL <= extent.n_pixels
