@@ -60,14 +60,14 @@ def fields(rng):
     colours = crops[rng.integers(6, size=count)] + rng.normal(0, 11, (count, 3))
     headings = rng.choice([1, 1j], count) * rng.uniform(0.7, 2.4, count)
     furrows = np.sin((along * headings[ids]).real) * (8 * rng.random(count) ** 3)[ids]
-    patches = _smooth_noise(shape, rng.uniform(2, 9), rng) * rng.uniform(0, 6, count)[ids]
-    grain = _smooth_noise(shape, 0.7, rng) * (1 + 14 * rng.random(count) ** 4)[ids]
+    patches = smooth_noise(shape, rng.uniform(2, 9), rng) * rng.uniform(0, 6, count)[ids]
+    grain = smooth_noise(shape, 0.7, rng) * (1 + 14 * rng.random(count) ** 4)[ids]
     pixels = colours[ids] + (furrows + patches + grain)[..., None] * rng.uniform(0.6, 1.2, 3)
     blur = rng.uniform(0.4, 1.1)
     return _example(ndimage.gaussian_filter(pixels, (blur, blur, 0)), ids)
 
 
-def _smooth_noise(shape, sigma, rng):
+def smooth_noise(shape, sigma, rng):
     values = ndimage.gaussian_filter(rng.normal(size=shape), sigma)
     return values / values.std()
 
@@ -170,7 +170,7 @@ def _cells(shape, rng):
     ids = np.array(canvas)
 
     def field(sigma):
-        return _smooth_noise(shape, sigma, rng)
+        return smooth_noise(shape, sigma, rng)
 
     brightness = np.r_[0, np.exp(rng.normal(0, 0.35, count))]
     glow = brightness[ids] * np.exp(rng.uniform(0, 0.25) * field(rng.uniform(1, 3)))

@@ -1,7 +1,7 @@
 """Pictures of very many small regions, in colour or in bands, as ``region_size`` meets them."""
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, spatial
 
 import regionkit as rk
 from training import drawings, photographs
@@ -33,6 +33,27 @@ def drawing_in_bands(rng):
     bands = ndimage.gaussian_filter(bands, (blur, blur, 0))
     bands += rng.normal(0, 1, bands.shape) * rng.uniform(0, 2.5) ** 3
     return picture._replace(pixels=_as_bands(bands))
+
+
+def stained_cells(rng):
+    """Return touching cells in 2 to 4 bands, of which the first stains their nuclei."""
+    shape, radius = tuple(rng.integers(260, 460, 2)), rng.uniform(7, 20)
+    count = int(rng.uniform(0.01, 0.06) * np.prod(shape) / radius**2) + 2
+    places = np.indices(shape).transpose(1, 2, 0) * 1.0
+    places += np.dstack([0.2 * radius * drawings.smooth_noise(shape, radius, rng) for _ in "yx"])
+    distances, owners = spatial.KDTree(rng.uniform(0, shape, (count, 2))).query(places, 2)
+    depth = distances[..., 0] / (radius * rng.uniform(0.75, 1.2, count)[owners[..., 0]])
+    is_nucleus = (depth < 1) & (distances[..., 1] - distances[..., 0] > 4)
+    is_cell = depth < rng.uniform(2, 3.5)
+    bands = []
+    for band in range(rng.integers(2, 5)):
+        mottle = np.exp(rng.uniform(0, 0.25) * drawings.smooth_noise(shape, rng.uniform(1, 3), rng))
+        body = is_cell * np.exp(-depth * rng.uniform(0, 0.7)) * (1 if band else 0.1 * rng.random())
+        stain = np.where(is_nucleus, rng.uniform(0, 0.7) if band else 1, body) * mottle
+        stain = ndimage.gaussian_filter(stain * rng.lognormal(0, 0.3, count)[owners[..., 0]], 1.2)
+        bands.append(stain + rng.normal(0, rng.uniform(0, 0.03), shape))
+    truth = rk.components(1 * is_cell + is_nucleus, connectivity=8, background=None)
+    return Picture.exact(_as_bands(np.dstack(bands)), truth)
 
 
 def photographs_from_afar(photos, rng, region_size):

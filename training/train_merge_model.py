@@ -50,6 +50,7 @@ ROUNDS = 5
 PHOTOGRAPHS_A_ROUND = 300
 DRAWINGS_A_ROUND = 90
 SCENES_A_ROUND = 12
+IN_BANDS_A_ROUND = 36
 SMALL_CASES_A_ROUND = 60
 LARGE_AREA = 24
 """In leaves; see `Case`."""
@@ -83,9 +84,10 @@ def train_scorer(network, photos, seed, rounds):
             picture = scenes.fields(rng, region_size := rng.uniform(150, 900))
             count = round(rng.uniform(8, 16) * picture.unsure.size / region_size)
             return case_of(network, picture, count, is_drawn=True)
-        if index < 3 * SCENES_A_ROUND:
-            return case_of(network, scenes.drawing_in_bands(rng), is_drawn=True)
-        is_drawn = index < 3 * SCENES_A_ROUND + DRAWINGS_A_ROUND
+        if index < SCENES_A_ROUND + IN_BANDS_A_ROUND:
+            draw = scenes.drawing_in_bands if index % 3 else scenes.stained_cells
+            return case_of(network, draw(rng), is_drawn=True)
+        is_drawn = index < SCENES_A_ROUND + IN_BANDS_A_ROUND + DRAWINGS_A_ROUND
         picture = drawings.any_kind(rng) if is_drawn else photos.draw(rng)
         if not is_drawn and rng.random() < COLLAGE_SHARE:
             picture = photographs.collage(photos, rng, 384, 3, zooms=(0.6, 1.25))
@@ -94,7 +96,7 @@ def train_scorer(network, photos, seed, rounds):
             picture = photographs.vary(picture, rng, least_crop=0.7, zooms=zooms)
         return case_of(network, picture, is_drawn=is_drawn)
 
-    n_cases = 3 * SCENES_A_ROUND + DRAWINGS_A_ROUND + PHOTOGRAPHS_A_ROUND
+    n_cases = SCENES_A_ROUND + IN_BANDS_A_ROUND + DRAWINGS_A_ROUND + PHOTOGRAPHS_A_ROUND
     scorer = fit_scorer(_rounds(case, n_cases, rounds, seed, 2), _generator(seed, 3))
     scorer.output[-1] -= LEVEL_SHIFT
     return scorer

@@ -18,6 +18,20 @@ def with_a_fill(bands, share):
     return filled
 
 
+def where(pattern, value):
+    """Make a blemish from a function of y and x."""
+    return lambda bands: np.where(pattern(*np.indices(bands.shape[:2]))[..., None], value, bands)
+
+
+def scattered(side, share):
+    def pattern(y, _):
+        return ndimage.maximum_filter(
+            np.random.default_rng(0).random(y.shape) < share / side**2, side
+        )
+
+    return pattern
+
+
 def disc_on_noise(radius, side=1000):
     y, x = np.indices((side, side))
     noise = np.random.default_rng(0).normal(100, 2, (side, side))
@@ -30,6 +44,12 @@ BLEMISHES = {
     "many hot pixels": lambda bands: fields.with_hot_pixels(bands, 0.03),
     "fill": lambda bands: with_a_fill(bands, 0.02),
     "wide fill": lambda bands: with_a_fill(bands, 0.3),
+    "mostly fill": lambda bands: with_a_fill(bands, 0.6),
+    "hot clumps": where(scattered(3, 0.01), 65_535.0),
+    "patches of fill": where(scattered(5, 0.02), -9999.0),
+    "stripes of fill": where(lambda y, x: (y + x // 7) % 33 < 3, -9999.0),
+    "a frame of fill": where(lambda y, x: np.minimum(y, x) < 1, -9999.0),
+    "two fills": lambda bands: with_a_fill(where(lambda y, _: y < 16, 32_767.0)(bands), 0.08),
 }
 
 
@@ -51,11 +71,35 @@ def test_a_small_object_on_an_empty_ground_is_in_the_range(radius, blemish):
 
 @pytest.mark.parametrize(
     "change",
-    [lambda it: ndimage.gaussian_filter(it, 1.5), lambda it: it + np.linspace(0, 30, len(it))],
-    ids=["blurred", "uneven light"],
+    [
+        lambda it: ndimage.gaussian_filter(it, 1.5),
+        lambda it: ndimage.gaussian_filter(14 * it - 1300, 4).clip(max=200),
+        lambda it: it + np.linspace(0, 30, len(it)),
+        lambda it: it + np.random.default_rng(1).normal(0, 8, (len(it), 1)),
+        lambda it: it + 15 * (np.arange(len(it)) > 300),
+    ],
+    ids=["blurred", "mottled", "uneven light", "striped", "a faint step"],
 )
 def test_also_on_a_ground_that_is_not_white_noise(change):
     assert as_raster(change(disc_on_noise(35))).value_range[1] > 195
+
+
+@pytest.mark.parametrize(("ground", "disc", "noisy"), [(100, 255, 0), (0, 200, 1), (255, 50, 1)])
+def test_true_black_and_white_are_no_fill(ground, disc, noisy):
+    is_disc = np.hypot(*(np.indices((400, 400)) - 200)) < 120
+    noise = np.random.default_rng(0).normal(0, 2, is_disc.shape) * (is_disc == noisy)
+    low, high = as_raster(np.where(is_disc, disc, ground) + noise).value_range
+    assert (low, high) == pytest.approx(sorted([ground, disc]), abs=10)
+
+
+def test_flat_drawings_keep_all_their_levels_but_a_fill():
+    stripes = np.repeat([0, 200, 255], 100) * np.ones((300, 1))
+    assert (
+        as_raster(stripes).value_range
+        == as_raster(with_a_fill(stripes * 1, 0.02)).value_range
+        == (0, 255)
+    )
+    assert as_raster(samples.shepp_logan_phantom()).value_range == (0, 1)
 
 
 def test_a_small_object_does_not_shatter_its_ground():
@@ -111,4 +155,6 @@ def test_a_band_of_noise_is_left_out_and_a_faint_edge_is_not():
 def test_three_channels_are_colours_only_if_they_can_share_a_unit():
     photo = samples.coffee()
     assert as_raster(photo / 255).scaling.is_photo
+    assert as_raster(photo * [1, 0.6, 0.15]).scaling.is_photo
     assert not as_raster(photo * [1, 1, 1000]).scaling.is_photo
+    assert not as_raster(fields.with_a_band_of_noise(photo[..., :2] * 200.0)).scaling.is_photo

@@ -18,7 +18,7 @@ def test_samples_keep_their_values_in_any_dtype_and_layout(dtype):
 
 def test_range_ignores_hot_pixels_and_missing_ones():
     pixels = RAMP.astype(float)
-    pixels[5, :5], pixels[6], pixels[7] = 65535, np.nan, -9999
+    pixels[5, :15:3], pixels[6], pixels[7] = 65535, np.nan, -9999
     assert as_raster(pixels, mask=RAMP // 64 != 7).value_range == pytest.approx((0, 4095), abs=10)
 
 

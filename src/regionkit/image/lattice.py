@@ -79,10 +79,9 @@ def despeckled(samples: Array, neighbours: Iterable[Array]) -> Array:
     """
     lowest, low, high, highest = (np.full_like(samples, s * np.inf) for s in (1, 1, -1, -1))
     for neighbour in neighbours:
-        known = np.where(np.isnan(neighbour), samples, neighbour)
-        np.minimum(low, np.maximum(lowest, known), out=low)
-        np.minimum(lowest, known, out=lowest)
-        np.maximum(high, np.minimum(highest, known), out=high)
-        np.maximum(highest, known, out=highest)
-    clipped: Array = np.minimum(np.maximum(samples, low), high)
-    return clipped
+        np.fmin(low, np.maximum(lowest, neighbour), out=low)  # a missing one changes nothing
+        np.fmin(lowest, neighbour, out=lowest)
+        np.fmax(high, np.minimum(highest, neighbour), out=high)
+        np.fmax(highest, neighbour, out=highest)
+    # With under three neighbours those two have crossed, and tell nothing.
+    return np.where(low <= high, np.minimum(np.maximum(samples, low), high), samples)

@@ -1,6 +1,6 @@
 """Search all pixels for values beyond limits, and tell hot pixels among them from objects."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,7 +12,8 @@ from regionkit.image.lattice import SHIFTS, Lattice, Shift, as_floats, despeckle
 Range: TypeAlias = tuple[float, float]
 Result = TypeVar("Result")
 
-_NOTABLE_SHARE = 3e-4  # of the samples; fewer hot ones do no harm that is worth a pass
+_NOTABLE_SHARE = 5e-4  # of the samples; fewer hot ones do no harm that is worth a pass
+_LEAST_ORDINARY = 5  # of its eight neighbours, as in a clump of four or a line
 
 
 class Outliers(NamedTuple):
@@ -30,9 +31,10 @@ class Outliers(NamedTuple):
 class _Found(NamedTuple):
     """The samples of one strip that lie beyond the limits."""
 
-    places: tuple[int | Array, ...]
+    places: tuple[int, Array, Array, Array]
     values: Array
-    despeckled: Array
+    neighbours: Array
+    """(8, N)"""
 
 
 def find_outliers(
@@ -41,33 +43,36 @@ def find_outliers(
     """Search the core of (Z, H, W, C) samples, which need a halo of one pixel."""
 
     def summarise(found: _Found) -> Outliers:
-        of_objects = np.unique(found.despeckled[is_beyond(found.despeckled, limits)])
+        solid = despeckled(found.values, found.neighbours)
+        of_objects = np.unique(solid[is_beyond(solid, limits)])
         return Outliers(of_objects, np.sort(found.values)[:: found.values.size - 1 or 1])
 
     return Outliers.join(_search(bands, nodata, valid, core, limits, summarise))
 
 
-def has_specks(lattice: Lattice, ranges: Sequence[Range]) -> bool:
-    """Tell whether an image has enough hot or dead pixels to disturb a method."""
-    counts = (
-        np.count_nonzero(_is_speck(samples, lattice.despeckled[band], ranges[band]))
-        for band, samples in enumerate(lattice.samples)
-        if is_beyond(samples, ranges[band]).any()
-    )
-    return bool(sum(counts) > _NOTABLE_SHARE * lattice.samples.size)
+def has_specks(lattice: Lattice, ranges: Mapping[int, Range]) -> bool:
+    """Tell whether the bands with these ranges have enough hot or dead pixels to matter."""
+    count = 0
+    for band, limits in ranges.items():
+        samples = lattice.samples[band]
+        if (is_far := is_beyond(samples, limits)).any():
+            neighbours = np.array([lattice.shifted(it)[band][is_far] for it in SHIFTS[1:]])
+            count += len(_find_specks(samples[is_far], neighbours, limits)[0])
+    return bool(count > _NOTABLE_SHARE * len(ranges) * lattice.samples[0].size)
 
 
 def remove_specks(
-    bands: Array, nodata: float | None, valid: Mask | None, ranges: Sequence[Range]
+    bands: Array, nodata: float | None, valid: Mask | None, ranges: Mapping[int, Range]
 ) -> Array:
     """Return a copy of (Z, H, W, C) samples, with a neighbour's value in each hot or dead one."""
     cleaned = bands.copy()
-    for at, limits in enumerate(ranges):
+    for at, limits in ranges.items():
         band = np.s_[..., at : at + 1]
 
         def replace(found: _Found, target: Array = cleaned[band], limits: Range = limits) -> None:
-            is_speck = _is_speck(found.values, found.despeckled, limits)
-            target[found.places] = np.where(is_speck, found.despeckled, found.values)
+            specks, medians = _find_specks(found.values, found.neighbours, limits)
+            z, y, x, _ = found.places
+            target[z, y[specks], x[specks], 0] = medians
 
         _search(bands[band], nodata, valid, np.s_[:, :, :], limits, replace)
     return cleaned
@@ -79,11 +84,17 @@ def is_beyond(values: Array, limits: Range) -> Mask:
     return beyond
 
 
-def _is_speck(values: Array, cleaned: Array, limits: Range) -> Mask:
-    """A speck lies outside the range, and half its width from all but one of its neighbours."""
-    with np.errstate(over="ignore"):
-        is_apart: Mask = abs(values - cleaned) > limits[1] / 2 - limits[0] / 2
-    return is_apart & is_beyond(values, limits)
+def _find_specks(values: Array, neighbours: Array, limits: Range) -> tuple[Array, Array]:
+    """Return which values beyond a range are specks, and the medians of their ordinary neighbours.
+
+    A speck lies half the range's width from that median, and most of its neighbours are in range.
+    """
+    ordinary = np.where(is_beyond(neighbours, limits), np.nan, neighbours)
+    counts = np.count_nonzero(ordinary == ordinary, axis=0)
+    (rows,) = np.nonzero(counts >= _LEAST_ORDINARY)
+    medians = np.sort(ordinary[:, rows], axis=0)[counts[rows] // 2, np.arange(len(rows))]
+    is_apart = abs(values[rows] / 2 - medians / 2) > np.float64(limits[1] / 4 - limits[0] / 4)
+    return rows[is_apart], medians[is_apart]
 
 
 def _search(
@@ -109,8 +120,8 @@ def _search(
             picked = as_floats(bands[*at, band, None], nodata, None if valid is None else valid[at])
             return picked.ravel()
 
-        own = shifted(SHIFTS[0])
-        return use(_Found((z, y, x, band), own, despeckled(own, map(shifted, SHIFTS[1:]))))
+        own, *neighbours = map(shifted, SHIFTS)
+        return use(_Found((z, y, x, band), own, np.array(neighbours)))
 
     strips = spans(len(rows), len(columns), span_size=1 << 18)
     return parallel_map(search_strip, [(z, strip) for z in depths for strip in strips])

@@ -1,139 +1,144 @@
 """The range of an image's values, by which defaults and pictures scale.
 
-The range holds what the image shows, and leaves out what would flatten that:
+A far value is a blemish if the image shows something without it. Else it is what the image shows.
 
-1. A fill value goes: one extreme value in solid patches, far from all the others.
-2. Hot and dead pixels take their neighbours' values.
-3. The image is cut into blocks, and those that show more than noise vote on the bulk of the values.
-   So a cloud over fields is outvoted, while a lone object on an empty ground has all the votes.
-4. The range takes in each block that lies within one bulk's width of the bulk.
-5. If no block shows anything, the range reaches out to the nearest object, however small it is.
+1. Hot and dead pixels take their neighbours' values.
+2. Values beyond a wide gap go, such as a fill value or clumps of hot pixels.
+3. If only an empty ground is left, the range reaches out to the nearest object, however small.
+4. A cloud has no gap. So far values go too if they are few, and the image has detail elsewhere.
 """
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Mask
-from regionkit.image.lattice import SHIFTS, Lattice
+from regionkit._core.arrays import Array
+from regionkit.image.content import Content
+from regionkit.image.lattice import Lattice
 from regionkit.image.outliers import Outliers, Range, is_beyond
 
 _FEWEST_TO_TRIM = 100
-_ALWAYS_BULK = 0.05, 0.95  # quantiles of the samples
-_BLOCK_SIDE = 8  # samples, so that an image has about 16 × 16 blocks
+_N_QUANTILES = 1000
 # The rest were chosen by trial, on photographs, scenes and microscope images with blemishes added.
-_OUTVOTED_SHARE = 0.2  # of the blocks, at each end
-# In a block, white noise spans about 3 of its usual steps, and blurred noise more. So a block shows
-# something if it spans more than the quieter blocks by a factor, and by steps within these bounds.
-_CLEAR_OF_QUIET = 1.6
-_CLEAR_OF_NOISE = 5.5, 14
 _STEPS_IN_NOISE = 12  # the range of normal noise is about 8 of its median steps
-_FILL_GAP = 2  # times the width of the other values
+# A gap is wide if it is so many times the width of the values before it. Beside a few faint or flat
+# shapes it must be wider than beside a detailed picture.
+_GAP_BESIDE_DETAIL = 2
+_GAP_BESIDE_SHAPES = 8
+_LEAST_WIDTH = 8  # steps between neighbouring values
+_MOST_STRAYS = 10  # quantiles that may lie in a gap, as on the resampled rim of a fill
+_FAR = 30  # widths of an empty ground
 _GROUP_GAP = 4  # objects this many times as far out as the nearer ones are another group
+# The share of the samples that a cloud may have, from an image with one object to a busy one.
+_LEAST_CLOUD = 0.002
+_MOST_CLOUD = 0.06
+_BUSY = 0.7  # of the blocks
 
 
 def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outliers]) -> Range:
     """Return the range of some bands together. ``search`` reads all their pixels, if need be."""
-    ordered = np.sort(lattice.samples[bands], axis=None)
-    ordered = ordered[: np.searchsorted(ordered, np.inf)]  # NaN sorts last
-    if ordered.size == 0:
+    raw = _ordered(lattice.samples[bands])
+    if raw.size == 0:
         return _hull(search((np.inf, -np.inf)).of_pixels)
-    if ordered.size <= _FEWEST_TO_TRIM and ordered[0] < ordered[-1]:
+    if raw.size <= _FEWEST_TO_TRIM and raw[0] < raw[-1]:
+        return _hull(raw)
+    with np.errstate(over="ignore", invalid="ignore"):  # differences of the largest floats
+        if _has_nothing_far(raw, lattice.samples[bands]):
+            return _hull(raw)
+        ordered, least_step = _ordered(lattice.despeckled[bands]), _least_step(raw)
+        content_in = functools.cache(lambda limits: Content(lattice, bands, limits, least_step))
+        core = _before_gaps(ordered, _GAP_BESIDE_DETAIL, least_step)
+        if content_in(core).has_detail():
+            return _without_clouds(ordered[~is_beyond(ordered, core)], content_in(core))
+        core = _before_gaps(ordered, _GAP_BESIDE_SHAPES, least_step)
+        return core if content_in(core).has_shapes() else _reach_out(core, ordered, search)
+
+
+def _has_nothing_far(ordered: Array, samples: Array) -> bool:
+    """Tell quickly whether the whole range will do, as it does for most pictures."""
+    whole = _hull(ordered[[0, -1]])
+    if is_beyond(np.array(whole), _fences(_bulk(ordered, _MOST_CLOUD))).any():
+        return False
+    # In mere noise, the lattice may have missed an object.
+    steps, near = abs(np.diff(samples[..., ::4, :])), (whole[1] - whole[0]) / _STEPS_IN_NOISE
+    is_noise = np.count_nonzero(steps < np.float64(near)) <= np.count_nonzero(steps >= 0) / 2
+    return not is_noise and _before_gaps(ordered, _GAP_BESIDE_DETAIL, 0) == whole
+
+
+def _before_gaps(ordered: Array, gap: float, least_step: float) -> Range:
+    """Return the range of the values round the middle, up to the first wide gap on each side."""
+    quantiles = ordered[:: max(ordered.size // _N_QUANTILES, 1)].astype(np.float64)
+    quantiles = np.r_[quantiles, ordered[-1]] / 2  # so that no difference overflows
+    # Even a fill value that covers most of the image is not its middle.
+    others = quantiles[(quantiles > quantiles[0]) & (quantiles < quantiles[-1])]
+    middle = np.median(others if others.size > 5 * _MOST_STRAYS else quantiles)
+    sides = middle - quantiles[quantiles <= middle][::-1], quantiles[quantiles >= middle] - middle
+    # The width before a gap takes in the other side, whose own end is only known after one round.
+    ends, reaches = [2 * min(side[len(side) // 2] for side in sides)] * 2, np.zeros(2)
+    for side in (0, 1, 0, 1):
+        ends[side], reaches[side] = _first_gap(sides[side], ends[1 - side], gap, least_step / 2)
+    low, high = (2 * (middle + reaches * (-1, 1))).astype(ordered.dtype)
+    return _hull(ordered[[ordered.searchsorted(low), ordered.searchsorted(high, "right") - 1]])
+
+
+def _first_gap(distances: Array, behind: float, gap: float, least_step: float) -> Range:
+    """Return the last ascending distance before a wide gap, and a limit within that gap."""
+    at = np.arange(len(distances))
+    strays = np.minimum((len(at) - at) // 8, _MOST_STRAYS)
+    gaps = distances.take(at + 1 + strays, mode="clip") - distances
+    widths = np.maximum(distances + behind, _LEAST_WIDTH * least_step)
+    (wide,) = np.nonzero((gaps > gap * widths) & (distances + behind > 0))
+    if not wide.size:
+        return distances[-1], np.inf
+    return distances[wide[0]], distances[wide[0]] + widths[wide[0]]
+
+
+def _without_clouds(ordered: Array, content: Content) -> Range:
+    bulk = _bulk(ordered, np.interp(content.busy_share(), (0, _BUSY), (_LEAST_CLOUD, _MOST_CLOUD)))
+    # Whole blocks go, and with them a cloud's fringe.
+    is_clear = np.asarray(~is_beyond(content.blocks, _fences(bulk)).any(axis=(0, 2)))
+    if bulk[0] == bulk[1] or not content.has_detail(is_clear):
         return _hull(ordered)
-    ordered = _without_fill(ordered, lattice, bands)
-    whole, bulk = _hull(ordered), _hull(ordered[[int(q * ordered.size) for q in _ALWAYS_BULK]])
-    if _is_within(whole, fences(bulk)) and _is_more_than_noise(lattice.samples[bands], whole):
-        return whole  # most pictures have nothing to leave out
-    lows, highs = _block_extremes(lattice.despeckled[bands], whole)
-    with np.errstate(over="ignore", invalid="ignore"):
-        noise = np.maximum(lattice.noise[bands], _least_step(ordered))
-        clearness = np.fmax.reduce((highs - lows) / noise[:, None])
-    quiet = np.quantile(np.r_[0, clearness[clearness >= 0]], 0.25, method="higher")
-    shows = clearness > np.clip(_CLEAR_OF_QUIET * quiet, *_CLEAR_OF_NOISE)
-    lows, highs = np.fmin.reduce(lows), np.fmax.reduce(highs)
-    if shows.any():
-        low = np.quantile(lows[shows], _OUTVOTED_SHARE, method="lower")
-        high = np.quantile(highs[shows], 1 - _OUTVOTED_SHARE, method="higher")
-        bulk = _hull([*bulk, low, high])
-    is_kept = _is_within((lows, highs), fences(bulk))
-    kept = _hull(np.r_[bulk, lows[is_kept], highs[is_kept]])
-    if shows.any():
-        return kept
-    return _reach_out(kept, np.r_[lows, highs], search)
+    return _hull(np.r_[bulk, _ordered(content.blocks[:, is_clear])[[0, -1]]])
 
 
-def fences(bulk: Range) -> Range:
-    """Return the limits one width beyond a range. What lies past them is an outlier."""
-    low, high = bulk
-    return low - (high - low), high + (high - low)
+def _reach_out(ground: Range, seen: Array, search: Callable[[Range], Outliers]) -> Range:
+    """Widen the range of an empty ground to the nearest group of objects."""
+    limits = _fences(ground)
+    values = seen[is_beyond(seen, limits)]
+    # The lattice may have missed a small object, and seen only a fill value.
+    if not values.size or 0 < _FAR * (ground[1] - ground[0]) < abs(values - ground[0]).min():
+        objects, pixels = search(limits)
+        values = objects if objects.size or ground[0] < ground[1] else pixels
+    distances = abs(values.astype(np.float64) - (ground[0] / 2 + ground[1] / 2))
+    ordered = np.sort(distances)
+    before_gaps = ordered[:-1][ordered[1:] > _GROUP_GAP * ordered[:-1]]
+    return _hull(np.r_[ground, values[distances <= before_gaps.min(initial=np.inf)]])
 
 
-def _without_fill(ordered: Array, lattice: Lattice, bands: slice) -> Array:
-    for end in (0, -1):
-        extreme = ordered[end]
-        first, stop = (np.searchsorted(ordered, extreme, side) for side in ("left", "right"))
-        others = ordered[:first] if end else ordered[stop:]
-        if not others.size or others[0] == others[-1]:
-            continue
-        # Hot pixels must not make the others look wide.
-        low, high = _hull(others[[int(q * others.size) for q in _ALWAYS_BULK]])
-        if abs(float(others[end]) - float(extreme)) > _FILL_GAP * (high - low) > 0:
-            is_extreme = lattice.samples[bands] == extreme
-            is_solid = [lattice.shifted(shift)[bands][is_extreme] == extreme for shift in SHIFTS]
-            if np.all(is_solid, axis=0).mean() > 0.5:  # unlike print, or a drawing's lines
-                ordered = others
-    return ordered
-
-
-def _is_more_than_noise(samples: Array, whole: Range) -> bool:
-    """Tell whether most steps along the lattice are too small for noise to span a range."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        steps = abs(np.diff(samples[..., ::4, :]))
-    near = (whole[1] - whole[0]) / _STEPS_IN_NOISE
-    return bool(np.count_nonzero(steps < np.float64(near)) > np.count_nonzero(steps >= 0) / 2)
+def _ordered(samples: Array) -> Array:
+    ordered = np.sort(samples, axis=None)
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.inf))]  # NaN sorts last
 
 
 def _least_step(ordered: Array) -> float:
     """Return the step between the values of a coarse type, below which no noise can be seen."""
     steps = np.diff(ordered)
-    return float(steps.min(where=steps > 0, initial=np.inf))
+    return float(steps[steps > 0].min()) if steps.any() else 0.0
 
 
-def _block_extremes(samples: Array, limits: Range) -> tuple[Array, Array]:
-    """Return each band's second lowest and second highest sample in each block, or NaN."""
-    n_bands, _, height, width = samples.shape
-    rows = min(height, _BLOCK_SIDE)
-    columns = min(width, _BLOCK_SIDE**2 // rows)
-    padded = np.pad(
-        np.where(is_beyond(samples, limits), np.nan, samples),
-        ((0, 0), (0, 0), (0, -height % rows), (0, -width % columns)),
-        constant_values=np.nan,
-    )
-    blocks = padded.reshape(n_bands, -1, rows, padded.shape[3] // columns, columns).swapaxes(2, 3)
-    ordered = np.sort(blocks.reshape(n_bands, -1, rows * columns))
-    counts = np.count_nonzero(ordered == ordered, axis=2, keepdims=True)
-    skipped = (counts > _BLOCK_SIDE).astype(np.intp)  # a few samples are all that a block has
-    lows, highs = (np.take_along_axis(ordered, at, 2) for at in (skipped, counts - 1 - skipped))
-    return lows[..., 0], highs[..., 0]
+def _bulk(ordered: Array, trimmed: float) -> Range:
+    """Return the range without a share of the values at each end."""
+    count = int(trimmed * ordered.size)
+    return _hull(ordered[[count, -1 - count]])
 
 
-def _reach_out(ground: Range, seen: Array, search: Callable[[Range], Outliers]) -> Range:
-    """Widen the range of an empty ground to the nearest group of objects."""
-    limits = fences(ground)
-    values = seen[is_beyond(seen, limits)]
-    if not values.size:
-        objects, pixels = search(limits)
-        values = objects if objects.size or ground[0] < ground[1] else pixels
-    with np.errstate(over="ignore"):
-        distances = abs(values.astype(np.float64) - (ground[0] / 2 + ground[1] / 2))
-        ordered = np.sort(distances)
-        before_gaps = ordered[:-1][ordered[1:] > _GROUP_GAP * ordered[:-1]]
-    return _hull(np.r_[ground, values[distances <= before_gaps.min(initial=np.inf)]])
+def _fences(bulk: Range) -> Range:
+    """Return the limits one width beyond a range. What lies past them is far."""
+    low, high = bulk
+    return low - (high - low), high + (high - low)
 
 
-def _hull(values: Array | list[float]) -> Range:
+def _hull(values: Array | Sequence[float]) -> Range:
     return (float(np.min(values)), float(np.max(values))) if len(values) else (0.0, 0.0)
-
-
-def _is_within(extremes: tuple[Array, Array] | Range, limits: Range) -> Mask:
-    return (np.float64(limits[0]) <= extremes[0]) & (extremes[1] <= np.float64(limits[1]))

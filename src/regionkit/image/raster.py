@@ -5,7 +5,7 @@ import copy
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +15,16 @@ from regionkit._core.box import Box
 from regionkit._core.checks import check_number
 from regionkit.image.lattice import Lattice, read_lattice
 from regionkit.image.missing import fill_gaps
-from regionkit.image.outliers import Outliers, Range, find_outliers, has_specks, remove_specks
+from regionkit.image.outliers import (
+    Outliers,
+    Range,
+    find_outliers,
+    has_specks,
+    is_beyond,
+    remove_specks,
+)
 from regionkit.image.ranges import robust_range
-from regionkit.image.scaling import Scaling, scale_each, scale_together
-
-# Of the whole range, in a photograph. On BSDS500 train it is at least 0.24, and in 99% over 0.5.
-_LEAST_CHANNEL_SHARE = 0.2
+from regionkit.image.scaling import Scaling, can_be_colours, scale_each, scale_together
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,8 +43,8 @@ class RasterInfo(abc.ABC):
     is_photo: bool
     """Whether the channels are RGB or one grey, rather than bands."""
     nodata: float | None
-    speck_ranges: Sequence[Range] = ()
-    """If given, the samples that methods see have no hot or dead pixels beyond these ranges."""
+    speck_ranges: Mapping[int, Range] | None = None
+    """If given, methods see no hot or dead pixels beyond the ranges of these bands."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -71,7 +75,15 @@ class RasterInfo(abc.ABC):
     @functools.cached_property
     def value_range(self) -> Range:
         """The least and greatest valid sample, blemishes aside. Defaults scale by it."""
-        return self._range_of(slice(None))
+        low, high = together = self._range_of(slice(None))
+        for band, samples in enumerate(self.lattice.samples if self.n_channels > 1 else ()):
+            # A whole band in other units is no blemish.
+            if 2 * np.count_nonzero(is_beyond(samples, together)) > np.count_nonzero(
+                samples == samples
+            ):
+                own = self._range_of(slice(band, band + 1))
+                low, high = min(low, own[0]), max(high, own[1])
+        return low, high
 
     @functools.cached_property
     def band_ranges(self) -> list[Range]:
@@ -84,21 +96,20 @@ class RasterInfo(abc.ABC):
     def scaling(self) -> Scaling:
         """One scale for a photograph's colours, and else one for each band.
 
-        A bare array of three channels counts as RGB, unless they cannot be in the same units.
+        Three channels that count as RGB are bands all the same if their values say so.
         """
-        if self.is_photo:
-            low, high = self.value_range
-            least = _LEAST_CHANNEL_SHARE * (high / 2 - low / 2)
-            if all(top / 2 - bottom / 2 >= least for bottom, top in self.band_ranges):
-                return scale_together(self.value_range, self.n_channels, is_photo=True)
+        if self.is_photo and can_be_colours(self.lattice, self.value_range):
+            return scale_together(self.value_range, self.n_channels, is_photo=True)
         return scale_each(self.lattice, self.band_ranges)
 
     def without_specks(self) -> Self:
         """Return the image for a method that hot and dead pixels would mislead."""
-        if not has_specks(self.lattice, self.band_ranges):
+        bands, is_photo = self.scaling.bands.tolist(), self.scaling.is_photo
+        ranges = {at: self.value_range if is_photo else self.band_ranges[at] for at in bands}
+        if not has_specks(self.lattice, ranges):
             return self
         cleaned = copy.copy(self)  # with what is known of it already
-        vars(cleaned).update(speck_ranges=self.band_ranges)
+        vars(cleaned).update(speck_ranges=ranges)
         vars(cleaned).pop("samples", None)
         return cleaned
 

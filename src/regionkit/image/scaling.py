@@ -8,13 +8,15 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit.image.lattice import Lattice
-from regionkit.image.outliers import Range
+from regionkit.image.outliers import Range, is_beyond
 
-# All chosen by trial, on generated fields.
+_LEAST_SHARE = 1 / 16  # in pale stained tissue, a colour can span only a sixth of the range
+# The rest were chosen by trial, on generated fields.
+_ROUGH = 0.1  # of its range; a band with smaller steps along the lattice is plainly no noise
 _STRETCH = 0.01, 0.99
 _CHANCE = 4  # standard errors; a lesser correlation between neighbours is that of noise
 _CLEAR_CORRELATION = 0.25  # a band counts in full from here
-_CLEAR_OF_NOISE = 20  # or if its range is this many times its noise, as that of pure noise is not
+_STEPS_IN_SIGNAL = 20  # or if its range is this many times its noise, as that of pure noise is not
 _NOISE_WEIGHT = 0.1
 _ENOUGH_SAMPLES = 1000
 
@@ -33,6 +35,19 @@ class Scaling(NamedTuple):
         with np.errstate(over="ignore"):
             scaled: Array = (values[..., self.bands] - self.offsets) * self.gains
         return scaled
+
+
+def can_be_colours(lattice: Lattice, whole: Range) -> bool:
+    """Tell whether the bands span like ranges, constant ones aside, and all or none are noise."""
+    are_noise = []
+    for band, samples in enumerate(lattice.samples):
+        inside = samples[~is_beyond(samples, whole) & (samples == samples)]
+        if inside.size and (own := (float(inside.min()), float(inside.max())))[0] < own[1]:
+            if _gain(whole) < _LEAST_SHARE * _gain(own):
+                return False
+            is_rough = abs(np.diff(inside * np.float64(_gain(own)))).mean() > _ROUGH
+            are_noise.append(is_rough and not _weight(lattice, band, own))
+    return all(are_noise) or not any(are_noise)
 
 
 def scale_together(value_range: Range, n_bands: int, *, is_photo: bool = False) -> Scaling:
@@ -73,7 +88,7 @@ def _stretch(lattice: Lattice, band: int, whole: Range) -> Range:
     if not values.size:
         return whole
     low, high = map(float, np.quantile(values, _STRETCH, method="nearest"))
-    least = min(max(_CLEAR_OF_NOISE * lattice.noise[band] * _gain(whole), 1 / 3), 1)
+    least = min(max(_STEPS_IN_SIGNAL * (lattice.noise[band] * _gain(whole)), 1 / 3), 1)
     # Move both ends towards the range's own, until the width has that share of it.
     share = _gain(whole) / _gain((low, high)) if low < high else 0
     part = max(least - share, 0) / (1 - share) if share < 1 else 0
@@ -84,7 +99,7 @@ def _weight(lattice: Lattice, band: int, whole: Range) -> float:
     """Return from 0 to 1 how clearly a band shows anything, in its values or in their spread."""
     if whole[0] == whole[1]:
         return 0.0
-    if _CLEAR_OF_NOISE * lattice.noise[band] * _gain(whole) < 1:
+    if _STEPS_IN_SIGNAL * (lattice.noise[band] * _gain(whole)) < 1:
         return 1.0
     sides = [((0, -1), (-1, 0)), ((0, 1), (1, 0))]
     pairs = np.array(

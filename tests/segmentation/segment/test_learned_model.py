@@ -34,6 +34,7 @@ def test_training_repeats_on_any_threads_and_its_model_survives_saving(tmp_path,
     for name in ("N_DRAWINGS", "PHOTOGRAPHS_A_ROUND", "DRAWINGS_A_ROUND", "SMALL_CASES_A_ROUND"):
         monkeypatch.setattr(train_merge_model, name, 2)
     monkeypatch.setattr(train_merge_model, "SCENES_A_ROUND", 1)
+    monkeypatch.setattr(train_merge_model, "IN_BANDS_A_ROUND", 3)
     monkeypatch.setattr("training.scenes.MOSAIC", 1)
     pictures = [drawings.draw(np.random.default_rng(seed)) for seed in range(2)]
     pictures = [it._replace(truths=it.truths.repeat(2, axis=0)) for it in pictures]

@@ -77,7 +77,9 @@ def test_hot_pixels_and_a_fill_value_leave_cells_as_they_were(data):
     filled = nuclei.astype(np.float32)
     filled[:, :14] = -9999
     expected = rk.segment(nuclei)
-    for spoilt in (fields.with_hot_pixels(nuclei), filled):
+    in_clumps = ndimage.maximum_filter(fields.with_hot_pixels(nuclei, 0.0025), (2, 2, 1))
+    in_clumps = np.where(in_clumps == 65_535, in_clumps, nuclei)
+    for spoilt in (fields.with_hot_pixels(nuclei), in_clumps, filled):
         labels = rk.segment(spoilt)
         assert abs(labels.max() - expected.max()) <= 3
         assert rk.metrics.covering(labels, expected) > 0.95
@@ -172,8 +174,9 @@ def test_merging_by_tiles_leaves_no_seams_and_gives_much_the_same(linkage, monke
         },
         {"region_size": 9000, "leaves": 100},
         {"region_size": 200, "linkage": "contrast"},
+        {"region_size": 200, "spacing": (1, 4)},
     ],
-    ids=["small", "masked", "large", "contrast"],
+    ids=["small", "masked", "large", "contrast", "oblong pixels"],
 )
 def test_many_tiles_give_the_same_on_dask_and_on_any_threads(options):
     bands = fields.with_hot_pixels(BANDS)

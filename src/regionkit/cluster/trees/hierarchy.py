@@ -90,7 +90,8 @@ class Hierarchy:
             if n_regions > self.n_leaves > 0:
                 raise ValueError(
                     f"region_size must be at least the leaves' {n_pixels / self.n_leaves:,.1f} "
-                    f"pixels, not {region_size}; build the hierarchy with that region_size"
+                    f"pixels, not {region_size}; build the hierarchy with that region_size, "
+                    "and with any min_size well below it"
                 )
         groups, count = groups_after(self.merges[: self._n_merges(n_regions, level)], self.n_leaves)
         numbers = groups[self._in_order - 1]

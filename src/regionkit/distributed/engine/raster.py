@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import dask.array as da
@@ -210,7 +210,7 @@ def _survey(tile: Tile[Raster], may_have_gaps: bool) -> _Survey:
     return _Survey(raster.n_valid, lattice, band_states(raster) if may_have_gaps else None)
 
 
-def _without_specks(tile: Tile[Raster], ranges: Sequence[Range]) -> Array:
+def _without_specks(tile: Tile[Raster], ranges: Mapping[int, Range]) -> Array:
     raster = tile.data
     return remove_specks(raster.bands, raster.nodata, raster.valid, ranges)[tile.core]
 

@@ -35,13 +35,16 @@ def label_cells(raster: Raster, plan: PyramidPlan) -> Labels:
 
 
 def tile_grid(plan: PyramidPlan) -> TileGrid:
-    return TileGrid.regular(plan.shape, _TILE_SIDE)
+    return TileGrid.regular(plan.shape, max(_TILE_SIDE, *plan.blocks[-1]))
 
 
 def tile_halo(plan: PyramidPlan) -> Triple:
     """Return how far around a tile `cell_ids` reads, in whole pixels of the coarsest level."""
-    margins = zip(cells.halo(plan), sharpen.sharpening_halo(plan, 0), plan.blocks[-1], strict=True)
-    return tuple((of_cells + of_sharpening + 1) * side for of_cells, of_sharpening, side in margins)
+    margins = np.multiply(cells.halo(plan), plan.blocks[-1])
+    for level in range(plan.top):
+        margins += np.multiply(sharpen.sharpening_halo(plan, level), plan.blocks[level])
+    rounded_up = divided(tuple(margins.tolist()), plan.blocks[-1])
+    return tuple((n + 1) * side for n, side in zip(rounded_up, plan.blocks[-1], strict=True))
 
 
 def cell_ids(raster: Raster, window: Box, plan: PyramidPlan, tile: Box) -> Labels:

@@ -21,7 +21,7 @@ _WIDEST_PLAIN = 2  # where many bands agree the first is wider, but the others s
 _MOST_UNSEEN_NOISE = 10  # CIELAB units; no network tells edges from noise in these components
 # Of many bands, the components that hardly rise above the median one would only add up to noise.
 _FEWEST_COMPONENTS = 12
-_CLEAR_OF_NOISE = 1.5
+_OVER_MEDIAN = 1.5
 
 
 class Projection(NamedTuple):
@@ -46,7 +46,7 @@ class Projection(NamedTuple):
             return plain
         # Clipped, so that a cloud's fringe does not turn the axes.
         variances, columns = np.linalg.eigh(np.atleast_2d(np.cov(points.clip(0, 1).T)))
-        n_clear = np.count_nonzero(variances > _CLEAR_OF_NOISE * np.median(variances))
+        n_clear = np.count_nonzero(variances > _OVER_MEDIAN * np.median(variances))
         axes = columns.T[::-1][: max(n_clear, _FEWEST_COMPONENTS)]
         axes = axes * np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1)
         middle = np.median(points, axis=0)
