@@ -3,6 +3,7 @@
 import dask.array as da
 import numpy as np
 import pytest
+import skimage.data
 from scipy import ndimage
 
 import regionkit as rk
@@ -105,6 +106,11 @@ def test_noise_of_any_kind_has_no_objects(image):
     assert not rk.objects(image).any()
 
 
+@pytest.mark.parametrize("kind", ["long tail", "blurred", "JPEG", "faint noise as JPEG"])
+def test_noise_has_no_outlines(kind):
+    assert rk.outlines(EMPTY[kind], labels=False) == []
+
+
 @pytest.mark.parametrize("radius", [6, 20, 130])
 @pytest.mark.parametrize(("sign", "word"), [(1, "bright"), (-1, "dark")])
 def test_the_polarity_of_one_object_is_right_and_reported(radius, sign, word):
@@ -141,6 +147,41 @@ def test_packed_objects_are_no_background(side, pitch, radius, sign):
     packed = np.hypot(*(np.indices((side, side)) % pitch - pitch / 2)) < radius
     image = sign * 70 * ndimage.gaussian_filter(packed * 1.0, 0.8) + noise(4, packed.shape)
     assert rk.objects(image, split_touching=True).max() == (side // pitch) ** 2
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("cover", [0.3, 0.6, 0.7, 0.8])
+def test_overlapping_objects_are_no_background(cover, sign):
+    is_centre = np.random.default_rng(3).random((400, 400)) < -np.log1p(-cover) / (np.pi * 14**2)
+    crowd = ndimage.distance_transform_edt(~is_centre) < 14
+    image = sign * 60 * ndimage.gaussian_filter(crowd * 1.0, 1) + noise(3, crowd.shape)
+    assert np.mean((rk.objects(image) > 0) == crowd) > 0.95
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_gravel_is_no_noise(sign):
+    stones = skimage.data.gravel()
+    labels = rk.objects(sign * stones.astype(np.int16), split_touching=True)
+    assert labels.max() > 500
+    assert stones[labels > 0].mean() > stones[labels == 0].mean() + 40
+
+
+@pytest.mark.parametrize("step", [8, 15, -15])
+@pytest.mark.parametrize("column", [250, 750])
+def test_a_faint_step_in_the_background_is_no_object(step, column):
+    y, x = np.indices((1000, 1000))
+    part = np.hypot(y - 500, x - column) < 45
+    image = 100 + step * (x > 500) + 100 * part + noise(2, part.shape)
+    assert_finds(rk.objects(image), part)
+    assert len(rk.outlines(image)) == 1
+
+
+def test_the_corners_around_a_dish_are_no_gaps_in_a_crowd():
+    y, x = np.indices((400, 400))
+    colonies = np.hypot(y % 57 - 28, x % 57 - 28) < 9
+    dish, inner = (np.hypot(y - 200, x - 200) < radius for radius in (196, 140))
+    labels = rk.objects(np.where(dish, 180 - 60 * colonies, 10) + noise(3, y.shape))
+    assert np.mean((labels > 0)[inner] == colonies[inner]) > 0.98
 
 
 def test_many_faint_objects_are_no_noise():

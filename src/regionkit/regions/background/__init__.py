@@ -17,6 +17,7 @@ Read in this order:
 - ``ground``: step 2, with its ``zones`` and the ``surface`` that it fits.
 - ``polarity``: step 3.
 - ``threshold``: step 4.
+- ``look_alikes``: the gaps in a crowd, a step and a texture, for which ``levels`` corrects.
 - ``edge_level``: the level that ``outlines`` traces.
 - ``statistics``: medians and Otsu's method.
 """

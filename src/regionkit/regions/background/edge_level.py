@@ -11,13 +11,15 @@ from regionkit.regions.background.appearance import judge_appearance
 from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
 from regionkit.regions.background.levels import Levels, estimate_levels
 from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, trimmed_mean
-from regionkit.regions.background.statistics import deviation, median
+from regionkit.regions.background.statistics import deviation, median, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
 
 _LEVEL_ROUNDS = 3
 # The rest were chosen by trial.
 _TOP_RANGE = (0.6, 1.4)  # of the usual height: what lighting may do to the top of an object
 _FEWEST_FOR_NOISE = 1024  # pixels; fewer may look like noise and yet be a picture
+_TAIL = 0.001  # of the pixels;
+_TAIL_REACH = 2.0  # noise reaches so many times as far as the rest of them do
 _FEWEST_TOPS = 50  # samples, to fit a trend to
 _SHADING_ROUNDS = 3
 _SHADING_GAIN = 0.8  # a trend is believed if it leaves less than this share of the deviation
@@ -42,7 +44,7 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     if np.isfinite(levels.threshold):
         level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
     else:
-        level = _level_without_class(levels, noise, extremes, cells)
+        level = _level_without_class(levels, noise, samples._replace(values=centres), cells)
     above = level.heights(grey, box)
     if appearance.margin is not None and valid is not None:
         above[~valid] = np.abs(level.knots - levels.background.knots).mean() * -_sign(levels)
@@ -84,15 +86,18 @@ def _shading(heights: Array, is_top: Mask, top: float, cells: Cells) -> Surface:
     return surface if spread < _SHADING_GAIN * flat_spread else cells.flat(top)
 
 
-def _level_without_class(
-    levels: Levels, noise: Noise, extremes: tuple[float, float], cells: Cells
-) -> Surface:
+def _level_without_class(levels: Levels, noise: Noise, pixels: Samples, cells: Cells) -> Surface:
     """Return a level for what the samples missed, or for a slope, or else one above the noise."""
-    (low, high), (least, most) = extremes, extremes_of(levels.background.at(cells.lattice), None)
-    of_pixel = 0 if noise.is_slight else noise.deviation + noise.step / 2  # counts have a long tail
-    certain = CERTAIN * max(median(levels.noise.knots), of_pixel)
+    background = levels.background.at(cells.lattice)
+    (low, high), (least, most) = pixels.extremes, extremes_of(background, None)
+    certain, reach = CERTAIN * median(levels.noise.knots), 0.0
+    if not noise.is_slight:  # counts have a long tail, which is measured too
+        heights = levels.heights(pixels.values, background)[pixels.valid]
+        reach = _TAIL_REACH * quantiles(heights, 1 - _TAIL)[0]
+        certain = max(certain, reach, CERTAIN * (noise.deviation + noise.step / 2))
     if (top := least - low if levels.is_dark else high - most) > certain:
-        return _halfway(levels, top)
+        return _halfway(levels, max(top, 2 * reach))
     is_small = math.prod(map(len, cells.lattice)) < _FEWEST_FOR_NOISE
-    is_picture = noise.is_slight or is_small or most - least > certain
+    is_clean = noise.is_slight and high - low > noise.ripple
+    is_picture = is_clean or is_small or most - least > certain
     return cells.flat((low + high) / 2 if is_picture else high)

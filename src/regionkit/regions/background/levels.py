@@ -8,12 +8,17 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit.regions.background.ground import Ground, find_ground, fit_class
 from regionkit.regions.background.lattice import GreyLattice, Samples, rim_of
-from regionkit.regions.background.noise import Noise
+from regionkit.regions.background.look_alikes import (
+    OTHER_GROUND,
+    are_gaps,
+    is_texture,
+    step_under_objects,
+)
+from regionkit.regions.background.noise import CLEAR, Noise
 from regionkit.regions.background.polarity import looks_dark
-from regionkit.regions.background.statistics import effective_count, median, quantiles
+from regionkit.regions.background.statistics import median, otsu, quantiles
 from regionkit.regions.background.surface import Surface, cells_of
 from regionkit.regions.background.threshold import choose_threshold
-from regionkit.regions.components.method import label_classes
 
 _FLOAT_ROUNDING = 1e-5  # of float32 sums, relative to the values
 _ROUNDING_NOISE = 0.3  # of the step between values
@@ -22,8 +27,6 @@ _SURE_SHARE = 0.7  # of the noise that a blur should leave, at least so much is 
 _RIPPLE_TAIL = 0.0005  # of the samples
 _RIPPLE_BALANCE = 3  # noise reaches at most so many times as far to one side as to the other
 _RIPPLE_DEVIATIONS = 2.5
-_WEB_PIECES = 10  # for each of its own
-_OTHER_GROUND = 0.1  # of the samples; so many that stand out may be the background instead
 
 
 class Levels(NamedTuple):
@@ -67,28 +70,31 @@ def estimate_levels(
         return choose_threshold(heights, valid, median(ground.noise.knots), noise.deviation)
 
     threshold = threshold_above(ground, is_dark)
-    # What stands out may itself be the background: the web between packed objects, or by the
-    # caller's word.
-    if dark is None and _is_web(beyond := ground.heights(is_dark) > threshold, valid):
+    if np.isinf(threshold) and is_texture(ground, valid, noise):
+        return _levels_of_texture(ground, lattice, dark)
+    # What stands out may itself be the background: in a crowd, or by the caller's word.
+    if dark is None and are_gaps(beyond := ground.heights(is_dark) > threshold, lattice):
         ground, is_dark = fit_class(lattice, ground, beyond), not is_dark
         threshold = threshold_above(ground, is_dark)
     elif dark is not None and np.isinf(threshold):
         beyond = ground.heights(not dark) > threshold_above(ground, not dark)
-        if np.mean(beyond[valid]) > _OTHER_GROUND:
+        if np.mean(beyond[valid]) > OTHER_GROUND:
             ground = fit_class(lattice, ground, beyond)
             threshold = threshold_above(ground, dark)
+    if step := step_under_objects(heights := ground.heights(is_dark), threshold, lattice):
+        ground, threshold = _with_noise(ground, step / CLEAR), otsu(heights[valid].clip(min=step))
     return Levels(is_dark, ground.level, ground.noise, threshold)
 
 
-def _is_web(stands_out: Mask, valid: Mask) -> bool:
-    """Tell whether what stands out cuts the rest into many more pieces than it has itself."""
-    if np.mean(stands_out[valid]) <= _OTHER_GROUND:
-        return False
-    n_own, n_rest = (
-        effective_count(np.bincount(label_classes(part, 0, None, reach)[0][part]))
-        for part, reach in ((stands_out, 1), (valid & ~stands_out, 3))
-    )
-    return n_rest > _WEB_PIECES * n_own
+def _levels_of_texture(ground: Ground, lattice: GreyLattice, dark: bool | None) -> Levels:
+    """Cut at Otsu's level. The lesser class is the gaps, and its usual value the background."""
+    residuals = ground.residuals[lattice.valid]
+    is_high = residuals > (level := otsu(residuals))
+    is_dark = bool(is_high.mean() < 1 / 2) if dark is None else dark
+    floor = median(residuals[is_high == is_dark])
+    background = ground.level._replace(knots=ground.level.knots + np.float32(floor))
+    noise = cells_of(lattice.image_shape).flat(lattice.pixel_noise)
+    return Levels(is_dark, background, noise, abs(level - floor))
 
 
 def _with_ripple(ground: Ground, valid: Mask, ripple: float) -> Ground:
@@ -96,5 +102,8 @@ def _with_ripple(ground: Ground, valid: Mask, ripple: float) -> Ground:
     low, high = quantiles(ground.residuals[valid], _RIPPLE_TAIL, 1 - _RIPPLE_TAIL)
     if max(-low, high) > min(ripple, _RIPPLE_BALANCE * min(-low, high)):
         return ground
-    knots = ground.noise.knots.clip(max(-low, high) / _RIPPLE_DEVIATIONS)
-    return ground._replace(noise=ground.noise._replace(knots=knots))
+    return _with_noise(ground, max(-low, high) / _RIPPLE_DEVIATIONS)
+
+
+def _with_noise(ground: Ground, least: float) -> Ground:
+    return ground._replace(noise=ground.noise._replace(knots=ground.noise.knots.clip(least)))

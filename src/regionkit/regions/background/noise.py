@@ -43,6 +43,8 @@ class Noise(NamedTuple):
     """The least difference between neighbours: 1 for whole numbers."""
     ripple: float = 0.0
     """How far rounding and compression may move patches of an otherwise flat ground."""
+    edginess: float = 0.0
+    """The large differences between pixels two apart, over the usual one."""
 
 
 def measure_noise(patches: Array, bands: Array) -> Noise:
@@ -56,6 +58,7 @@ def measure_noise(patches: Array, bands: Array) -> Noise:
     excess = np.abs(centres - centres.clip(around.min(axis=0), around.max(axis=0)))
     noise = _with_tail(_bend_deviation(patches, middle), excess, step)
     is_rounded = is_rough(bands) or np.abs(bands[:, CENTRE]).mean() > _LEAST_LEVELS * step
+    usual, large = quantiles(np.abs(patches[CENTRE + 1] - patches[CENTRE - 1]), 0.5, 1 - _MINORITY)
     return Noise(
         noise,
         high - low >= _CLEAN_RANGE * noise,
@@ -63,6 +66,7 @@ def measure_noise(patches: Array, bands: Array) -> Noise:
         float(np.mean(excess > SPECKLE_HEIGHT * noise)),
         step,
         _RIPPLE_STEPS * step * bool(is_rounded),
+        large / usual if usual else 0.0,
     )
 
 
