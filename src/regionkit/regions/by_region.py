@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Labels, Mask
-from regionkit._core.ids import run_starts
+from regionkit._core.ids import to_slots
+from regionkit._core.jit import kernel
 from regionkit._core.routing import on_dask
 
 RegionValues: TypeAlias = ArrayLike | Mapping[int, Any]
+
+_BLOCK = 64
 
 
 class ByRegion(NamedTuple):
@@ -69,6 +72,19 @@ def by_region(values: RegionValues, labels: Labels, name: str) -> ByRegion:
 @on_dask("methods.paint")
 def ids_in(labels: Labels) -> Labels:
     """Return the ids that have pixels, ascending and without 0."""
-    flat = labels.reshape(-1)
-    ids: Labels = np.unique(flat[run_starts(flat)])
-    return ids[ids > 0]
+    slots, ids = to_slots(labels)
+    is_used = np.zeros(len(ids), np.bool_)
+    _mark_slots(slots.reshape(-1), is_used)
+    used: Labels = ids[1:][is_used[1:]]
+    return used
+
+
+@kernel
+def _mark_slots(slots: Labels, is_used: Mask) -> None:
+    """Mark each slot that occurs. Most blocks hold only one, which vector instructions can tell."""
+    for start in range(0, slots.size, _BLOCK):
+        block, n_others = slots[start : start + _BLOCK], 0
+        for at in range(block.size):
+            n_others += int(block[at] != block[0])
+        for at in range(block.size if n_others else 1):
+            is_used[np.uintp(block[at])] = True
