@@ -66,7 +66,22 @@ def by_region(values: RegionValues, labels: Labels, name: str) -> ByRegion:
     """Check a dict from id to value, or else one value for each region of checked labels."""
     if isinstance(values, Mapping):
         return by_id(values.keys(), list(values.values()), name)
-    return in_order(ids_in(labels), values, name)
+    ids = ids_in(labels)
+    if (index := ids_of_index(values, ids)) is not None:
+        return by_id(index, values, name)
+    return in_order(ids, values, name)
+
+
+def ids_of_index(values: object, ids: Labels) -> Array | None:
+    """Return the index of a pandas table or column, if it is called label or holds just the ids."""
+    index: Any = getattr(values, "index", None)
+    if getattr(index, "nlevels", 0) != 1:
+        return None
+    own = np.asarray(index)
+    are_ids = index.name == "label" or (
+        own.dtype.kind in "iu" and np.array_equal(np.sort(own), ids)
+    )
+    return own if are_ids else None
 
 
 @on_dask("methods.paint")

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import dask.array as da
@@ -57,3 +58,19 @@ def test_mistakes_name_their_cause(tmp_path, name, columns, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         rk.write(tmp_path / name, LABELS, columns=columns)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("values", "cells"),
+    [
+        (["a\r=1", "b\r\n", "007"], ["a\r=1", "b\r\n", "007"]),
+        ([np.inf, -np.inf, np.nan], ["inf", "-inf", ""]),
+        (np.ma.array([1.5, 2.5, 3.5], mask=[0, 1, 0]), ["1.5", "", "3.5"]),
+        (pd.Series([90, 20, 50], index=[9, 2, 5]), ["20", "50", "90"]),
+        (pd.Series([20, 50, 90]), ["20", "50", "90"]),
+    ],
+)
+def test_each_cell_reaches_its_own_row(values, cells, tmp_path):
+    rk.write(tmp_path / "a.csv", [[5, 0, 2, 9]], columns={"own": values})
+    with (tmp_path / "a.csv").open(newline="") as file:
+        assert [row["own"] for row in csv.DictReader(file)] == cells

@@ -43,3 +43,9 @@ def test_paint_keeps_the_dtype_unless_the_background_needs_more():
 def test_mistakes_name_their_cause(function, argument, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         function(LABELS, argument)
+
+
+def test_a_pandas_column_goes_by_an_index_of_ids():
+    table = pd.DataFrame({"label": [9, 2], "size": [90, 20]}).set_index("label")
+    assert rk.paint([[5, 0, 2, 9]], table["size"]).tolist() == [[0, 0, 20, 90]]
+    assert rk.paint([[2, 9]], pd.Series([90, 20], index=[9, 2])).tolist() == [[20, 90]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels
-from regionkit.regions.by_region import ByRegion, by_id, ids_in, in_order
+from regionkit.regions.by_region import ByRegion, by_id, ids_in, ids_of_index, in_order
 
 
 def as_columns(columns: Mapping[str, Any], labels: Labels) -> dict[str, ByRegion]:
@@ -25,10 +25,12 @@ def as_columns(columns: Mapping[str, Any], labels: Labels) -> dict[str, ByRegion
         taken.add(name.casefold())
         if isinstance(values, Mapping):
             column = by_id(values.keys(), _cells(list(values.values()), what), what)
-        elif row_ids is None:
-            column = in_order(ids, _cells(values, what), what)
-        else:
+        elif row_ids is not None:
             column = by_id(row_ids, _cells(values, what), what)
+        elif (index := ids_of_index(values, ids)) is not None:
+            column = by_id(index, _cells(values, what), what)
+        else:
+            column = in_order(ids, _cells(values, what), what)
         if len(lacking := ids[~column.find(ids)[1]]):
             raise ValueError(f"{what} has no value for label {lacking[0]}")
         checked[name] = column
@@ -37,6 +39,8 @@ def as_columns(columns: Mapping[str, Any], labels: Labels) -> dict[str, ByRegion
 
 def _cells(values: Any, what: str) -> Array:
     """Return numbers, with NaN for gaps, or else text, with None for gaps."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
     array = np.asarray(values, None if hasattr(values, "dtype") else object)
     if array.ndim != 1:
         raise ValueError(f"{what} must hold one value a region, not have the shape {array.shape}")

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import msgspec
 import numpy as np
@@ -29,15 +29,15 @@ def save_csv(path: Path, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
 
 def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
     """Write the tables under one header. NaN is an empty cell, and text is never a formula."""
-    writer = csv.writer(file, lineterminator="\n")
+    writer = csv.writer(_Lines(file))
     for index, table in enumerate(tables):
         if index == 0:
             writer.writerow(map(_as_text, table))
         columns = [np.asarray(column) for column in table.values()]
         for rows in spans(len(columns[0]), len(columns)):
             first, *others = part = [column[rows] for column in columns]
-            are_numbers = others and all(column.dtype.kind in "iuf" for column in others)
-            if are_numbers and first.dtype.kind in "iuf":
+            are_numbers = others and all(map(_are_json_numbers, others))
+            if are_numbers and _are_json_numbers(first):
                 file.write(_number_rows(part))
             elif are_numbers and first.dtype.kind == "U" and len({*first.tolist()}) == 1:
                 file.write(_titled(str(first[0]), _number_rows(others)))
@@ -45,10 +45,23 @@ def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
                 writer.writerows(zip(*map(_cells, part), strict=True))
 
 
+class _Lines(NamedTuple):
+    """End rows with LF. Told to do so itself, ``csv`` may leave a CR unquoted."""
+
+    file: TextIO
+
+    def write(self, row: str) -> None:
+        self.file.write(row.removesuffix("\r\n") + "\n")
+
+
+def _are_json_numbers(column: Array) -> bool:
+    return column.dtype.kind in "iu" or (column.dtype.kind == "f" and not np.isinf(column).any())
+
+
 def _titled(title: str, lines: str) -> str:
     """Begin each line with the same cell of text, such as the name of an image."""
     start = io.StringIO()
-    csv.writer(start, lineterminator="\n").writerow([_as_text(title), ""])
+    csv.writer(_Lines(start)).writerow([_as_text(title), ""])
     return "".join(map(start.getvalue().removesuffix("\n").__add__, lines.splitlines(True)))
 
 

@@ -50,7 +50,8 @@ def paint(labels: ImageLike, values: RegionValues, *, background: ArrayLike = 0)
         Non-negative region ids.
     values : (N,) or (N, C) array_like, or dict
         One number or row for each region by ascending id, as in a column of `measure`. A dict goes
-        from id to value, and may leave regions out.
+        from id to value, and may leave regions out. So does a pandas column with the ids as its
+        index.
     background : number or (C,) array_like
         The value of label 0, and of the regions that a dict leaves out.
 
