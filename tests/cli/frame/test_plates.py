@@ -142,3 +142,16 @@ def test_still_labels_are_measured_at_each_time(run):
     rk.write("labels.png", SQUARES)
     run("export", "labels.png", "--image", "movie.tif", "-o", "a.csv")
     assert pd.read_csv("a.csv")["mean_0"].tolist() == [200, 100]
+
+
+def test_a_large_plate_reports_each_polarity_once_and_each_level_in_its_table(run):
+    for well in range(1, 7):
+        save(f"plate/{well}.tif", SQUARES // 20 * well + 10 * well)
+    save("plate/negative.tif", 250 - SQUARES)
+    said = run("objects", "plate", "-o", "all.csv", "--quality", "q.csv").stderr
+    bright, dark = (line for line in said.splitlines() if "objects are" in line)
+    assert "1.tif and 5 other files: " in bright
+    assert bright.endswith("objects are bright, and cut 5 to 30 above a background of 10 to 60")
+    assert dark.endswith("negative.tif: objects are dark, and cut 100 below a background of 250")
+    notes = pd.read_csv("q.csv").set_index("image")["notes"]
+    assert notes["2.tif"] == "objects are bright, and cut 10 above a background of 20"

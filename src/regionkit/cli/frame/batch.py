@@ -9,7 +9,7 @@ import click
 
 import regionkit as rk
 from regionkit._core.notices import gathered_notices
-from regionkit.cli.frame.messages import MISTAKES, count, describe, said_notices, say
+from regionkit.cli.frame.messages import MISTAKES, condensed, count, describe, said_notices, say
 
 Result = TypeVar("Result")
 
@@ -67,8 +67,9 @@ def run_batch(
                 batch.results[source] = attempt
     finally:
         pool.shutdown(cancel_futures=True)
-    for line, sources in noticed_in.items():
-        say(_said_of(sources, line))
+    for line, alike in condensed(noticed_in).items():
+        sources = dict.fromkeys(source for it in alike for source in noticed_in[it])
+        say(_said_of([*sources], line))
     return batch
 
 

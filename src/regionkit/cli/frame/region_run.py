@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import click
 
 from regionkit._core.arrays import Table
-from regionkit._core.notices import notice
+from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.batch import Batch
@@ -154,8 +154,15 @@ def _process_scene(
 def _find(scene: Scene, job: Job) -> Outcome:
     arguments = {name: in_pixels(it, scene.calibrated) for name, it in job.arguments.items()}
     arguments |= scene.companions | ({"job": job} if job.method.takes_job else {})
-    found = job.method.find(scene.image, **arguments)
+    try:
+        with gathered_notices() as lines:
+            found = job.method.find(scene.image, **arguments)
+    finally:
+        for line in lines:
+            notice(line, routine=True)
     outcome = found if isinstance(found, Outcome) else Outcome(found)
+    if lines:  # a large batch prints only the range of its levels
+        outcome = outcome._replace(quality={**outcome.quality, "notes": ". ".join(lines)})
     if not job.filter.is_set:
         return outcome
     labels, n_left_out = job.filter.apply(outcome.labels, scene.calibrated, job.method.name)
