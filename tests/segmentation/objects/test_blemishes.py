@@ -176,12 +176,26 @@ def test_a_faint_step_in_the_background_is_no_object(step, column):
     assert len(rk.outlines(image)) == 1
 
 
-def test_the_corners_around_a_dish_are_no_gaps_in_a_crowd():
+@pytest.mark.parametrize("size", [196, 210])
+def test_the_corners_around_a_dish_are_no_gaps_in_a_crowd(size):
     y, x = np.indices((400, 400))
     colonies = np.hypot(y % 57 - 28, x % 57 - 28) < 9
-    dish, inner = (np.hypot(y - 200, x - 200) < radius for radius in (196, 140))
+    dish, inner = (np.hypot(y - 200, x - 200) < radius for radius in (size, 140))
     labels = rk.objects(np.where(dish, 180 - 60 * colonies, 10) + noise(3, y.shape))
     assert np.mean((labels > 0)[inner] == colonies[inner]) > 0.98
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_crossing_fibres_are_objects_but_the_borders_of_grains_are_not(sign):
+    rng, (y, x) = np.random.default_rng(0), np.indices((500, 500))
+    lines = zip(rng.uniform(0, np.pi, 30), rng.uniform(-300, 300, 30), strict=True)
+    offsets = [(y - 250) * np.cos(angle) + (x - 250) * np.sin(angle) - at for angle, at in lines]
+    fibres = np.abs(offsets).min(axis=0) < 4
+    cells = rk.expand(rk.components(rng.random(y.shape) < 0.0005))
+    grains = ndimage.maximum_filter(cells, 7) == ndimage.minimum_filter(cells, 7)
+    for wanted in (fibres, grains):
+        labels = rk.objects(sign * 60 * wanted + noise(3, y.shape))
+        assert np.mean((labels > 0) == wanted) > 0.95
 
 
 def test_many_faint_objects_are_no_noise():

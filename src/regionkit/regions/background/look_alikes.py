@@ -13,7 +13,7 @@ from regionkit.regions.components.method import label_classes
 OTHER_GROUND = 0.1
 """Of the samples; so many that stand out may be the background instead."""
 _ALONG_RIM = 0.1  # of the rim, which another ground covers too
-_SURROUND = 0.65  # of the rim; what covers more is no gap, but lies around a dish or a well
+_IN_MIDDLE = 0.6  # of their cover, which gaps have in the middle too, unlike a dish's surround
 _FEW_PIECES = 2.5
 _WEB_PIECES = 10  # for each of its own
 _FEWEST_CHORDS = 300
@@ -21,6 +21,7 @@ _LEAST_CHORD = 2.5  # samples, on average; the lattice cannot tell the shape of 
 _SHORT_CHORD = 0.25  # of the mean
 _THIN = 0.62  # gaps have about 0.9, and overlapping round objects 0.1 to 0.6,
 _THINNER = 1.4  # which is less by this factor at least
+_RANDOMLY_THIN = 0.75  # the spaces between fibres have about 1, and packed grains under 0.6
 
 _FAINT_STEP = 10  # deviations of a pixel's noise,
 _SLIGHT_STEP = 0.25  # and this share of the objects' height
@@ -34,22 +35,20 @@ _TEXTURE_KURTOSIS = 3.5  # normal noise has 3, and sparse photons more
 def are_gaps(stands_out: Mask, lattice: GreyLattice) -> bool:
     """Tell whether what stands out is only the background, as it shows between crowded objects.
 
-    It is if it cuts the rest into many more pieces than it has, or if it alone runs out into thin
-    corners, as the gaps between overlapping convex objects do.
+    It is if it cuts the rest into many more pieces than it has, unless it does so at random, as
+    fibres do. It also is if it alone runs out into thin corners, as between overlapping objects.
     """
-    valid = lattice.valid
-    if np.mean(stands_out[valid]) <= OTHER_GROUND:
+    if (cover := np.mean(stands_out[lattice.valid])) <= OTHER_GROUND:
         return False
-    rest = valid & ~stands_out
+    rest = lattice.valid & ~stands_out
     if _count_pieces(rest, 3) > _WEB_PIECES * _count_pieces(stands_out, 1):
-        return True
-    if not _ALONG_RIM < np.mean(stands_out[lattice.rim]) < _SURROUND:
+        return not _thinness(rest) > _RANDOMLY_THIN
+    height, width = stands_out.shape[1:]
+    middle = stands_out[:, height // 4 : height - height // 4, width // 4 : width - width // 4]
+    if np.mean(stands_out[lattice.rim]) <= _ALONG_RIM or middle.mean() < _IN_MIDDLE * cover:
         return False
-    own, others = _chords(stands_out), _chords(rest)
-    if min(len(own), len(others)) < _FEWEST_CHORDS or own.mean() < _LEAST_CHORD:
-        return False
-    of_own, of_others = _thinness(own), _thinness(others)
-    return of_others < _THIN < of_own and of_own > _THINNER * of_others
+    own = _thinness(stands_out)
+    return own > _THIN and _thinness(rest) < min(_THIN, own / _THINNER)
 
 
 def step_under_objects(heights: Array, threshold: float, lattice: GreyLattice) -> float:
@@ -85,18 +84,15 @@ def _count_pieces(part: Mask, connectivity: int) -> float:
     return effective_count(np.bincount(label_classes(part, 0, None, connectivity)[0][part]))
 
 
-def _chords(part: Mask) -> Array:
-    """Return the lengths of a part's runs along the rows and the columns."""
+def _thinness(part: Mask) -> float:
+    """Return how many of a part's chords are short, over what chance gives (a geometric law).
+
+    The chords are its runs along rows and columns. If they tell nothing, the result is NaN.
+    """
     lines = part, part.swapaxes(1, 2)
-    ends = np.concatenate(
-        [np.flatnonzero(np.diff(it, prepend=False, append=False)) for it in lines]
-    )
-    lengths: Array = ends[1::2] - ends[::2]
-    return lengths
-
-
-def _thinness(chords: Array) -> float:
-    """Return how many chords are short, as a share of what chance gives (a geometric law)."""
-    mean = float(chords.mean())
+    ends = np.hstack([np.flatnonzero(np.diff(it, prepend=False, append=False)) for it in lines])
+    chords = ends[1::2] - ends[::2]
+    if len(chords) < _FEWEST_CHORDS or (mean := float(chords.mean())) < _LEAST_CHORD:
+        return np.nan
     short = max(1, round(_SHORT_CHORD * mean))
     return float(np.mean(chords <= short) / (1 - (1 - 1 / mean) ** short))

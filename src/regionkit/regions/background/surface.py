@@ -105,7 +105,8 @@ class Cells:
     def _totals(self, values: Array, chosen: Mask) -> Array:
         """Return the sum and the number of the chosen samples in each cell, as (2, Z, Y, X)."""
         totals = np.zeros((2, *self._shape))
-        _add_to_cells(frozen(values, np.float32), frozen(chosen), *self._bounds, totals)
+        z, y, x = self._bounds
+        _add_to_cells(frozen(values, np.float32), frozen(chosen), (z, y, x), totals)
         return totals
 
 
@@ -166,9 +167,10 @@ def _between(centres: Array, position: int) -> tuple[int, int, np.float32]:
 
 @kernel
 def _add_to_cells(
-    values: Array, chosen: Mask, z_bounds: Array, y_bounds: Array, x_bounds: Array, totals: Array
+    values: Array, chosen: Mask, bounds: tuple[Array, Array, Array], totals: Array
 ) -> None:
     """Add the chosen values to their cells in ``totals[0]``, and count them in ``totals[1]``."""
+    z_bounds, y_bounds, x_bounds = bounds
     for layer in range(len(z_bounds) - 1):
         for z in range(z_bounds[layer], z_bounds[layer + 1]):
             for row in range(len(y_bounds) - 1):

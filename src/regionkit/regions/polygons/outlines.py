@@ -56,7 +56,7 @@ def outlines(
     level : float, optional
         In the image's own units. The default is halfway between the background and the objects,
         which is where a blurred edge truly lies. It follows uneven lighting, and for RGB the mix of
-        the bands that shows the objects best. Mere noise then has no outlines.
+        the bands that shows the objects best. Grainy noise then has no outlines.
     labels : bool, optional
         Whether each value is a region. By default it is so for flat patches of a palette's colours,
         or of integers of any type whose ids count from 1 or ascend in raster order.
