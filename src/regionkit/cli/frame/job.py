@@ -88,7 +88,7 @@ class Outcome(NamedTuple):
     """Options that the method chose itself, which repeating it with another cut needs."""
     columns: Mapping[str, Any] | None = None
     """What tables hold in place of the usual measurements, with ``label``."""
-    quality: Mapping[str, float] = {}
+    quality: Mapping[str, float | str] = {}
     """Further columns for this image's row of --quality."""
     shown: "rk.Image | None" = None
     """The channels that pictures show, unless --rgb names others."""

@@ -46,7 +46,7 @@ def condensed(lines: Collection[str]) -> dict[str, list[str]]:
     alike = collections.defaultdict(list)
     for line in lines:
         alike[tuple(_FIGURE.split(line)[::2])].append(line)
-    said = {}
+    said: dict[str, list[str]] = {}
     for words, group in alike.items():
         if len(group) <= _MOST_ALIKE_LINES:
             said |= {line: [line] for line in group}

@@ -7,11 +7,11 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask
 from regionkit._core.sampling import sample_lattice
+from regionkit.regions.background.statistics import deviation
 
 # A cell ends where its stain has fallen to this share of that beside the nuclei. Otsu's level is
 # about a half, and cuts off the thin edges of spread cells. Chosen by eye on two cell lines.
 _EDGE_SHARE = 0.12
-_SIGMA_PER_MEDIAN_DEVIATION = 1.4826
 _LEVEL_ROUNDS = 30
 _LIGHTING_ROUNDS = 8
 _POWERS = [(0, 0), (0, 1), (1, 0), (0, 2), (1, 1), (2, 0)]  # of y and x
@@ -27,7 +27,7 @@ def find_background(values: Array, smooth: Array, valid: Mask, beside: Mask) -> 
     sampled = sampled & valid if valid[sampled].any() else valid
     samples, rims = smooth[sampled].astype(np.float64), smooth[beside]
     # The noise of single pixels, which is over three times that of the smoothed ones.
-    noise = _SIGMA_PER_MEDIAN_DEVIATION * float(np.median(np.abs(values[sampled] - samples)))
+    noise = deviation(np.abs(values[sampled] - samples))
     level, margin = _darkest_population(samples, float(np.median(rims)), noise)
     dark_share = np.mean(samples <= level + margin)
     if dark_share < 0.5 and np.mean(rims <= level + margin) > dark_share / 2:
