@@ -68,7 +68,7 @@ class Content:
     def _gradients(self) -> Array:
         shifts = (0, 1), (0, -1), (1, 0), (-1, 0)
         right, left, down, up = (self._within(self._lattice.shifted(it)) for it in shifts)
-        return _in_blocks(np.hypot(right - left, down - up))
+        return _in_blocks(abs(right - left) + abs(down - up))
 
     def _within(self, samples: Array) -> Array:
         own = samples[self._bands]

@@ -21,7 +21,7 @@ from regionkit.image.outliers import Outliers, Range, is_beyond
 _FEWEST_TO_TRIM = 100
 _N_QUANTILES = 1000
 # The rest were chosen by trial, on photographs, scenes and microscope images with blemishes added.
-_STEPS_IN_NOISE = 12  # the range of normal noise is about 8 of its median steps
+_STEPS_IN_NOISE = 10  # the range of normal noise is about 8 of its median steps
 # A gap is wide if it is so many times the width of the values before it. Beside a few faint or flat
 # shapes it must be wider than beside a detailed picture.
 _GAP_BESIDE_DETAIL = 2
@@ -45,7 +45,7 @@ def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outli
         return _hull(raw)
     with np.errstate(over="ignore", invalid="ignore"):  # differences of the largest floats
         if _has_nothing_far(raw, lattice.samples[bands]):
-            return _hull(raw)
+            return _hull(raw[[0, -1]])
         ordered, least_step = _ordered(lattice.despeckled[bands]), _least_step(raw)
         content_in = functools.cache(lambda limits: Content(lattice, bands, limits, least_step))
         core = _before_gaps(ordered, _GAP_BESIDE_DETAIL, least_step)
@@ -57,13 +57,16 @@ def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outli
 
 def _has_nothing_far(ordered: Array, samples: Array) -> bool:
     """Tell quickly whether the whole range will do, as it does for most pictures."""
-    whole = _hull(ordered[[0, -1]])
-    if is_beyond(np.array(whole), _fences(_bulk(ordered, _MOST_CLOUD))).any():
+    quantiles = np.r_[ordered[:: ordered.size // _FEWEST_TO_TRIM or 1], ordered[-1]]
+    low, high = _fences(_bulk(ordered, _MOST_CLOUD))
+    width = np.float64(ordered[-1]) - np.float64(ordered[0])
+    if float(ordered[0]) < low or float(ordered[-1]) > high or np.diff(quantiles).max() > width / 4:
         return False
     # In mere noise, the lattice may have missed an object.
-    steps, near = abs(np.diff(samples[..., ::4, :])), (whole[1] - whole[0]) / _STEPS_IN_NOISE
-    is_noise = np.count_nonzero(steps < np.float64(near)) <= np.count_nonzero(steps >= 0) / 2
-    return not is_noise and _before_gaps(ordered, _GAP_BESIDE_DETAIL, 0) == whole
+    steps = abs(np.diff(samples[..., ::8, :]))
+    return bool(
+        2 * np.count_nonzero(steps < width / _STEPS_IN_NOISE) > np.count_nonzero(steps >= 0)
+    )
 
 
 def _before_gaps(ordered: Array, gap: float, least_step: float) -> Range:

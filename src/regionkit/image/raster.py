@@ -76,7 +76,9 @@ class RasterInfo(abc.ABC):
     def value_range(self) -> Range:
         """The least and greatest valid sample, blemishes aside. Defaults scale by it."""
         low, high = together = self._range_of(slice(None))
-        for band, samples in enumerate(self.lattice.samples if self.n_channels > 1 else ()):
+        for band, samples in enumerate(
+            self.lattice.samples[..., ::4] if self.n_channels > 1 else ()
+        ):
             # A whole band in other units is no blemish.
             if 2 * np.count_nonzero(is_beyond(samples, together)) > np.count_nonzero(
                 samples == samples

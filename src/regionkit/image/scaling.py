@@ -12,7 +12,10 @@ from regionkit.image.outliers import Range, is_beyond
 
 _LEAST_SHARE = 1 / 16  # in pale stained tissue, a colour can span only a sixth of the range
 # The rest were chosen by trial, on generated fields.
-_ROUGH = 0.1  # of its range; a band with smaller steps along the lattice is plainly no noise
+# A band may be noise only if its steps along the lattice exceed this share of its range, and those
+# of another band by this factor.
+_ROUGH = 0.1
+_ROUGHER = 1.4
 _STRETCH = 0.01, 0.99
 _CHANCE = 4  # standard errors; a lesser correlation between neighbours is that of noise
 _CLEAR_CORRELATION = 0.25  # a band counts in full from here
@@ -38,16 +41,16 @@ class Scaling(NamedTuple):
 
 
 def can_be_colours(lattice: Lattice, whole: Range) -> bool:
-    """Tell whether the bands span like ranges, constant ones aside, and all or none are noise."""
-    are_noise = []
-    for band, samples in enumerate(lattice.samples):
+    """Tell whether the bands span like ranges, constant ones aside, and none is noise alone."""
+    roughness = {}
+    for band, samples in enumerate(lattice.samples[:, :, :: 1 + lattice.samples.shape[2] // 32]):
         inside = samples[~is_beyond(samples, whole) & (samples == samples)]
         if inside.size and (own := (float(inside.min()), float(inside.max())))[0] < own[1]:
             if _gain(whole) < _LEAST_SHARE * _gain(own):
                 return False
-            is_rough = abs(np.diff(inside * np.float64(_gain(own)))).mean() > _ROUGH
-            are_noise.append(is_rough and not _weight(lattice, band, own))
-    return all(are_noise) or not any(are_noise)
+            roughness[band, own] = abs(np.diff(inside * np.float64(_gain(own)))).mean()
+    least = max(_ROUGH, _ROUGHER * min(roughness.values(), default=0))
+    return all(_weight(lattice, *band) for band, it in roughness.items() if it > least)
 
 
 def scale_together(value_range: Range, n_bands: int, *, is_photo: bool = False) -> Scaling:
