@@ -32,6 +32,7 @@ JOBS = [
     "watershed --markers markers.npy",
     "objects",
     "objects --split-touching",
+    "objects --model nuclei",
     "components",
     "components --min-size 5",
     "export",

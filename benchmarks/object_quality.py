@@ -15,6 +15,7 @@ from scipy import ndimage
 
 import regionkit as rk
 from benchmarks.jobs.objects import usual_recipe
+from training.nuclei_pictures import KEPT_BACK
 
 # Each set's images that played no part in choosing the threshold method's constants.
 UNSEEN = {
@@ -24,6 +25,8 @@ UNSEEN = {
     "histology": np.s_[1::2],
     "brightfield": np.s_[1::2],
 }
+# And those that the network did not learn from.
+UNTAUGHT = {"validation": np.s_[:], **KEPT_BACK}
 HAVE_DARK_NUCLEI = {"histology", "brightfield"}
 BLEMISHED_SET = "validation"
 STRICT_IOUS = np.linspace(0.5, 0.95, 10)
@@ -37,7 +40,9 @@ def recipe(image, is_dark):
     return usual_recipe(-grey if is_dark else grey)
 
 
+NETWORK = '`objects`, `model="nuclei"`'
 METHODS = {
+    NETWORK: lambda image, _: rk.objects(image, model="nuclei"),
     "`objects`, split": lambda image, _: rk.objects(image, split_touching=True),
     "scikit-image, Otsu and watershed": recipe,
 }
@@ -121,6 +126,11 @@ def clean_row(method, sets):
     return [f"{row[0]:.3f} ({row.mean():.3f})" for row in rows]
 
 
+def clean_table(sets):
+    columns = [f"`{name}`, {len(examples)}" for name, examples in sets.items()]
+    return columns, functools.partial(clean_row, sets=sets)
+
+
 def blemished_row(method, examples):
     clean, cells = scores(method, examples)[0], []
     for blemish in BLEMISHES.values():
@@ -140,12 +150,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("-k", default="", help="only the methods whose name holds this")
     options = parser.parse_args()
-    sets = {name: read_set(options.data / "nuclei" / name, part) for name, part in UNSEEN.items()}
+    sets, untaught = (
+        {name: read_set(options.data / "nuclei" / name, part) for name, part in parts.items()}
+        for parts in (UNSEEN, UNTAUGHT)
+    )
     tables = {
-        "Clean": (
-            [f"`{name}`, {len(examples)}" for name, examples in sets.items()],
-            functools.partial(clean_row, sets=sets),
-        ),
+        "Clean": clean_table(sets),
+        "Kept from the network": clean_table(untaught),
         f"`{BLEMISHED_SET}`, blemished": (
             BLEMISHES,
             functools.partial(blemished_row, examples=sets[BLEMISHED_SET]),
@@ -155,7 +166,8 @@ def main():
     for title, (columns, row) in tables.items():
         print(f"| {' | '.join([title, *columns])} |\n|---|{'--:|' * len(columns)}")
         for name, method in METHODS.items():
-            if options.k in name:
+            is_taught = name == NETWORK and title == "Clean"
+            if options.k in name and not is_taught:
                 print(f"| {' | '.join([name, *row(method)])} |", flush=True)
         print()
 

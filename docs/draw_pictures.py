@@ -17,7 +17,9 @@ from playwright.sync_api import sync_playwright
 
 import regionkit as rk
 from benchmarks.fields import farmland
+from benchmarks.textures import grains
 from docs.samples import draw_cells, write_plate
+from tests.segmentation.objects.nuclei import draw_nuclei
 from tests.shapes.parts import draw_part
 
 PICTURES = Path(__file__).parent / "pictures"
@@ -135,6 +137,22 @@ def draw_growth(folder):
     sheet([[(path.name, rk.read(path).pixels) for path in overlays]], "cells.jpg")
 
 
+def draw_networks():
+    tissue = skimage.data.immunohistochemistry()[212:, 212:]
+    counts = draw_nuclei(24, (12.5, 12.5), count=400)[0]
+    cells = {"Stained tissue": tissue, "Drawn nuclei": counts}
+    panels = [(name, rk.overlay(it, rk.objects(it, model="nuclei"))) for name, it in cells.items()]
+    sheet([panels], "nuclei.jpg")
+
+    (image, _), *pairs = (grains(np.random.default_rng(seed), 300) for seed in range(6))
+    labels = rk.objects(image, model=rk.train(*zip(*pairs, strict=True), steps=1000))
+    panels = [
+        ("Generated grains", rk.overlay(image, np.zeros_like(labels))),
+        ("After training on five others", rk.overlay(image, labels)),
+    ]
+    sheet([panels], "training.jpg")
+
+
 def draw_exports(folder):
     def segment(*options):
         subprocess.run([COMMAND, "segment", PHOTO, *options], cwd=folder, check=True)
@@ -160,6 +178,7 @@ if __name__ == "__main__":
     draw_shapes()
     draw_methods()
     draw_scenes()
+    draw_networks()
     with tempfile.TemporaryDirectory() as scratch:
         draw_growth(Path(scratch))
         draw_exports(Path(scratch))

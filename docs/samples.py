@@ -13,6 +13,7 @@ import skimage.data
 import tifffile
 from scipy import ndimage, spatial
 
+from benchmarks.textures import grains
 from tests.shapes.parts import draw_part
 
 GRAPH = "7 7 100\n0 1 10\n1 2 61\n2 3 50\n3 4 200\n4 5 82\n5 0 200\n3 6 90\n"
@@ -77,6 +78,7 @@ def _write_microscopy(folder, rng):
     tifffile.imwrite(folder / "cells.tif", cells, metadata=metadata, **calibration)
 
     write_plate(folder / "plate")
+    _write_grains(folder / "grains", rng.spawn(1)[0])
 
     nuclei = (_balls((20, 120, 120), (2, 0.5, 0.5), 6, 14, rng) > 0) * 1.0
     stack = rng.poisson(10 + 120 * ndimage.gaussian_filter(nuclei, (0.3, 1, 1))).astype(np.uint8)
@@ -106,6 +108,13 @@ def write_plate(folder):
     for seed, well in enumerate(("A01", "A02")):
         options = {"imagej": True, "resolution": (2, 2), "metadata": metadata}
         tifffile.imwrite(folder / f"{well}.tif", draw_cells(seed)[0], **options)
+
+
+def _write_grains(folder, rng):
+    for name in "ab":
+        for kind, pixels in zip(("images", "masks"), grains(rng, 256), strict=True):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            PIL.Image.fromarray(pixels.astype(np.uint8)).save(folder / kind / f"{name}.png")
 
 
 def _balls(shape, spacing, radius, count, rng):

@@ -15,6 +15,7 @@ PATCHES = 1 + (X > 11) + 2 * (np.hypot(Y - 10, X - 12) < 6)
 NOISE = np.random.default_rng(0).integers(0, 6, (20, 26, 3))
 COLOURS = np.array([[0] * 3, [249, 240, 30], [20, 60, 230], [240, 10, 10], [120, 249, 200]])
 PHOTO = (COLOURS[PATCHES] + NOISE).astype(np.uint8)
+GLOW = 100 / (1 + np.exp(2 * np.hypot(Y - 10, X - 12) - 12))
 IMAGES = {
     "photograph": rk.Image(PHOTO, "YXC"),
     "masked 16-bit": rk.Image(PHOTO[..., 0] * np.uint16(257), "YX", stored_mask=X + Y > 4),
@@ -65,6 +66,7 @@ def _outline():
 
 
 OTHERS = {
+    "nuclei": lambda: rk.objects(GLOW + NOISE[..., 0], model="nuclei", diameter=13),
     "polygons": lambda: rk.polygons(PATCHES, tolerance=1).points,
     "outlines": lambda: np.vstack(rk.outlines(PHOTO)),
     "quadtree": lambda: (~rk.QuadTree.from_mask(PATCHES > 2)).to_mask(),

@@ -1,5 +1,7 @@
 """``objects`` against the usual scikit-image recipe, and the trace of Dask's chunks in it."""
 
+import functools
+
 import dask.array as da
 import numpy as np
 from scipy import ndimage
@@ -9,27 +11,31 @@ import regionkit as rk
 from benchmarks.harness import Job
 
 CHUNK = 256
+WAYS = {"split": {"split_touching": True}, "network": {"model": "nuclei"}}
 
 
 def jobs(inputs):
     nuclei = rk.read(inputs.data / "real" / "bbbc022_cells_3ch_16bit.tif").pixels[..., 0]
     field = np.pad(nuclei, [(0, 2048 - size) for size in nuclei.shape], "symmetric")
-    for name, image in {"0.27 MP of nuclei": nuclei, "4.2 MP of nuclei": field}.items():
+    images = {"0.27 MP of nuclei": nuclei, "4.2 MP of nuclei": field}
+    for way, options in WAYS.items():
+        find = functools.partial(rk.objects, **options)
+        for name, image in images.items():
+            yield Job(
+                f"`objects`, {way}",
+                name,
+                ours=functools.partial(find, image),
+                peer_name="scikit-image",
+                peer=functools.partial(usual_recipe, image),
+                check=same_foreground,
+            )
+        lazy = da.from_array(field, CHUNK)
         yield Job(
-            "`objects`, split",
-            name,
-            ours=lambda image=image: rk.objects(image, split_touching=True),
-            peer_name="scikit-image",
-            peer=lambda image=image: usual_recipe(image),
-            check=same_foreground,
+            f"`objects` on Dask, {way}",
+            f"4.2 MP of nuclei in chunks of {CHUNK}",
+            ours=lambda find=find, lazy=lazy: find(lazy).compute(),
+            check=lambda labels, _, find=find: chunk_trace(labels, find(field)),
         )
-    lazy = da.from_array(field, CHUNK)
-    yield Job(
-        "`objects` on Dask, split",
-        f"4.2 MP of nuclei in chunks of {CHUNK}",
-        ours=lambda: rk.objects(lazy, split_touching=True).compute(),
-        check=lambda labels, _: chunk_trace(labels, rk.objects(field, split_touching=True)),
-    )
 
 
 def usual_recipe(image):

@@ -13,6 +13,7 @@ from .image.histogram import color_histogram as color_histogram
 from .image.image import Image as Image
 from .image.texture import texture as texture
 from .io.write.file import write as write
+from .network.weights import Network as Network
 from .reading import read as read
 from .reading import read_labels as read_labels
 from .regions.components.method import components as components
@@ -77,3 +78,4 @@ from .shapes.lines_and_arcs.method import Piece as Piece
 from .shapes.lines_and_arcs.method import lines_and_arcs as lines_and_arcs
 from .shapes.snakes.method import snake as snake
 from .shapes.snakes.method import snake_history as snake_history
+from .train.method import train as train

@@ -27,9 +27,18 @@ def test_every_valid_pixel_is_labelled_and_no_other(run, data, command, name):
     assert np.array_equal(labels > 0, np.ones_like(labels) if mask is None else mask)
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_the_network_labels_no_missing_pixel(run, data, name):
+    source = data / "images" / name
+    run("objects", source, "--model", "nuclei", "-o", "a.npy", "-o", "a.csv", "--overlay", "a.png")
+    labels, raster = np.load("a.npy"), rk.read(source).to_raster()
+    assert labels.shape == raster.shape
+    assert raster.valid is None or not labels[~raster.valid.reshape(raster.shape)].any()
+
+
 def test_warmup_makes_every_call(run, monkeypatch):
     steps, done = warmup_calls.warmup_calls(), []
-    on_photo = [*steps[:7], steps[-1], lambda: done.append(True)]  # the rest only compile more
+    on_photo = [*steps[:8], steps[-1], lambda: done.append(True)]  # the rest only compile more
     monkeypatch.setattr(warmup_calls, "warmup_calls", lambda: on_photo)
     assert "ready" in run("warmup").stderr
     assert done

@@ -11,5 +11,6 @@ forward.py    from inputs to outputs
 backward.py   from the slope of a loss to the gradient of the weights
 optimiser.py  from gradients to better weights
 training.py   the loop over batches
+logistic.py   from outputs to probabilities
 layers.py     the arithmetic of each layer, forwards and backwards
 """

@@ -5,7 +5,9 @@ import functools
 import itertools
 import math
 import os
+import tokenize
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,9 @@ N_TAPS = 10
 """A 3 × 3 filter, and then its bias."""
 
 _MOST_WEIGHTS = 10_000_000
+# What NumPy and zipfile raise on a damaged file. An unknown kind of entry is a RuntimeError.
+_DAMAGE = (EOFError, OverflowError, RuntimeError, SyntaxError, TypeError, ValueError)
+_DAMAGE_OF_FORMAT = (tokenize.TokenError, zipfile.BadZipFile, zlib.error)
 _OWN_ARRAYS = ("version", "channels", "widths", "depths", "weights")
 
 
@@ -54,11 +59,14 @@ class Architecture(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Network:
-    """The weights of a network. A gradient has the same form."""
+    """A network's weights, as :func:`train` returns them and :func:`objects` takes them.
+
+    Its file is an NPZ of plain arrays, with a format version.
+    """
 
     architecture: Architecture
     weights: Array
-    """All of them in one row of float32."""
+    """All of them in one row of float32. A gradient has the same form."""
     extras: Mapping[str, Array] = dataclasses.field(default_factory=dict)
     """Whatever else a method keeps in the network's file."""
 
@@ -74,6 +82,9 @@ class Network:
                 f"this architecture has {self.architecture.n_weights:,} weights, "
                 f"not {self.weights.size:,}"
             )
+
+    def __repr__(self) -> str:
+        return f"<Network of {self.weights.size:,} weights>"
 
     @functools.cached_property
     def layers(self) -> dict[str, Array]:
@@ -126,5 +137,5 @@ class Network:
             return cls(Architecture._make(sizes), weights.astype(np.float32), arrays)
         except KeyError as error:
             raise ValueError(f"cannot read {path} as a network: it lacks {error}") from None
-        except (EOFError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        except (*_DAMAGE, *_DAMAGE_OF_FORMAT) as error:
             raise ValueError(f"cannot read {path} as a network: {error}") from error

@@ -6,15 +6,18 @@ import click
 
 import regionkit as rk
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
+from regionkit.cli.frame.models import MODEL, with_checked_model
 from regionkit.cli.frame.options import Keyword, Option
 from regionkit.cli.frame.region_command import region_command
 
 
 def _object_bytes(extent: Extent, arguments: Arguments) -> int:
-    return (Cost(88, 88, 6) if arguments.get("split_touching") else Cost(66, 66, 6))(extent)
+    splits = arguments.get("split_touching") or arguments.get("model")
+    return (Cost(88, 88, 6) if splits else Cost(66, 66, 6))(extent)
 
 
 @region_command(
+    MODEL,
     Keyword("--threshold", type=float, help="In the image's own units.  [default: automatic]"),
     Keyword(
         "--dark/--bright",
@@ -35,9 +38,10 @@ def _object_bytes(extent: Extent, arguments: Arguments) -> int:
     Keyword("--min-size", type=int, help="The fewest pixels in an object."),
     Keyword("--sigma", type=float, help="Blur first, by this many pixels.  [default: automatic]"),
     memory=_object_bytes,
+    default_outputs=with_checked_model,
 )
 def objects(image: "rk.Image", **options: Any) -> Any:
-    """Find bright or dark objects on a background."""
+    """Find objects on a background, or nuclei."""
     return rk.objects(image, **options)
 
 

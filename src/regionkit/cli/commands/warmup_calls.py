@@ -31,6 +31,7 @@ def warmup_calls() -> list[Callable[[], object]]:
         functools.partial(rk.objects, split_touching=True),
         functools.partial(rk.kmeans, k=8),
         rk.normalized_cut,
+        functools.partial(rk.objects, model="nuclei"),
     ]
     on_images = [functools.partial(method, image) for image in images for method in methods]
     return [*on_images, functools.partial(_shapes, photo)]

@@ -1,12 +1,14 @@
 """``objects`` of a Dask array: levels from the whole image, and shapes from windows with a halo."""
 
+import math
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import dask.array as da
 import numpy as np
 
-from regionkit._core.arrays import Array, Mask
-from regionkit.distributed.engine.chunks import map_chunks
+from regionkit._core.arrays import Array, Labels, Mask
+from regionkit.distributed.engine.chunks import PerChunk, map_chunks
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.tree import gather
@@ -29,20 +31,39 @@ _DIAMETERS_IN_REACH = 2
 def run(raster: LazyRaster, options: ObjectOptions) -> da.Array:
     """Find the objects in each chunk's window. With no threshold, read the image at once first."""
     plan = _plan(raster, options) if options.threshold is None else None
-    across = max(REACH[raster.ndim], _DIAMETERS_IN_REACH * (options.diameter or 0))
-    reach = np.ceil(axis_sigmas(across, raster.spacing, raster.ndim))
-    reach = reach.astype(int).clip(min=_LEAST_REACH)
+    reach = reach_for(raster, options.diameter or 0)
     margin = plan.prefilter.reach(raster) if plan else blur_reach(raster, options.sigma or 0)
     is_ranged = plan is None and bool(options.sigma or options.split_touching)
-    tiles = raster.tiles((reach + margin).tolist(), ranged=is_ranged)
+    tiles = raster.tiles(np.add(reach, margin).tolist(), ranged=is_ranged)
+
+    def find(min_size: int) -> PerChunk[Tile[Labels]]:
+        return map_chunks(_find, tiles, plan, options._replace(min_size=min_size))
+
+    return join_windows(find, reach[-raster.ndim :], options.min_size)
+
+
+def reach_for(raster: LazyRaster, diameter: float) -> list[int]:
+    """Return how far a chunk must see along z, y and x."""
+    across = max(REACH[raster.ndim], _DIAMETERS_IN_REACH * diameter)
+    reach = axis_sigmas(across, raster.spacing, raster.ndim)
+    return [max(math.ceil(pixels), _LEAST_REACH) for pixels in reach]
+
+
+def join_windows(
+    find: Callable[[int], PerChunk[Tile[Labels]]], reach: Sequence[int], min_size: int
+) -> da.Array:
+    """Join the objects of windows that reach so far. ``find`` labels those of some least size."""
     # An object that a window cuts off has at least as many pixels in it as the window reaches.
-    is_local = options.min_size <= reach[-raster.ndim :].min()
-    in_windows = options if is_local else options._replace(min_size=0)
-    found, inside = map_chunks(_find, tiles, plan, in_windows).split(2)
+    is_local = min_size <= min(reach)
+    found, inside = map_chunks(_shared_part, find(min_size if is_local else 0)).split(2)
     labels = stitch(map_chunks(_confirm, found, overlapping(inside)), agree=False)
-    if is_local:
-        return labels
-    return cast(da.Array, components(remove_small(labels, options.min_size)))
+    return labels if is_local else cast(da.Array, components(remove_small(labels, min_size)))
+
+
+def patches_of(raster: LazyRaster) -> Samples:
+    """Return the ``sample_patches`` of the whole image."""
+    parts = gather(map_chunks(_sample_patches, raster.tiles((0, 1, 1))))
+    return join_samples(parts, raster.bands.shape[:3])
 
 
 def _plan(raster: LazyRaster, options: ObjectOptions) -> ObjectPlan:
@@ -52,8 +73,7 @@ def _plan(raster: LazyRaster, options: ObjectOptions) -> ObjectPlan:
         tiles = raster.tiles((prefilter.reach(raster) + 1).tolist())  # a sample has a neighbour
         return join_samples(gather(map_chunks(_sample_filtered, tiles, prefilter)), shape)
 
-    patches = join_samples(gather(map_chunks(_sample_patches, raster.tiles((0, 1, 1)))), shape)
-    return plan_objects(raster, patches, sample_filtered, options)
+    return plan_objects(raster, patches_of(raster), sample_filtered, options)
 
 
 def _sample_patches(tile: Tile[Raster]) -> Samples:
@@ -65,16 +85,20 @@ def _sample_filtered(tile: Tile[Raster], prefilter: Prefilter) -> Samples:
     return sample_pairs(grey.values, grey.valid, tile.window, tile.box)
 
 
-def _find(
-    tile: Tile[Raster], plan: ObjectPlan | None, options: ObjectOptions
-) -> tuple[Tile[Array], Mask]:
-    raster, window = tile.data, tile.box.overlapping
+def _find(tile: Tile[Raster], plan: ObjectPlan | None, options: ObjectOptions) -> Tile[Labels]:
+    raster = tile.data
     if plan is None:
         labels = find_by_threshold(raster, options)
     else:
         labels = find_by_plan(plan.prefilter.apply(raster, tile.window), raster, plan, options)
-    shared = Tile(labels[window.within(tile.window)].copy(), tile.box, window)
-    return shared, labels[tile.core] > 0
+    return Tile(labels, tile.box, tile.window)
+
+
+def _shared_part(found: Tile[Labels]) -> tuple[Tile[Array], Mask]:
+    """Return the labels of a chunk's overlapping window, and where the chunk has any."""
+    window = found.box.overlapping
+    shared = Tile(found.data[window.within(found.window)].copy(), found.box, window)
+    return shared, found.data[found.core] > 0
 
 
 def _confirm(found: Tile[Array], inside: Tile[Mask]) -> Tile[Array]:

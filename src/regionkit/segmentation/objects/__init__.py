@@ -16,4 +16,5 @@ Read in this order:
 - ``finding``: steps 3 to 5 in a window, by ``foreground``, ``holes`` and ``splitting``.
 - ``peaks``: the peaks and saddles of steps 3 and 5.
 - ``distance``: the distance transform.
+- ``learned``: the other way, by a network.
 """

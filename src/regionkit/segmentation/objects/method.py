@@ -15,11 +15,12 @@ from regionkit.image.arguments import as_any_raster, notice_averaging
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.masks import silhouette
-from regionkit.image.raster import Raster
+from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import check_sigma
 from regionkit.regions.background.lattice import Samples, sample_pairs, sample_patches
 from regionkit.segmentation.objects.filtering import Grey, Prefilter
 from regionkit.segmentation.objects.finding import find_by_plan, find_by_threshold
+from regionkit.segmentation.objects.learned.model import ModelLike, as_model
 from regionkit.segmentation.objects.plan import ObjectOptions, plan_objects
 
 
@@ -27,6 +28,7 @@ from regionkit.segmentation.objects.plan import ObjectOptions, plan_objects
 def objects(
     image: ImageLike,
     *,
+    model: ModelLike | None = None,
     threshold: float | None = None,
     dark: bool | None = None,
     color: Literal["auto", "mean"] = "auto",
@@ -39,7 +41,7 @@ def objects(
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> Labels:
-    """Label the bright or dark objects on a background.
+    """Label the bright or dark objects on a background, or those that a network knows.
 
     With no threshold, the noise is blurred away, uneven lighting is taken out, and objects are cut
     at Otsu's level. A fainter one that stands clear of the noise is cut near half its own height.
@@ -49,6 +51,10 @@ def objects(
     ----------
     image : array_like or Image
         2-D or 3-D. Several bands are averaged, unless they are colours.
+    model : "nuclei", path or Network, optional
+        Find objects with a network: the bundled one for fluorescent and stained nuclei, or one
+        that :func:`train` made. It always splits touching objects, needs no ``dark``, and takes
+        no ``threshold``, ``color``, ``fill_holes`` or ``sigma``.
     threshold : float, optional
         In the image's own units. Objects are then just the pixels above it, or below it if dark.
     dark : bool, optional
@@ -61,7 +67,8 @@ def objects(
         Split touching objects where they narrow, and along dim seams.
     diameter : float, optional
         Roughly how wide an object is, in pixels of the finest axis. Far smaller parts are then
-        seldom split off, and larger ones readily. By default it is measured.
+        seldom split off, and larger ones readily. By default it is measured. A model zooms the
+        image by it, and one that was trained at one magnification assumes that.
     fill_holes : bool, optional
         Fill all holes, or none. By default, and with no threshold, the holes that do not show the
         background are filled.
@@ -89,7 +96,7 @@ def objects(
     """
     image = silhouette(image) or image
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    if threshold is None and raster.dtype == np.bool_:
+    if model is None and threshold is None and raster.dtype == np.bool_:
         threshold = 0.5
     options = ObjectOptions(
         None if threshold is None else check_number("threshold", threshold),
@@ -101,11 +108,22 @@ def objects(
         check_count("min_size", min_size, least=0),
         None if sigma is None else check_sigma(sigma),
     )
+    if model is not None:
+        return _find_by_model(raster, model, options)
     notice_averaging("objects averages", raster)
     if options.threshold is not None:
         polarity, side = ("dark", "below") if dark else ("bright", "above")
         notice(f"objects are {polarity}: the pixels {side} {options.threshold:g}", routine=True)
     return run(raster, options)
+
+
+def _find_by_model(raster: RasterInfo, model: ModelLike, options: ObjectOptions) -> Labels:
+    from regionkit.segmentation.objects.learned.method import ModelOptions, find_by_model
+
+    for name in ("threshold", "color", "fill_holes", "sigma"):
+        if getattr(options, name) not in (None, "auto"):
+            raise ValueError(f"{name} is for the threshold method; leave out either it or model")
+    return find_by_model(raster, ModelOptions(as_model(model), options.diameter, options.min_size))
 
 
 @on_dask("methods.objects")

@@ -14,6 +14,7 @@ from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.routing import is_lazy
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Cost
+from regionkit.cli.frame.models import MODEL, with_checked_model
 from regionkit.cli.frame.options import Keyword, Option
 from regionkit.cli.frame.paths import OUTPUT_PATH, OVERLAY_SUFFIX, STEM, TIME
 from regionkit.cli.frame.reader import pick_channels, positions_of
@@ -46,6 +47,7 @@ def _default_outputs(job: Job) -> Job:
         help="The channel that shows whole cells. Without one, nuclei grow by --distance.",
     ),
     Option("--spots", metavar="N|NAME", help="The channel whose spots to count in each cell."),
+    MODEL,
     Keyword(
         "--nucleus-threshold",
         "threshold",
@@ -76,7 +78,7 @@ def _default_outputs(job: Job) -> Job:
     calls=["objects"],
     takes_job=True,
     channel_options=("nuclei", "stain", "spots"),
-    default_outputs=_default_outputs,
+    default_outputs=lambda job: _default_outputs(with_checked_model(job)),
 )
 def cells(
     image: "rk.Image",

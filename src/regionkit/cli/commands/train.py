@@ -1,0 +1,70 @@
+"""The command that teaches the network of ``objects``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import regionkit as rk
+from regionkit._core.notices import notice
+from regionkit.cli.frame import paths
+from regionkit.cli.frame.options import Keyword, Option, command, default_from
+from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
+from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
+from regionkit.io.write.drafts import atomic_path
+
+
+@command(
+    click.Argument(["images"], type=INPUT_PATH),
+    click.Argument(["masks"], type=INPUT_PATH),
+    Option("-o", "--output", type=OUTPUT_PATH, default="model.npz", help="The model's file."),
+    Keyword(
+        "--start",
+        metavar="nuclei|FILE|none",
+        callback=lambda _, __, text: None if text == "none" else text,
+        help="The model to go on from.",
+    ),
+    Keyword(
+        "--steps",
+        type=int,
+        help="How many batches to learn from.",
+        lists=default_from("train.method:USUAL_STEPS"),
+    ),
+    Keyword("--seed", type=int, help="For the examples, and for what is kept back."),
+    Keyword("--progress/--no-progress", help="Show a progress bar."),
+    *IMAGE_OPTIONS,
+)
+def train(images: Path, masks: Path, output: Path, reader: Reader, **options: Any) -> None:
+    """Teach `objects --model` your own objects.
+
+    IMAGES is a folder or a file. MASKS is a folder of files named like the images, a name with
+    {stem}, or a file: label images, binary masks or ImageJ ROIs. In them 0 is background, and
+    transparent or nodata pixels are unlabelled. A fifth is kept back, and scored at the end.
+    """
+    if output.suffix.lower() != ".npz":
+        raise ValueError(f"the model's file must end in .npz, unlike {output}")
+    sources = paths.find_images([images], skip=(paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX))
+    mask_files = [paths.companion(masks, source) for source in sources]
+    _check_masks(sources, mask_files, masks)
+    start = options.get("start")
+    start_file = Path(start) if start and start != "nuclei" else None
+    paths.check_outputs([*sources, *mask_files, reader.mask, start_file], [output])
+    pictures = [reader.read(source) for source in sources]
+    labels = [
+        reader.read_beside(file, picture, are_labels=True)
+        for file, picture in zip(mask_files, pictures, strict=True)
+    ]
+    network = rk.train(pictures, labels, **options)
+    with atomic_path(output) as draft:
+        network.save(draft)
+    notice(f"wrote {output}")
+
+
+def _check_masks(sources: list[Path], mask_files: list[Path], masks: Path) -> None:
+    if lacking := [it for it, file in zip(sources, mask_files, strict=True) if not file.exists()]:
+        others = f", nor for {len(lacking) - 1} more" * (len(lacking) > 1)
+        raise ValueError(f"{masks} has no mask for {lacking[0].name}{others}")
+    if len(set(mask_files)) < len(sources):
+        raise ValueError(f"each image needs a mask of its own, but {masks} has one for several")
+    if same := {it.resolve() for it in sources} & {it.resolve() for it in mask_files}:
+        raise ValueError(f"{min(same).name} would be both an image and a mask; keep them apart")
