@@ -159,3 +159,34 @@ def test_the_slope_is_that_of_the_loss(seed):
 def test_bad_input_names_its_cause(images, labels, options, cause):
     with pytest.raises(ValueError, match=cause):
         train(images, labels, **options)
+
+
+def test_small_objects_beside_large_ones_are_no_crumbs():
+    y, x = np.indices((260, 260))
+    discs = np.hypot(y % 130 - 65, x % 130 - 65) < 50
+    discs |= np.hypot((y + 5) % 130 - 12, (x + 5) % 130 - 12) < 5
+    extras = train(100 * discs, discs).extras
+    assert extras["crumb"] * extras["diameter"] < 10
+
+
+def test_named_channels_may_come_in_any_order(tmp_path):
+    bands = np.dstack([COUNTS, COUNTS[::-1]])
+    image = rk.Image(bands, "YXC", channels="bands", band_names=("DAPI", "Actin"))
+    turned = image.select(channel=[1, 0])
+    train([image, turned], [TRUTH, TRUTH]).save(tmp_path / "a.npz")
+    same_order = train([image, image], [TRUTH, TRUTH])
+    assert np.array_equal(rk.Network.load(tmp_path / "a.npz").weights, same_order.weights)
+    found = [rk.objects(it, model=tmp_path / "a.npz") for it in (image, turned)]
+    assert found[0].any()
+    assert np.array_equal(*found)
+
+
+def test_a_mask_with_soft_edges_is_refused():
+    soft = (255 * ndimage.gaussian_filter((TRUTH > 0) * 1.0, 0.6)).round().astype(np.uint8)
+    with pytest.raises(ValueError, match="soft edges"):
+        train(COUNTS, soft)
+
+
+def test_a_few_images_of_a_few_objects_still_get_a_score():
+    counts, truth = draw_nuclei(26, (2, 2))
+    assert "score" in train([counts] * 3, [truth] * 3).extras

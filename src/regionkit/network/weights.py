@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import io
 import itertools
 import math
 import os
@@ -116,8 +117,8 @@ class Network:
         n_inputs, n_outputs, widths, depths = self.architecture
         own = (FORMAT_VERSION, (n_inputs, n_outputs), widths, depths, self.weights.astype("<f2"))
         arrays = {**self.extras, **dict(zip(_OWN_ARRAYS, map(np.asarray, own), strict=True))}
-        with Path(path).open("wb") as file:  # given a name, NumPy would add to its extension
-            np.savez(file, **arrays)  # type: ignore[arg-type]
+        np.savez(content := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+        Path(path).write_bytes(content.getvalue())  # given a name, NumPy would add to its extension
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Network":

@@ -34,6 +34,7 @@ _RATE = 0.008
 _MANY_MAGNIFICATIONS = 2.5  # the images' usual diameters differ by more than this factor
 _FEWEST_OBJECTS = 5  # that tell an image's magnification
 _LEAST_SMALL_DIAMETER = 14  # pixels; shrinking leaves three objects in four at least so wide
+_CRUMB_OF_SMALLEST = 0.6  # of the width of the smallest labelled objects
 
 _SECONDS_BETWEEN_LOGGED_BARS = 20
 
@@ -48,7 +49,8 @@ def choose_zoom(pictures: Sequence[Labelled], settings: Settings) -> Settings:
     diameter = usual_diameter(diameters)
     small = max(float(np.quantile(diameters, 0.25)), diameter / 4)  # but crumbs do not count
     zoom = max(zoom_for(diameter), useful_zoom(min(_LEAST_SMALL_DIAMETER / small, 1)))
-    return settings._replace(diameter=diameter, zoom=zoom)
+    crumb = min(_CRUMB_OF_SMALLEST * float(np.quantile(diameters, 0.05)) / diameter, settings.crumb)
+    return settings._replace(diameter=diameter, zoom=zoom, crumb=crumb)
 
 
 def scale_of(picture: Labelled, settings: Settings) -> tuple[float, float]:

@@ -19,10 +19,11 @@ from regionkit.regions.background.lattice import sample_patches
 from regionkit.regions.components.method import components
 from regionkit.segmentation.objects.learned.inputs import judge_exposure
 from regionkit.segmentation.objects.learned.maps import resized, zoomed_shape, zooms_of
-from regionkit.segmentation.objects.learned.model import Settings
+from regionkit.segmentation.objects.learned.model import Settings, in_order_of
 from regionkit.train.targets import rims_of
 
 KEEP_ONE_IN = 5
+_MANY_PIECES = 50
 
 
 class Pair(NamedTuple):
@@ -32,6 +33,7 @@ class Pair(NamedTuple):
     raster: Raster
     labels: Labels
     known: Mask
+    band_names: tuple[str, ...]
 
 
 class Labelled(NamedTuple):
@@ -56,10 +58,14 @@ def check_pairs(
             "images and labels must be lists of one length, with a mask for each image, "
             f"not of {len(every_image)} and {len(every_mask)}"
         )
-    pairs = list(map(check_pair, every_image, every_mask, range(len(every_image))))
+    pairs: list[Pair] = []
+    for index, (image, mask) in enumerate(zip(every_image, every_mask, strict=True)):
+        pairs.append(check_pair(image, mask, index, pairs[0].band_names if pairs else ()))
     if not any(pair.labels.any() for pair in pairs):
         raise ValueError("the masks hold no objects: all their labelled pixels are 0")
-    if not any(rims_of(*it).any() for pair in pairs for it in zip(*pair[2:], strict=True)):
+    if not any(
+        rims_of(*it).any() for pair in pairs for it in zip(pair.labels, pair.known, strict=True)
+    ):
         raise ValueError(
             "the masks show no object's edge; label some background around the objects as 0, "
             "since transparent and nodata pixels count as unlabelled"
@@ -69,13 +75,15 @@ def check_pairs(
     return pairs
 
 
-def check_pair(image: ImageLike, mask: ImageLike, index: int = 0) -> Pair:
+def check_pair(
+    image: ImageLike, mask: ImageLike, index: int = 0, band_names: tuple[str, ...] = ()
+) -> Pair:
     mask = native_labels(mask)
     if isinstance(mask, Image) and mask.nodata == 0:  # as label files on a map declare
         mask = dataclasses.replace(mask, nodata=None)
     mask_name = getattr(mask, "name", "") or f"labels[{index}]"
     ids = as_labels(mask, mask_name)
-    checked = image_beside(image, ids.shape, "auto")
+    checked = in_order_of(band_names, image_beside(image, ids.shape, "auto"))
     name = checked.name or f"images[{index}]"
     if checked.bands.shape[:-1] != ids.shape:
         raise ValueError(
@@ -90,7 +98,9 @@ def check_pair(image: ImageLike, mask: ImageLike, index: int = 0) -> Pair:
     for valid in (declared_valid(mask), raster.valid):
         if valid is not None:
             known &= np.asarray(valid)
-    return Pair(name, raster, ids.reshape(known.shape) * known, known)
+    return Pair(
+        name, raster, ids.reshape(known.shape) * known, known, tuple(checked.band_names or ())
+    )
 
 
 def band_settings(pairs: Sequence[Pair]) -> Settings:
@@ -119,6 +129,11 @@ def slices_of(pair: Pair, settings: Settings) -> Iterator[Labelled]:
         part = whole._replace(start=(z, 0, 0), stop=(z + 1, *whole.stop[1:]))
         planes = resized(exposure.planes(raster, whole, part), shape)
         labels = components(pair.labels[z][nearest], connectivity=4 if is_binary else 8)
+        if labels.max() > _MANY_PIECES and np.median(np.bincount(labels.ravel())[1:]) <= 2:
+            raise ValueError(
+                f"most objects in the mask of {pair.name} have one or two pixels; soft edges or "
+                "lossy compression do that, so give each object one value, and save it as PNG"
+            )
         yield Labelled(planes, labels, pair.known[z][nearest])
 
 
@@ -127,7 +142,8 @@ def keep_back(
 ) -> tuple[list[Labelled], list[Labelled]]:
     """Return what to learn from, and a fifth to score: whole pictures, or of few a strip each."""
     with_objects = [at for at, picture in enumerate(pictures) if picture.labels.any()]
-    if count := len(with_objects) // KEEP_ONE_IN:
+    have_strips = any(picture.labels.max() >= KEEP_ONE_IN for picture in pictures)
+    if count := len(with_objects) // KEEP_ONE_IN or int(len(with_objects) > 1 and not have_strips):
         chosen = sorted(rng.choice(with_objects, count, replace=False))
         taught = [picture for at, picture in enumerate(pictures) if at not in chosen]
         return taught, [pictures[at] for at in chosen]

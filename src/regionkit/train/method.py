@@ -79,14 +79,12 @@ def train(
     model = choose_parting(model, kept[:_MOST_SCORED] + taught[:_MOST_TAUGHT_SCORED])
     if not kept:
         notice("there are too few objects to keep some back, so the model has no score")
-        return model.packed()
-    accuracy, n_objects = (
-        score(model, kept),
-        sum(len(np.unique(it.labels[it.labels > 0])) for it in kept),
-    )
+        return model.packed(band_names=pairs[0].band_names)
+    accuracy = score(model, kept)
+    n_objects = sum(len(np.unique(it.labels[it.labels > 0])) for it in kept)
     notice(
         f"score {accuracy:.3f} on the {n_objects:,} objects that were kept back: "
         "TP / (TP + FP + FN) at an IoU of 0.5",
         routine=True,
     )
-    return model.packed(score=accuracy)
+    return model.packed(band_names=pairs[0].band_names, score=accuracy)

@@ -44,7 +44,7 @@ def _scores(
     maps = Mapper(model.network, lambda box: planes[:, *box.slices[1:]]).maps(whole, (zoom, zoom))
 
     def score_with(choice: tuple[float, float]) -> float:
-        found = part_objects(maps, Parting(*choice, diameter))[0]
+        found = part_objects(maps, Parting(*choice, diameter, crumb=model.settings.crumb))[0]
         # What lies mostly where nothing is labelled is neither right nor wrong.
         sizes = np.bincount(found.ravel())
         is_judged = 2 * np.bincount(found[known], minlength=len(sizes)) > sizes

@@ -91,3 +91,10 @@ def test_ctrl_c_leaves_an_earlier_model_and_nothing_else():
         assert process.wait(30) == 130
     assert sorted(path.name for path in Path().iterdir()) == ["images", "masks", "model.npz"]
     assert Path("model.npz").read_bytes() == b"earlier"
+
+
+def test_masks_may_lie_beside_their_images(run):
+    for name in "ab":
+        rk.write(f"images/{name}_mask.png", TRUTH)
+    run("train", "images", "images/{stem}_mask.png", "--steps", 2, "--no-progress")
+    assert rk.Network.load("model.npz").extras["diameter"] == pytest.approx(26, abs=1)

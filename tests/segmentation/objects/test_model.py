@@ -1,7 +1,9 @@
 import dataclasses
+import io
 import logging
 
 import numpy as np
+import PIL.Image
 import pytest
 from scipy import ndimage
 
@@ -48,8 +50,13 @@ def test_any_magnification_is_measured(diameter, caplog):
 
 @pytest.mark.parametrize(
     "image",
-    [stained(COUNTS), stained(COUNTS)[..., 1], COUNTS[..., None] * np.array([0, 0.2, 1])],
-    ids=["stained", "dark in grey", "shown in blue"],
+    [
+        stained(COUNTS),
+        np.dstack([stained(COUNTS), np.full(COUNTS.shape, 255, np.uint8)]),
+        stained(COUNTS)[..., 1],
+        *(COUNTS[..., None] * np.array(hue) for hue in ([0, 0.2, 1], [0, 1, 0], [1, 0, 0])),
+    ],
+    ids=["stained", "opaque RGBA", "dark in grey", "in blue", "in green", "in red"],
 )
 def test_colour_and_polarity_need_no_option(image):
     assert accuracy(nuclei(image)) > 0.9
@@ -94,6 +101,20 @@ def test_blank_margins_change_no_count(value):
 )
 def test_empty_fields_have_no_objects(field):
     assert not nuclei(field).any()
+
+
+@pytest.mark.parametrize(("ground", "quality"), [(10, 60), (10, 50), (200, 50)])
+def test_faint_noise_in_a_coarse_jpeg_has_no_objects(ground, quality):
+    pixels = np.random.default_rng(0).normal(ground, 2, (300, 300)).round().astype(np.uint8)
+    PIL.Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=quality)
+    assert not nuclei(np.array(PIL.Image.open(file))).any()
+
+
+def test_wide_nuclei_in_one_slice_of_a_stack_are_no_crumbs():
+    counts, truth = draw_nuclei(60, (3, 3))
+    stack = np.stack([np.full_like(counts, np.median(counts))] * 7)
+    stack[3] = counts
+    assert nuclei(stack, channel_axis=None).max() == truth.max()
 
 
 def test_missing_pixels_get_0_and_influence_nothing():

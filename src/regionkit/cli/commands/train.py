@@ -44,6 +44,8 @@ def train(images: Path, masks: Path, output: Path, reader: Reader, **options: An
     if output.suffix.lower() != ".npz":
         raise ValueError(f"the model's file must end in .npz, unlike {output}")
     sources = paths.find_images([images], skip=(paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX))
+    of_others = {file for it in sources if (file := paths.companion(masks, it)) != it}
+    sources = [it for it in sources if it not in of_others]  # masks may lie beside their images
     mask_files = [paths.companion(masks, source) for source in sources]
     _check_masks(sources, mask_files, masks)
     start = options.get("start")

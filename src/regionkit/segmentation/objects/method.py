@@ -12,8 +12,9 @@ from regionkit._core.checks import check_choice, check_count, check_number
 from regionkit._core.notices import notice
 from regionkit._core.routing import on_dask
 from regionkit.image.arguments import as_any_raster, notice_averaging
+from regionkit.image.foreign import native
 from regionkit.image.gate import takes_images
-from regionkit.image.image import ChannelAxis, ImageLike
+from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.masks import silhouette
 from regionkit.image.raster import Raster, RasterInfo
 from regionkit.image.smoothing import check_sigma
@@ -95,6 +96,8 @@ def objects(
            [0, 1, 1, 0, 0, 0, 0, 0]], dtype=int32)
     """
     image = silhouette(image) or image
+    if model is not None:
+        image = _as_the_model_sees(image, model, channel_axis)
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     if model is None and threshold is None and raster.dtype == np.bool_:
         threshold = 0.5
@@ -115,6 +118,21 @@ def objects(
         polarity, side = ("dark", "below") if dark else ("bright", "above")
         notice(f"objects are {polarity}: the pixels {side} {options.threshold:g}", routine=True)
     return run(raster, options)
+
+
+def _as_the_model_sees(image: ImageLike, model: ModelLike, channel_axis: ChannelAxis) -> ImageLike:
+    from regionkit.segmentation.objects.learned.model import as_model
+
+    checked = as_model(model)
+    image = native(image, channel_axis)
+    if isinstance(image, Image):
+        return checked.arranged(image)
+    if isinstance(image, np.ndarray) and image.shape[2:] == (4,) and channel_axis in ("auto", -1):
+        is_opaque_rgba = (
+            not checked.settings.n_bands and image.size and np.ptp(image[..., 3] * 1) == 0
+        )
+        return image[..., :3] if is_opaque_rgba else image
+    return image
 
 
 def _find_by_model(raster: RasterInfo, model: ModelLike, options: ObjectOptions) -> Labels:

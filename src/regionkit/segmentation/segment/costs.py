@@ -12,10 +12,10 @@ from regionkit.cluster.trees import linkage
 from regionkit.cluster.trees.merging import MergeEngine
 from regionkit.image.raster import RasterInfo
 from regionkit.image.scaling import Scaling
+from regionkit.network.logistic import logistic
 from regionkit.regions.sums import RegionSums
 from regionkit.segmentation.segment import contrast
 from regionkit.segmentation.segment.leaf_sums import TileLeaves
-from regionkit.segmentation.segment.learned.maps import logistic
 from regionkit.segmentation.segment.learned.model import SMALL_LEAF_AREA, load_model
 from regionkit.segmentation.segment.learned.pooling import Pooling
 from regionkit.segmentation.segment.learned.resampling import PHOTO_LEAVES, borders_for

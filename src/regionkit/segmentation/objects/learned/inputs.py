@@ -14,12 +14,18 @@ from regionkit.regions.background.margins import Margin, find_margin
 from regionkit.regions.background.statistics import deviation, median, quantiles
 from regionkit.segmentation.objects.learned.model import BLOCK, PRESENCE, Settings
 
-# All chosen by trial, and the bundled weights were trained with them.
+# All chosen by trial.
 FARTHEST = 8.0
 """Spreads from the median, at which values are clipped."""
 _TAIL = 0.003  # of the samples, at each end; the spread reaches so far,
 _LEAST_REACH = 0.25  # and over this share of the way to the range's end, for rare objects,
 _LEAST_NOISES = 6  # and so many deviations of the noise, so that an empty field stays faint
+_LEAST_LEVELS = 128  # and so many grey levels, if compression has hidden the noise
+_FLAT_SHARE = 0.8  # of the neighbours then differ by one level at most,
+_FAINT_LEVELS = 24  # and all values span fewer than these
+_FEWEST_LEVELS = 5  # fewer are those of a drawing
+_LEAST_SKEW = 3  # bright objects reach this many times as far above the median as anything below it
+_OTHER_HUES = 0.15
 _FARTHEST_PLAIN = np.float32(2.5)
 _FAINT = np.float32(0.03)  # the compressed copy is steepest below this
 _COLOUR_GAIN = np.float32(3)
@@ -69,18 +75,21 @@ def judge_exposure(raster: RasterInfo, patches: Samples, settings: Settings) -> 
     valid = patches.valid if margin is None else patches.valid & ~margin.samples
     rows = patches.values[:, 1].reshape(raster.n_channels, 3, -1, 1)
     rows = to_planes(rows, units=units)[0].compress(valid.ravel(), axis=2)
+    if n_planes > 1 and not settings.n_bands and _is_one_fluorescent_hue(rows[:, 1]):
+        n_planes = 1
     if n_planes > 1 and not settings.is_photo:
         groups = list(zip(rows[:, None], raster.band_ranges, strict=True))
     else:
         groups = [(rows, raster.value_range)]
     centres, gains = [], []
     for group, value_range in groups:
+        least = _hidden_noise_spread(group[0])
         low, high = ((end - units.offset) * units.gain for end in value_range)
         is_in_range = ((group[:, 1] >= low) & (group[:, 1] <= high)).all(axis=0)
         group = _mixed(group.compress(is_in_range, axis=2), n_planes)
         if not group.size:
             group = np.full((len(group), 3, 1), low, np.float32)
-        spread = _spread(group.mean(axis=0), (low, high) if margin is None else ())
+        spread = max(_spread(group.mean(axis=0), (low, high) if margin is None else ()), least)
         centres += [median(band[1]) for band in group]
         gains += [1 / spread if spread else 0] * len(group)
     return Exposure(margin, units, np.array(centres, np.float32), np.array(gains, np.float32))
@@ -99,6 +108,29 @@ def network_inputs(planes: Array, n_inputs: int) -> Array:
     inputs = np.zeros((n_inputs, (height + 5) // 2, (width + 5) // 2), np.float32)
     _fill_inputs(np.ascontiguousarray(planes), np.ascontiguousarray(grey), inputs)
     return inputs
+
+
+def _is_one_fluorescent_hue(colours: Array) -> bool:
+    """Tell whether (3, N) colours are a grey image of bright objects, shown in some colour."""
+    if not colours.size:
+        return False
+    rises = colours - np.array([[median(band)] for band in colours], np.float32)
+    low, high = quantiles(rises.mean(axis=0), _TAIL, 1 - _TAIL)
+    bright = rises[:, rises.mean(axis=0) > high / 2].astype(np.float64)
+    if high <= -_LEAST_SKEW * low or not bright.size:
+        return False
+    strengths = np.linalg.svd(bright, compute_uv=False)
+    return bool(strengths[1:].sum() <= _OTHER_HUES * strengths[0])
+
+
+def _hidden_noise_spread(rows: Array) -> float:
+    """Return the least spread of (3, N) runs, if JPEG has left only faint blocks of their noise."""
+    levels = np.unique(rows[1, :: 1 + rows.shape[1] // 4096])
+    if len(levels) < _FEWEST_LEVELS:
+        return 0.0
+    step = float(np.diff(levels).min())
+    is_hidden = np.mean(abs(rows[2] - rows[0]) < 1.5 * step) > _FLAT_SHARE
+    return _LEAST_LEVELS * step if is_hidden and np.ptp(levels) < _FAINT_LEVELS * step else 0.0
 
 
 def _mixed(bands: Array, n_planes: int) -> Array:

@@ -83,6 +83,7 @@ def plan_scale(
     source = "as given" if options.diameter else "as in training" if diameter else "as measured"
     if not diameter:
         in_colour = raster.is_photo and count_planes(raster, settings) > 1
+        in_colour = in_colour and len(judge_exposure(raster, patches, settings).gains) > 1
         zoom, diameter = settle_zoom(look_at, min(raster.shape[-2:]), in_colour=in_colour)
     elif settings.diameter:
         zoom = useful_zoom(settings.zoom * settings.diameter / diameter)
@@ -97,5 +98,6 @@ def plan_scale(
         (diameter or USUAL_DIAMETER) * in_plane,
         tuple(size / min(spacing) for size in spacing[-n_axes:]),
         options.min_size,
+        settings.crumb,
     )
     return zooms_of(raster, zoom), parting

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from regionkit.image.image import Image
 from regionkit.network.weights import CHANNEL_GROUP, Network
 
 ModelLike: TypeAlias = str | os.PathLike[str] | Network
@@ -39,16 +40,31 @@ class Settings(NamedTuple):
     """The share of its height by which a peak must rise above a saddle, to be an object."""
     confidence: float = 0.75
     """The least mean probability of an object's pixels."""
+    crumb: float = 0.17
+    """The share of the usual diameter below which nothing is an object."""
 
 
 class ObjectModel(NamedTuple):
     network: Network
     settings: Settings
 
-    def packed(self, **more: float) -> Network:
+    def arranged(self, image: Image) -> Image:
+        """Return an image with its channels in the order of training, if both have their names."""
+        names = tuple(self.network.extras.get("band_names", np.empty(0)).tolist())
+        return in_order_of(names, image)
+
+    def packed(self, **more: object) -> Network:
         """Return the network with the settings among its extras, as its file holds them."""
         extras = {name: np.asarray(it) for name, it in (self.settings._asdict() | more).items()}
         return dataclasses.replace(self.network, extras=extras)
+
+
+def in_order_of(names: tuple[str, ...], image: Image) -> Image:
+    """Reorder an image's channels, if they have these names in another order."""
+    own = tuple(image.band_names or ())
+    if own == names or sorted(own) != sorted(names):
+        return image
+    return image.select(channel=[own.index(name) for name in names])
 
 
 def n_inputs_for(n_bands: int) -> int:

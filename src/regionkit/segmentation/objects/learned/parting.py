@@ -9,14 +9,15 @@ from regionkit._core.arrays import Array, Labels, Mask
 from regionkit._core.ids import renumber
 from regionkit.regions.components.method import label_classes
 from regionkit.segmentation.objects.learned.maps import ObjectMaps
+from regionkit.segmentation.objects.learned.model import Settings
 from regionkit.segmentation.objects.learned.volumes import in_focus, relief_in_depth
 from regionkit.segmentation.objects.peaks import find_hills, join_slight_peaks
 
 # All chosen by trial.
 _LEAST_DROP = 0.08  # from a peak to its saddle, however low the peak is
 _LEAST_RELIEF = np.float32(1e-4)
-_CRUMB = 0.17  # of the usual diameter; nothing narrower is an object
-_CRUMB_IN_VOLUME = 0.3
+_CRUMB_IN_VOLUME = 1.75  # times as wide as in a slice
+_CRUMB_OF_A_SLICE = 0.25  # of an object's area; no crumb is larger, however thick the slices are
 _PROMINENCE_IN_VOLUME = 0.5  # of that in a slice
 
 
@@ -30,12 +31,15 @@ class Parting(NamedTuple):
     spacing: tuple[float, ...] = (1.0, 1.0)
     """Along each of two or three axes, as multiples of the finest."""
     min_size: int = 0
+    crumb: float = Settings().crumb
 
     @property
     def least_size(self) -> float:
         ndim = len(self.spacing)
-        across = self.diameter * (_CRUMB if ndim == 2 else _CRUMB_IN_VOLUME)
-        return max(self.min_size, math.pi / (2 * ndim) * across**ndim / math.prod(self.spacing))
+        across = self.diameter * self.crumb * (1 if ndim == 2 else _CRUMB_IN_VOLUME)
+        ball = math.pi / (2 * ndim) * across**ndim / math.prod(self.spacing)
+        area = math.pi / 4 * self.diameter**2 / math.prod(self.spacing[-2:])
+        return max(self.min_size, min(ball, _CRUMB_OF_A_SLICE * area))
 
 
 def part_objects(maps: ObjectMaps, parting: Parting) -> Labels:

@@ -10,6 +10,7 @@ from regionkit.cluster.kmeans.lloyd import nearest
 from regionkit.image.raster import RasterInfo
 from regionkit.network.forward import forward
 from regionkit.network.layers import interior
+from regionkit.network.logistic import logistic
 from regionkit.network.weights import Architecture, Network
 from regionkit.segmentation.segment.leaf_sums import MEAN_LIMITS
 from regionkit.segmentation.segment.learned import columns
@@ -86,11 +87,6 @@ def choose_palette(raster: RasterInfo, projection: Projection) -> Array:
         sums = np.column_stack([np.bincount(labels, axis, _N_COLOURS) for axis in points.T])
         colours = np.divide(sums, counts, out=colours.copy(), where=counts > 0)
     return colours
-
-
-def logistic(log_odds: Array) -> Array:
-    probabilities: Array = 0.5 + 0.5 * np.tanh(log_odds / 2)
-    return probabilities
 
 
 def _filled(lab: Array) -> Array:

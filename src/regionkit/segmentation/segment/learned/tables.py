@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
+from regionkit.network.logistic import logistic
 from regionkit.regions.boundaries import Boundaries
 from regionkit.regions.sums import RegionSums
 from regionkit.segmentation.segment.leaf_sums import TileLeaves
 from regionkit.segmentation.segment.learned import columns
 from regionkit.segmentation.segment.learned.columns import AREA, LENGTH, N_COLUMNS, PROBABILITY
-from regionkit.segmentation.segment.learned.maps import logistic
 from regionkit.segmentation.segment.learned.projection import Projection
 
 # All chosen by trial.
