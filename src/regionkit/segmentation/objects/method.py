@@ -124,15 +124,14 @@ def _as_the_model_sees(image: ImageLike, model: ModelLike, channel_axis: Channel
     from regionkit.segmentation.objects.learned.model import as_model
 
     checked = as_model(model)
-    image = native(image, channel_axis)
-    if isinstance(image, Image):
-        return checked.arranged(image)
-    if isinstance(image, np.ndarray) and image.shape[2:] == (4,) and channel_axis in ("auto", -1):
-        is_opaque_rgba = (
-            not checked.settings.n_bands and image.size and np.ptp(image[..., 3] * 1) == 0
-        )
-        return image[..., :3] if is_opaque_rgba else image
-    return image
+    given: ImageLike = native(image, channel_axis)
+    if isinstance(given, Image):
+        return checked.arranged(given)
+    is_last = channel_axis in ("auto", -1) and not checked.settings.n_bands
+    if is_last and isinstance(given, np.ndarray) and given.shape[2:] == (4,) and given.size:
+        is_opaque = (given[..., 3] == given[0, 0, 3]).all()  # RGBA, and no fourth band
+        return given[..., :3] if is_opaque else given
+    return given
 
 
 def _find_by_model(raster: RasterInfo, model: ModelLike, options: ObjectOptions) -> Labels:
