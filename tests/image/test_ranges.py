@@ -158,3 +158,19 @@ def test_three_channels_are_colours_only_if_they_can_share_a_unit():
     assert as_raster(photo * [1, 0.6, 0.15]).scaling.is_photo
     assert not as_raster(photo * [1, 1, 1000]).scaling.is_photo
     assert not as_raster(fields.with_a_band_of_noise(photo[..., :2] * 200.0)).scaling.is_photo
+
+
+@pytest.mark.parametrize("blur", [0, 0.5, 1, 3, 8])
+@pytest.mark.parametrize("side", [60, 150, 500])
+def test_the_soft_rim_of_a_drawn_shape_is_no_gap(blur, side):
+    y, x = np.indices((side, side + 40)) / side
+    depths = [
+        y - 0.5 - 0.07 * np.sin(8 * x),
+        *(r - np.hypot(y - 0.4, x - 0.5) for r in (0.06, 0.3)),
+    ]
+    for depth in depths:
+        shape = ndimage.gaussian_filter((side * depth + 0.5).clip(0, 1), blur)
+        for image in (shape, -shape, (255 * shape).round()):
+            assert as_raster(image).value_range == pytest.approx(
+                (image.min(), image.max()), abs=0.1 * np.ptp(image)
+            )

@@ -25,6 +25,11 @@ class Content:
         self._lattice, self._bands, self._limits = lattice, bands, limits
         self._least_step = least_step
 
+    def is_flat(self) -> bool:
+        """Tell whether most pixels equal their neighbours in every band, as in a drawing."""
+        steepest = np.fmax.reduce(self._gradients)
+        return bool(2 * np.count_nonzero(steepest == 0) > np.count_nonzero(steepest >= 0))
+
     def has_detail(self, blocks: Mask | slice = np.s_[:]) -> bool:
         """Tell whether any band has many edges, far steeper than is usual in it."""
         for band in self._gradients[:, blocks]:

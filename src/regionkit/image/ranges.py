@@ -6,6 +6,8 @@ A far value is a blemish if the image shows something without it. Else it is wha
 2. Values beyond a wide gap go, such as a fill value or clumps of hot pixels.
 3. If only an empty ground is left, the range reaches out to the nearest object, however small.
 4. A cloud has no gap. So far values go too if they are few, and the image has detail elsewhere.
+
+A drawing has no noise to judge by, and loses only a single far level at each end.
 """
 
 import functools
@@ -28,6 +30,8 @@ _GAP_BESIDE_DETAIL = 2
 _GAP_BESIDE_SHAPES = 8
 _LEAST_WIDTH = 8  # steps between neighbouring values
 _MOST_STRAYS = 10  # quantiles that may lie in a gap, as on the resampled rim of a fill
+_FEWEST_BEFORE = 20  # quantiles or samples that differ from the ground
+_ARRIVAL = 0.5  # of the way to the lower quartile of what lies beyond
 _FAR = 30  # widths of an empty ground
 _GROUP_GAP = 4  # objects this many times as far out as the nearer ones are another group
 # The share of the samples that a cloud may have, from an image with one object to a busy one.
@@ -49,6 +53,8 @@ def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outli
         ordered, least_step = _ordered(lattice.despeckled[bands]), _least_step(raw)
         content_in = functools.cache(lambda limits: Content(lattice, bands, limits, least_step))
         core = _before_gaps(ordered, _GAP_BESIDE_DETAIL, least_step)
+        if content_in(core).is_flat() and content_in(_hull(ordered[[0, -1]])).is_flat():
+            return _of_drawing(ordered, search)
         if content_in(core).has_detail():
             return _without_clouds(ordered[~is_beyond(ordered, core)], content_in(core))
         core = _before_gaps(ordered, _GAP_BESIDE_SHAPES, least_step)
@@ -91,10 +97,29 @@ def _first_gap(distances: Array, behind: float, gap: float, least_step: float) -
     strays = np.minimum((len(at) - at) // 8, _MOST_STRAYS)
     gaps = distances.take(at + 1 + strays, mode="clip") - distances
     widths = np.maximum(distances + behind, _LEAST_WIDTH * least_step)
-    (wide,) = np.nonzero((gaps > gap * widths) & (distances + behind > 0))
+    # On the soft rim of a flat shape the values climb just as fast, but they are few and go on.
+    is_solid = np.cumsum(distances > 0) + _FEWEST_BEFORE * (behind > 0) >= _FEWEST_BEFORE
+    is_solid |= (distances > 0) & (np.diff(distances, prepend=0) == 0)
+    arrives = distances + gaps >= _ARRIVAL * distances[at + (len(at) - at) // 4]
+    (wide,) = np.nonzero((gaps > gap * widths) & is_solid & arrives)
     if not wide.size:
         return distances[-1], np.inf
     return distances[wide[0]], distances[wide[0]] + widths[wide[0]]
+
+
+def _of_drawing(ordered: Array, search: Callable[[Range], Outliers]) -> Range:
+    """Return the range of all levels but a far one at each end. A soft rim has many."""
+    levels, ground = np.unique(ordered), float(ordered[ordered.size // 2])
+    if np.count_nonzero(ordered != ground) < _FEWEST_BEFORE:  # the lattice has missed the most
+        objects, pixels = search((ground, ground))
+        levels = np.unique(np.r_[ground, objects if objects.size else pixels])
+    for first in (1, 0):
+        others = levels[first:][: len(levels) - 1]
+        if len(others) > 1:
+            width = max(float(others[-1]) - float(others[0]), _LEAST_WIDTH * _least_step(others))
+            gap = np.diff(levels[:2] if first else levels[-2:]).item()
+            levels = others if gap > _GAP_BESIDE_SHAPES * width else levels
+    return _hull(levels)
 
 
 def _without_clouds(ordered: Array, content: Content) -> Range:
@@ -112,8 +137,7 @@ def _reach_out(ground: Range, seen: Array, search: Callable[[Range], Outliers]) 
     values = seen[is_beyond(seen, limits)]
     # The lattice may have missed a small object, and seen only a fill value.
     if not values.size or 0 < _FAR * (ground[1] - ground[0]) < abs(values - ground[0]).min():
-        objects, pixels = search(limits)
-        values = objects if objects.size or ground[0] < ground[1] else pixels
+        values = search(limits).of_objects
     distances = abs(values.astype(np.float64) - (ground[0] / 2 + ground[1] / 2))
     ordered = np.sort(distances)
     before_gaps = ordered[:-1][ordered[1:] > _GROUP_GAP * ordered[:-1]]
