@@ -23,10 +23,10 @@ test: .venv/.test
 test-bounds: .venv/.test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(IN_PARALLEL) -q
 
-# Uncompiled, only small inputs are quick, and the docstrings' examples have those.
+# Uncompiled, only small inputs are quick. The docstrings have those, but training is never quick.
 test-plain: .venv/.test
 	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -W error::RuntimeWarning src tests/core \
-		--ignore tests/core/test_threads.py
+		--ignore tests/core/test_threads.py --ignore src/regionkit/train
 
 test-oldest test-newest: test-%: .venv-%/.test
 	.venv-$*/bin/pytest $(IN_PARALLEL) -q $(TESTS)
