@@ -1,0 +1,71 @@
+"""The command line that gives one input's regions and table again, for the interactive page."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from regionkit.cli.frame.options import is_given, section_of
+from regionkit.cli.frame.paths import OUTPUT_PATH
+
+if TYPE_CHECKING:
+    from regionkit.cli.frame.job import Job, Outcome
+    from regionkit.cli.frame.plan import Files
+
+_OF_ONE_RUN = ("quality", "rgb", "skip_existing", "scheduler")
+_OF_TABLES = ("properties", "named_columns")
+_CUT_OPTIONS = ("--n-regions=", "--level=", "--region-size=")
+
+
+def typed_words(context: click.Context, arguments: Sequence[str]) -> Iterator[str]:
+    """Yield the options that shape regions and tables, with their values as they were typed."""
+    typed, _, _ = context.command.make_parser(context).parse_args(list(arguments))
+    for option in context.command.params:
+        name = str(option.name)
+        if not (isinstance(option, click.Option) and is_given(context, name) and _matters(option)):
+            continue
+        flag = max(option.opts, key=len)
+        if option.is_flag:
+            yield flag if typed[name] or not option.secondary_opts else option.secondary_opts[-1]
+            continue
+        for value in typed[name] if option.multiple else [typed[name]]:
+            if option.nargs > 1:
+                yield from (flag, *value)
+            else:
+                yield from [f"{flag}={value}"] if flag.startswith("--") else [flag, value]
+
+
+def command_line(job: "Job", files: "Files", time: int | None, outcome: "Outcome") -> str:
+    """Return the command, to be run in the current folder. That of a hierarchy lacks its cut."""
+    if job.method.reads_labels:
+        sources: Sequence[Path] = [files.source]
+    else:
+        sources = job.inputs if job.as_bands else files.bands or [files.source]
+    replaced = tuple(f"{setting.partition('=')[0]}=" for setting in outcome.settings)
+    replaced += _CUT_OPTIONS if outcome.hierarchy else ()
+    words = [
+        "regionkit",
+        job.method.name,
+        *("./" * str(source).startswith("-") + str(source) for source in sources),
+        *(word for word in job.words if not word.startswith(replaced)),
+        *outcome.settings,
+        *([] if time is None else [f"--time={time}"]),
+    ]
+    return _quoted(list(map(click.format_filename, words)))
+
+
+def _matters(option: click.Option) -> bool:
+    if section_of(option).argument == "export":
+        return option.name in _OF_TABLES
+    return option.type is not OUTPUT_PATH and option.name not in _OF_ONE_RUN
+
+
+def _quoted(words: list[str]) -> str:
+    if os.name != "nt":
+        return shlex.join(words)
+    import subprocess
+
+    return subprocess.list2cmdline(words)
