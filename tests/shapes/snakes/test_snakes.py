@@ -202,6 +202,22 @@ def test_the_default_snake_finds_an_object_from_far_away(noise):
     assert np.array_equal(rk.snake_history(image, start)[-1], found)
 
 
+def test_only_auto_calls_on_the_variational_snake_and_says_so(caplog):
+    image, start = disc(40, 200), regular(100, 80) + 100
+    caplog.set_level("INFO", "regionkit")
+    frames = rk.snake_history(image, start, method="greedy")
+    assert radii(frames[-1], 100).max() > 60
+    assert np.array_equal(frames[-1], rk.snake(image, start, method="greedy", alpha=1))
+    assert not caplog.text
+    assert radii(rk.snake(image, start, method="auto"), 100) == pytest.approx(40, abs=1.5)
+    assert "variational" in caplog.text
+
+
+def test_from_a_good_start_auto_is_the_greedy_snake():
+    greedy = rk.snake(BLURRED_DISC, START, method="greedy")
+    assert np.array_equal(rk.snake(BLURRED_DISC, START), greedy)
+
+
 def test_a_line_string_is_an_open_snake():
     found = rk.snake(np.tri(40), shapely.LineString([(5, 5), (22, 18), (35, 35)]))
     assert found[[0, -1]].tolist() == [[5, 5], [35, 35]]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_choice, check_count, check_number
+from regionkit._core.notices import notice
 from regionkit.image.arguments import as_raster, notice_averaging
 from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.raster import Raster
@@ -34,7 +35,7 @@ def snake(
     image: ImageLike,
     points: CurveLike,
     *,
-    method: Literal["greedy", "kass"] = "greedy",
+    method: Literal["auto", "greedy", "kass"] = "auto",
     closed: bool | None = None,
     ends: Literal["fixed", "free"] = "fixed",
     n_points: int | None = None,
@@ -63,10 +64,11 @@ def snake(
     image : (H, W) or (H, W, C) array_like, or Image
     points : (N, 2) array_like or Shapely geometry
         The start, in pixels. Repeated points are dropped.
-    method : {"greedy", "kass"}
+    method : {"auto", "greedy", "kass"}
         Move one point at a time (Williams and Shah 1992), or all at once down the gradient of the
-        energy (Kass, Witkin and Terzopoulos 1988), which is smoother. A closed greedy snake with
-        default options that gets lost starts again, drawn in by the variational one.
+        energy (Kass, Witkin and Terzopoulos 1988), which is smoother. ``"auto"`` is the greedy
+        snake, but a closed one that gets lost starts again, drawn in by the variational one, unless
+        ``sigma``, ``max_iterations`` or a weight is given.
     closed : bool, optional
         By default True, except for a Shapely line whose ends do not meet.
     ends : {"fixed", "free"}
@@ -77,7 +79,7 @@ def snake(
         The blur in pixels, or several to converge at in turn. By default it halves down to 1, from
         between 2 and 8 according to the snake's size.
     alpha, beta, gamma : float, optional
-        For ``"greedy"``, the weights in the energy α·continuity + β·curvature + γ·image, which
+        For ``"auto"`` and ``"greedy"``, the weights in α·continuity + β·curvature + γ·image, which
         favour even spacing, smoothness and strong edges: 1, 1 and 2.5.
         For ``"kass"``, tension and rigidity, which by default adapt to the snake's size, and the
         inverse step size, 1, which is raised if the snake would overshoot the edges.
@@ -117,9 +119,9 @@ def snake(
     if closed is None:
         closed = getattr(points, "geom_type", "") != "LineString" or ends_meet(as_points(points))
     fixed_ends = check_choice("ends", ends, ["fixed", "free"]) == "fixed" and not closed
-    is_greedy = check_choice("method", method, ["greedy", "kass"]) == "greedy"
+    is_greedy = check_choice("method", method, ["auto", "greedy", "kass"]) != "kass"
     if is_greedy and (w_edge, w_line, balloon) != (1, 0, 0):
-        raise ValueError("w_edge, w_line and balloon need method='kass', not 'greedy'")
+        raise ValueError(f"w_edge, w_line and balloon need method='kass', not {method!r}")
     if balloon and not closed:
         raise ValueError(f"balloon={balloon} needs a closed snake, since an open one has no inside")
     signed = {"least": -_LARGEST_WEIGHT, "most": _LARGEST_WEIGHT}
@@ -146,7 +148,7 @@ def snake(
     if on_step:
         on_step(current.copy())
     is_untuned = all(option is None for option in (sigma, max_iterations, alpha, beta, gamma))
-    if is_greedy and closed and is_untuned:
+    if method == "auto" and closed and is_untuned:
         return _greedy_with_restart(raster, current, options, sigmas, on_step)
     stages = _stages(current, options, sigmas, n_variational=0 if is_greedy else len(sigmas))
     _run(raster, stages, max_iterations, on_step)
@@ -230,6 +232,8 @@ def _greedy_with_restart(
         if attempts[-1][0] >= _FOUND_SHARE:
             break
     _, points, frames = max(attempts, key=lambda attempt: attempt[0])
+    if points is not attempts[0][1]:
+        notice("the greedy snake got lost, so the variational one drew it in first", routine=True)
     if on_step:
         for frame in frames:
             on_step(frame)

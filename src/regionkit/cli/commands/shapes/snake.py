@@ -37,7 +37,7 @@ def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> lis
     Option("--circle", metavar="X,Y,R", callback=_numbers, help="Start from this circle."),
     Option("--box", metavar="X0,Y0,X1,Y1", callback=_numbers, help="Start from this rectangle."),
     Option("--start", type=INPUT_PATH, help="Start from this table of x and y."),
-    Keyword("--method", help="How the snake moves."),
+    Keyword("--method", help="How it moves: auto is greedy, helped by kass if it gets lost."),
     Option("--closed/--open", default=True, help="Whether the snake is a loop."),
     Keyword("--ends", help="Of an open snake."),
     Keyword(
