@@ -5,7 +5,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.interpolate import make_interp_spline
+from scipy.interpolate import BSpline, make_interp_spline
 
 import regionkit as rk
 from tests.shapes.samples import MAP_ORIGIN, regular, star, stars
@@ -41,6 +41,26 @@ def test_curve_and_control_points_agree_with_the_definition_and_scipy(points, cl
     peer = make_interp_spline(range(len(knots)), knots, bc_type="periodic" if closed else "natural")
     assert spline(t) == pytest.approx(peer(t), abs=1e-9)
     assert spline(t) == pytest.approx(from_control_points(spline, t), abs=1e-9)
+
+
+@pytest.mark.parametrize("derivative", range(5))
+def test_the_basis_functions_agree_with_scipy(derivative):
+    t = np.linspace(0, 1, 12).reshape(3, 4)
+    peer = BSpline(np.arange(-3, 5), np.eye(4), 3)(t, derivative)
+    np.testing.assert_allclose(rk.bspline_basis(t, derivative=derivative), peer, atol=1e-14)
+
+
+def test_the_basis_functions_weight_the_control_points():
+    spline, t = rk.bspline(star(0), closed=True), np.linspace(0, 1, 9)
+    assert rk.bspline_basis(t) @ spline.control_points[1:5] == pytest.approx(spline(2 + t))
+    assert rk.bspline_basis(t).min() == 0
+    assert rk.bspline_basis([]).shape == (0, 4)
+
+
+@pytest.mark.parametrize("t", [-0.1, [0.5, 2], np.nan])
+def test_the_basis_functions_keep_to_one_span(t):
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        rk.bspline_basis(t)
 
 
 def test_moving_a_point_has_an_effect_that_fades_by_a_fixed_ratio():

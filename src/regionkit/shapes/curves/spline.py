@@ -1,4 +1,4 @@
-"""Interpolating uniform cubic B-splines."""
+"""Interpolating uniform cubic B-splines, and their basis functions."""
 
 import functools
 
@@ -11,6 +11,8 @@ from regionkit._core.svg import svg_picture
 from regionkit.shapes.curves.batch import as_curve
 from regionkit.shapes.curves.points import CurveLike
 
+# Row n holds the factors of tⁿ in the four basis functions.
+_BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 _LENGTH_STEPS = 1 << 14  # parameters at which the arc length is tabulated; chosen by trial
 _PREVIEW_SIDE = 200
 _PREVIEW_MARGIN = 8
@@ -146,6 +148,43 @@ def bspline(points: CurveLike, *, closed: bool | None = None) -> Spline:
     """
     curve = as_curve(points, closed, least=2)
     return Spline(curve.points, curve.closed)
+
+
+def bspline_basis(t: ArrayLike, *, derivative: int = 0) -> Array:
+    """Return the four basis functions that act on one span of a uniform cubic B-spline.
+
+    They are (1 − t)³, 3t³ − 6t² + 4, −3t³ + 3t² + 3t + 1 and t³, each divided by 6. On span i they
+    weight the control points i − 1 to i + 2.
+
+    Parameters
+    ----------
+    t : float or array_like
+        Places along the span, from 0 to 1.
+    derivative : int
+        How many times to differentiate with respect to ``t``.
+
+    Returns
+    -------
+    (..., 4) ndarray
+        The shape of ``t``, with the four functions on a last axis.
+
+    Examples
+    --------
+    >>> bspline_basis(0.5) * 48
+    array([ 1., 23., 23.,  1.])
+    """
+    t = np.asarray(t, np.float64)
+    if not (is_inside := (t >= 0) & (t <= 1)).all():
+        raise ValueError(
+            f"t must be from 0 to 1, not {t[~is_inside].flat[0]}; "
+            "a spline's parameter u lies at u % 1 on span int(u)"
+        )
+    factors = np.polynomial.polynomial.polyder(
+        _BASIS, check_count("derivative", derivative, least=0)
+    )
+    weights: Array = t[..., None] ** np.arange(len(factors)) @ factors
+    # Rounding must not take a weight that vanishes at the span's end below 0.
+    return weights if derivative else np.maximum(weights, 0)
 
 
 def _path_data(segments: Points, closed: bool, digits: int) -> str:
