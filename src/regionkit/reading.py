@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -15,12 +15,16 @@ from regionkit._core.routing import is_lazy
 from regionkit.image.image import Image, ImageLike
 from regionkit.image.regridding import MapGrid, Resample, regrid, resample
 from regionkit.image.same_place import check_same_place
+from regionkit.io.annotation_formats import holds_features
 from regionkit.io.errors import reading
 from regionkit.io.imagej_rois import holds_rois
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 from regionkit.io.read.file import read_file
 from regionkit.io.read.options import Header, ReadOptions
 from regionkit.io.zarr_folder import is_zarr
+
+if TYPE_CHECKING:
+    from regionkit.io.read.annotations.drawing import PlacedFeatures
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -77,31 +81,53 @@ def read(
     return read_bands(paths, options)
 
 
-def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = None) -> Image:
+def read_labels(
+    path: PathLike,
+    like: ImageLike,
+    *,
+    field: str | None = None,
+    layer: str | None = None,
+    max_pixels: int | None = None,
+) -> Image:
     """Read labels, markers or a mask onto the grid of an image.
 
     If both are georeferenced, the file may have any extent, resolution and reference system, and
-    each pixel gets the label under its centre. Otherwise their shapes must agree.
+    each pixel gets the label under its centre. Otherwise a raster must have the image's shape.
+
+    A line labels the pixels that it passes through, and a point or a polygon that holds no centre
+    labels the pixel under it. Where features overlap, the smaller lies on top.
 
     Parameters
     ----------
     path : str or path-like
-        Any raster that :func:`read` opens. A palette gives its indices, and a colour-coded mask
-        one label a colour. Or ImageJ ROIs (``.roi`` or ``.zip``), each of which gets a label.
+        A vector file, COCO (``.json``), YOLO (``.txt``) or ImageJ ROIs (``.roi`` or ``.zip``),
+        whose features are numbered from 1 in the file's order. Or any raster that :func:`read`
+        opens: a palette gives its indices, and a colour-coded mask one label a colour.
     like : Image or array_like
         The image that the labels are for. If it holds a Dask array, so does the result.
+    field : str, optional
+        Give one id to each value of this attribute, and its text in ``class_names``. Whole numbers
+        from 1 are their own ids. For COCO and YOLO, ``"class"`` gives their classes.
+    layer : str, optional
+        Which of a vector file's layers to read. For COCO, which image, if not that of ``like``.
     max_pixels : int, optional
         As for :func:`read`.
 
     Returns
     -------
     Image
-        Whole numbers, with the spacing and place of ``like``. Pixels that the file lacks or does
-        not reach are 0, and missing.
+        Whole numbers, with the spacing and place of ``like``. Pixels under no feature are 0.
+        Those that a raster lacks or does not reach are 0, and missing.
     """
     from regionkit.image.arguments import as_image
 
     grid = like if isinstance(like, Image) else as_image(like)
+    if holds_features(Path(path)):
+        return read_placed(Path(path), grid, layer).labels(field)
+    if field is not None or layer is not None:
+        raise ValueError(
+            f"{path} has no fields or layers; those are for vector files, COCO and YOLO"
+        )
     found = read_bands([Path(path)], read_options(is_lazy(grid), max_pixels), grid, are_labels=True)
     if found.plane_shape != grid.plane_shape:
         raise ValueError(
@@ -115,6 +141,20 @@ def read_labels(path: PathLike, like: ImageLike, *, max_pixels: int | None = Non
     spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
     place = {name: getattr(grid, name) for name in ("unit", "transform", "crs", "control_points")}
     return dataclasses.replace(labels, spacing=spacing, **place)
+
+
+def read_placed(
+    path: Path, like: Image | None, layer: str | None, *, is_mask: bool = False
+) -> "PlacedFeatures":
+    """Read a vector file, COCO or YOLO, and find the pixels of its features."""
+    from regionkit.io.read.annotations.drawing import place_features
+    from regionkit.io.read.annotations.file import read_features
+
+    if like is None:
+        raise _needs_image(path, "its features need")
+    features = read_features(path, like, layer)
+    assert features is not None
+    return place_features(features, like, is_mask=is_mask)
 
 
 def read_options(
@@ -152,6 +192,8 @@ def read_bands(
     are_labels: bool = False,
 ) -> Image:
     """Read one file, or several as bands, onto the grid of ``like`` if both are georeferenced."""
+    if holds_features(paths[0]):
+        raise _needs_image(paths[0], "its features need")
     if holds_rois(paths[0]):
         return _read_rois(paths[0], like)
     grid = MapGrid.of(like) if like else None
@@ -171,16 +213,21 @@ def read_bands(
     return placed
 
 
+def _needs_image(path: Path, subject: str) -> ValueError:
+    path.stat()  # a file that is absent is no image either
+    return ValueError(
+        f"{path} is no image; {subject} theirs, as read_labels(path, image) "
+        "or export --image gives it"
+    )
+
+
 def _read_rois(path: Path, like: Image | None) -> Image:
     from regionkit._core.box import Box
     from regionkit.io.read.imagej_rois import read_rois
     from regionkit.regions.by_region import ids_in
 
     if like is None:
-        raise ValueError(
-            f"{path} is no image; ImageJ ROIs need theirs, as read_labels(path, image) "
-            "or export --image gives it"
-        )
+        raise _needs_image(path, "ImageJ ROIs need")
     rois, shape = read_rois(path, like), like.select(time=0).bands.shape[:-1]
     if is_lazy(like):
         from regionkit.distributed.engine.chunks import grid_of, map_chunks, to_array
@@ -206,7 +253,7 @@ def _as_label_image(image: Image) -> Image:
         labels: Any = to_array(checked.blocks, checked.dtype)
     else:
         labels = as_labels(image, image.name).copy()
-    kept = ("spacing", "unit", "transform", "crs", "control_points", "name")
+    kept = ("spacing", "unit", "transform", "crs", "control_points", "class_names", "name")
     facts = {name: getattr(image, name) for name in kept}
     return Image(labels, "ZYX"[-labels.ndim :], stored_mask=declared_valid(image), **facts)
 
@@ -244,6 +291,8 @@ def _report_lost_pieces(labels: Image, target: MapGrid) -> None:
 
 def _read_one(path: Path, options: ReadOptions) -> Image:
     image = read_file(path, options)
+    if options.window and (grid := MapGrid.of(image)):  # for the decoders that read it all
+        image = image.crop(*options.window(grid))
     if options.in_chunks is None:
         return image
     from regionkit.distributed.files.read import in_chunks

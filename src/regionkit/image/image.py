@@ -1,7 +1,7 @@
 """An image with all that its file says about it."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.checks import check_choice
 from regionkit.image.channels import Channels, channel_positions, check_index
+from regionkit.image.class_names import as_class_names
 from regionkit.image.crs import crs_text, map_unit
 from regionkit.image.display import display_rgb, thumbnail_png
 from regionkit.image.georeference import (
@@ -64,6 +65,8 @@ class Image:
         Places on the map, for an image that no ``transform`` fits.
     band_names : tuple of str or None
         One name a channel.
+    class_names : dict or None
+        For labels that are classes, the name of each id.
     indices : ndarray or None
         For a palette image, each pixel's palette index. ``pixels`` holds the colours.
     palette : (N, 3) ndarray of uint8 or None
@@ -89,6 +92,7 @@ class Image:
     crs: str | None = None
     control_points: tuple[ControlPoint, ...] = ()
     band_names: tuple[str, ...] | None = None
+    class_names: Mapping[int, str] | None = None
     indices: Array | None = None
     palette: Array | None = None
     pyramid: Pyramid | None = None
@@ -101,6 +105,7 @@ class Image:
             raise ValueError(f"axes {self.axes!r} do not fit pixels of shape {self.pixels.shape}")
         fields = vars(self)  # the way past `frozen`
         fields["crs"] = crs_text(self.crs)
+        fields["class_names"] = as_class_names(self.class_names)
         if self.transform is not None:
             fields["transform"] = as_transform(self.transform)
             if self.spacing is None:
@@ -269,6 +274,8 @@ class Image:
             facts.append(f"spacing {sizes} {self.unit or ''}".strip())
         if self.nodata is not None:
             facts.append(f"nodata {self.nodata:g}")
+        if self.class_names:
+            facts.append(f"{len(self.class_names):,} named class(es)")
         if self.transform:
             facts.append("georeferenced")
         return f"<Image {', '.join(facts)}>"

@@ -24,9 +24,9 @@ def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
 def silhouette(image: object) -> Image | None:
     """Return the opacity of a drawing in one colour on a transparent background, or else None.
 
-    Around a map, transparency is never a background.
+    Around a map or named classes, transparency is never a background.
     """
-    if not isinstance(image, Image) or not image.has_alpha or image.transform:
+    if not isinstance(image, Image) or not image.has_alpha or image.transform or image.class_names:
         return None
     opacity = image.pixels[..., -1]
     visible, bands = opacity != 0, np.moveaxis(image.bands, -1, 0)

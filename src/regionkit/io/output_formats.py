@@ -26,6 +26,8 @@ class Trait(enum.Flag):
     """Matplotlib saves it."""
     ROWS = enum.auto()
     """Any rows of named values."""
+    PART_DRAWING = enum.auto()
+    """Lines, arcs and circles, for CAD."""
 
 
 class OutputFormat(NamedTuple):
@@ -68,6 +70,7 @@ OUTPUT_FORMATS = {
     ),
     ".npz": OutputFormat(Trait.VOLUMES, "a graph", "write.graph_npz.write_graph"),
     ".html": OutputFormat(Trait(0), "an interactive page", "page.explorer.write_explorer"),
+    ".dxf": OutputFormat(Trait.PART_DRAWING),
     ".pdf": OutputFormat(Trait.FIGURE),
     ".jpg": OutputFormat(_PHOTO),
     ".jpeg": OutputFormat(_PHOTO),

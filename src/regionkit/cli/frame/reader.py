@@ -1,6 +1,7 @@
 """The options that say how to read an image, shared by every command that takes one."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +12,13 @@ import regionkit as rk
 from regionkit._core.routing import is_lazy
 from regionkit.cli.frame.options import Option, Section
 from regionkit.cli.frame.paths import INPUT_PATH, companion
+from regionkit.io.annotation_formats import has_layers, holds_features
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 
 if TYPE_CHECKING:
     from regionkit.io.read.options import Header
+
+_LAYER_OF_OPTION = re.compile(r"(?:([a-z-]+)=)?(.*)", re.DOTALL)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Reader:
     nodata: float | None = None
     raw: bool = False
     mask: Path | None = None
+    field: str | None = None
+    from_layer: tuple[str, ...] = ()
     spacing: tuple[float, ...] | None = None
     max_pixels: int | None = None
     lazy: bool = False
@@ -72,15 +78,25 @@ class Reader:
         return as_image(pick_channels(image, self.channel), mask=mask, spacing=spacing)
 
     def read_beside(
-        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False
+        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False, option: str = ""
     ) -> "rk.Image":
         """Read a mask or labels that go with an image, to which the other options refer."""
-        from regionkit.reading import read_bands, read_options
+        from regionkit.reading import read_bands, read_options, read_placed
 
+        if holds_features(path):
+            layer = self.layer_for(option or ("" if are_labels else "mask"), path)
+            placed = read_placed(path, like, layer, is_mask=not are_labels)
+            return placed.labels(self.field) if are_labels else placed.labels(is_quiet=True)
         options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
         options = dataclasses.replace(options, fits=None if like else self.fits)
         image = read_bands([path], options, like, are_labels=are_labels)
         return at_time(image, self.time)
+
+    def layer_for(self, option: str, path: Path) -> str | None:
+        """Return the layer that is named for an option, or else for all files that have layers."""
+        words = [_LAYER_OF_OPTION.fullmatch(it) for it in self.from_layer]
+        layers = {it[1] and it[1].replace("-", "_"): it[2] for it in words if it}
+        return layers.get(option, layers.get(None) if has_layers(path) else None)
 
 
 def at_time(image: "rk.Image", time: int | None) -> "rk.Image":
@@ -119,6 +135,20 @@ def _parse_spacing(_: click.Context, __: click.Parameter, text: str | None) -> A
     return sizes
 
 
+FEATURE_OPTIONS = (
+    Option(
+        "--field",
+        metavar="NAME",
+        help="The attribute that gives each feature's class, in labels that are a vector file. "
+        "For COCO and YOLO it is 'class'.",
+    ),
+    Option(
+        "--from-layer",
+        multiple=True,
+        metavar="[OPTION=]NAME",
+        help="The layer to read of a vector file. May repeat, as in mask=farm.",
+    ),
+)
 IMAGE_OPTIONS = Section("Reading images", "reader", Reader).of(
     Option(
         "--channel",
@@ -141,7 +171,12 @@ IMAGE_OPTIONS = Section("Reading images", "reader", Reader).of(
     ),
     Option("--nodata", type=float, help="The stored value that means 'not measured'."),
     Option("--raw", is_flag=True, help="Do not apply the file's scale and offset."),
-    Option("--mask", type=INPUT_PATH, help="An image that is 0 where pixels are missing."),
+    Option(
+        "--mask",
+        type=INPUT_PATH,
+        help="Polygons round the pixels to use, or an image that is 0 where pixels are missing.",
+    ),
+    *FEATURE_OPTIONS,
     Option(
         "--spacing",
         metavar="SIZE|[Z,]Y,X",

@@ -91,7 +91,7 @@ def open_files(job: Job, files: Files, reader: Reader) -> Input:
     if stack and job.as_bands:
         notice(f"the bands are {', '.join(stack.band_names or ())}", routine=True)
     companions = {
-        name: reader.read_beside(path, source, are_labels=name != "mask")
+        name: reader.read_beside(path, source, are_labels=name != "mask", option=name)
         for name, path in others.items()
     }
     return Input(source, stack, companions)

@@ -34,7 +34,9 @@ def write_tiff(path: Path, export: LazyExport) -> None:
 
     labels, dtype = export.labels, tiff_dtype(export.largest)
     height, width = labels.shape[-2:]
-    options = tiff_options(path, labels.shape, "ZYX"[-labels.ndim :], dtype, export.reference)
+    options = tiff_options(
+        path, labels.shape, "ZYX"[-labels.ndim :], dtype, export.reference, export.class_names
+    )
     if height * width > _MOST_IMAGEJ_PIXELS:
         options["tile"] = tile = (tiff_segments.TILE, tiff_segments.TILE)
         segments = tiff_segments.encoded_tiles(_aligned(labels, (1, *tile)[-labels.ndim :]), dtype)

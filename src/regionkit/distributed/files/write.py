@@ -40,7 +40,10 @@ def prepare_export(
         _check_streams(path, checked.grid.size)
     runs = hold(map_chunks(RunLengths.of, checked.blocks))
     array: Any = to_array(map_chunks(_decode, runs, runs.grid, checked.dtype), checked.dtype)
-    return LazyExport(array, picture, reference, name_of(picture), options, runs=runs)
+    names = getattr(labels, "class_names", None)
+    return LazyExport(
+        array, picture, reference, name_of(picture), options, class_names=names, runs=runs
+    )
 
 
 def write_export(path: Path, export: LazyExport) -> None:

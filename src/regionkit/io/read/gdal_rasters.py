@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
@@ -22,6 +23,8 @@ from regionkit.image.regridding import MapGrid
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.gdal import Source, place_of, referenced_files
 from regionkit.io.read.options import FileArray, Header, ReadOptions, Uncalibrated, Window
+from regionkit.io.sidecars import files_beside
+from regionkit.io.stored_names import KEYWORD, decode_names
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 _PICTURE_DRIVERS = {"PNG", "JPEG", "WEBP", "GIF", "BMP"}  # decoded from the top, with true alpha
@@ -58,6 +61,7 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
             nodata=nodatas[0] if have_one else None,
             stored_mask=mask,
             band_names=names if any(names) else None,
+            class_names=class_names_of(dataset) if len(bands) == 1 else None,
             palette=_palette(dataset) if len(bands) == 1 else None,
             is_lossy=_is_lossy(dataset),
             **place,
@@ -68,6 +72,19 @@ def read_raster(source: Source, options: ReadOptions) -> Uncalibrated:
 def with_calibration(image: Image, dataset: Any, bands: list[int]) -> Uncalibrated:
     scales, offsets = np.take([dataset.scales, dataset.offsets], bands, axis=1)
     return Uncalibrated(image, functools.partial(calibrated, scales=scales, offsets=offsets))
+
+
+def class_names_of(dataset: Any) -> dict[int, str] | None:
+    """Return the names that we stored, or else those of ENVI's classes or GDAL's categories."""
+    if own := decode_names(dataset.tags().get(KEYWORD)):
+        return own
+    listed = dataset.tags(ns="ENVI").get("class_names", "") if dataset.driver == "ENVI" else ""
+    names, path = listed.strip("{} ").split(","), Path(dataset.name)
+    for sidecar in files_beside(path, path.name, [".aux.xml"]):  # rasterio has no call for them
+        with contextlib.suppress(ElementTree.ParseError):  # GDAL too ignores a broken one
+            found = ElementTree.parse(sidecar).findall("PAMRasterBand/CategoryNames/Category")
+            names = [it.text or "" for it in found] or names
+    return {value: name.strip() for value, name in enumerate(names) if name.strip()}
 
 
 def _check_samples(source: Source, dataset: Any) -> None:
@@ -86,10 +103,11 @@ def _check_samples(source: Source, dataset: Any) -> None:
 def _needed_part(dataset: Any, options: ReadOptions) -> tuple[dict[str, Any], list[range]]:
     """Return the place of the part to read, and its rows and columns."""
     place = place_of(dataset)
-    if options.needed and place.get("transform"):
+    if (options.needed or options.window) and place.get("transform"):
         grid = MapGrid(dataset.shape, place["transform"][:6], crs_text(place["crs"]))
+        spans = options.window(grid) if options.window else grid.under(options.needed or grid)
         # If the two lie apart, one pixel is enough to say so.
-        rows, columns = (span or range(1) for span in grid.under(options.needed))
+        rows, columns = (span or range(1) for span in spans)
         return place | {"transform": grid.window(rows, columns).transform}, [rows, columns]
     return place, list(map(range, dataset.shape))
 

@@ -51,7 +51,7 @@ def _place_tags(page: Any) -> list[object]:
 def _read_stack(path: Path, options: ReadOptions) -> Image | Uncalibrated:
     """GDAL knows no axes but bands, so here it gives only the place and the nodata value."""
     from regionkit.io.gdal import Source, place_of
-    from regionkit.io.read.gdal_rasters import with_calibration
+    from regionkit.io.read.gdal_rasters import class_names_of, with_calibration
     from regionkit.io.read.tiff.file import read_tiff
 
     found = read_tiff(path, options)
@@ -59,7 +59,8 @@ def _read_stack(path: Path, options: ReadOptions) -> Image | Uncalibrated:
         place = place_of(dataset)
         place |= {"spacing": None, "unit": None} if place.get("transform") else {}
         image = found.image if isinstance(found, Uncalibrated) else found
-        image = dataclasses.replace(image, nodata=dataset.nodata, **place)
+        names = class_names_of(dataset)
+        image = dataclasses.replace(image, nodata=dataset.nodata, class_names=names, **place)
         if isinstance(found, Uncalibrated):
             return found._replace(image=image)
         count = image.bands.shape[-1]

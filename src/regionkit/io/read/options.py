@@ -100,6 +100,8 @@ class ReadOptions:
     raw: bool = False
     needed: MapGrid | None = None
     """A decoder may leave out what lies off this grid."""
+    window: Callable[[MapGrid], tuple[range, range]] | None = None
+    """Picks the rows and columns that are wanted of a grid. A decoder may leave out the rest."""
     fits: Callable[[Header], bool] | None = None
     """Tells whether an image may be decoded into memory."""
     in_chunks: Callable[[FileArray], Any] | None = None

@@ -13,6 +13,7 @@ from regionkit.image.orientation import upright
 from regionkit.image.pillow import decode, is_lossy_webp, orientation_of, picture_image
 from regionkit.io.errors import DamagedError, parsed_by
 from regionkit.io.read.options import ReadOptions
+from regionkit.io.stored_names import KEYWORD, decode_names
 
 # libpng says this of every interlaced file, and decodes it correctly.
 logging.getLogger("imagecodecs").addFilter(lambda record: "Interlace" not in record.getMessage())
@@ -75,13 +76,15 @@ def read_png(path: Path, options: ReadOptions) -> Image:
             depth = file.read(_PNG_DEPTH_OFFSET + 1)[-1]
         most_bits = 8 * _MOST_DEFLATE_BYTES_A_BYTE * path.stat().st_size
         _check_size(picture, options, most_bits // max(depth, 1), depth)
+        names = decode_names(picture.info.get(KEYWORD))
         if picture.mode == "P" or picture.is_animated:
-            return decode(picture)
+            return dataclasses.replace(decode(picture), class_names=names)
         data = path.read_bytes()
         pixels = imagecodecs.png_decode(data)  # Pillow would cut 16-bit colour to 8 bits
         # Pillow decodes the whole file to look for EXIF, so ask only when there may be some.
         has_exif = b"eXIf" in data or "Raw profile type exif" in picture.info
-        return upright(picture_image(pixels), orientation_of(picture) if has_exif else 1)
+        image = dataclasses.replace(picture_image(pixels), class_names=names)
+        return upright(image, orientation_of(picture) if has_exif else 1)
 
 
 def _most_in_runs(path: Path) -> int:

@@ -8,12 +8,8 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Points
 from regionkit._core.ids import run_starts
+from regionkit.io.coco_counts import spell
 from regionkit.regions.polygons.result import Polygons
-
-# From `rleToString` in the COCO API.
-_BITS = 5  # of a count in each character
-_MORE = 0x20  # the flag that another character follows
-_FIRST_CHARACTER = 48
 
 
 def compressed_counts(labels: Labels) -> list[str]:
@@ -33,19 +29,10 @@ def compressed_counts(labels: Labels) -> list[str]:
     counts[offsets[:-1]] = marks[offsets[:-1]]
     position = np.arange(len(counts)) - np.repeat(offsets[:-1], np.diff(offsets))
     # From the fourth on, a count is stored less the one two before it.
-    text, sizes = _encode(
+    text, sizes = spell(
         counts - np.roll(counts, 2) * (position > 2), (counts > 0) | (position == 0)
     )
     return [text[a:b] for a, b in itertools.pairwise(np.r_[0, np.cumsum(sizes)][offsets].tolist())]
-
-
-def _encode(values: Array, written: Array) -> tuple[str, Array]:
-    """Spell signed numbers five bits a character, lowest first. Return each one's length too."""
-    sizes = (np.frexp(np.where(values < 0, ~values, values))[1] // _BITS + 1) * written
-    owner = np.repeat(np.arange(len(values)), sizes)
-    place = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
-    codes = (values[owner] >> _BITS * place) & (_MORE - 1) | _MORE * (place + 1 < sizes[owner])
-    return (codes + _FIRST_CHARACTER).astype(np.uint8).tobytes().decode(), sizes
 
 
 def bridged_rings(polygons: Polygons) -> list[list[Array]]:

@@ -55,6 +55,8 @@ class Export:
     """What to display in place of the image, such as three of its bands."""
     columns: Mapping[str, ByRegion] = dataclasses.field(default_factory=dict)
     """The caller's own, which follow the measurements."""
+    class_names: Mapping[int, str] | None = None
+    """The name of each label, if the labels are classes."""
 
     @property
     def picture(self) -> Image | None:

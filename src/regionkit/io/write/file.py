@@ -101,7 +101,8 @@ def prepare_export(
     reference = reference_of(labels, picture)
     for path in outputs:
         check_format_holds(path, ids.ndim, reference)
-    return Export(ids, picture, reference, name_of(picture), options)
+    names = getattr(labels, "class_names", None)
+    return Export(ids, picture, reference, name_of(picture), options, class_names=names)
 
 
 @on_dask("files.write")

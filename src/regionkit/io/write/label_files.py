@@ -7,6 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.threads import get_threads
+from regionkit.io.stored_names import KEYWORD, encode_names
 from regionkit.io.write.export import Export
 from regionkit.io.write.tiff_options import place_tiff, tiff_options
 
@@ -16,7 +17,12 @@ def write_tiff(path: Path, export: Export) -> None:
 
     labels = export.labels.astype(tiff_dtype(int(export.labels.max())))
     options = tiff_options(
-        path, labels.shape, "ZYX"[-labels.ndim :], labels.dtype, export.reference
+        path,
+        labels.shape,
+        "ZYX"[-labels.ndim :],
+        labels.dtype,
+        export.reference,
+        export.class_names,
     )
     tifffile.imwrite(path, labels, maxworkers=get_threads(), **options)
     place_tiff(path, export.reference, nodata=0)
@@ -29,7 +35,8 @@ def tiff_dtype(largest: int) -> np.dtype[Any]:
 def write_png(path: Path, export: Export) -> None:
     from regionkit.io.write.picture_files import encode_png
 
-    path.write_bytes(encode_png(_as_grey(export, "PNG")))
+    texts = {KEYWORD: encode_names(export.class_names)} if export.class_names else {}
+    path.write_bytes(encode_png(_as_grey(export, "PNG"), texts))
 
 
 def write_pgm(path: Path, export: Export) -> None:

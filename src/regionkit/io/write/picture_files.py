@@ -1,6 +1,8 @@
 """Write RGB pictures."""
 
 import io
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import imagecodecs
@@ -14,6 +16,7 @@ from regionkit.io.output_formats import Trait, suffixes_with
 from regionkit.io.write.drafts import PathLike, atomic_path
 
 _LOSSY_QUALITY = 92  # which the lossless formats ignore
+_PNG_HEADER_BYTES = 33  # the signature, and the chunk IHDR
 
 
 def write_picture(path: PathLike, rgb: Array, like: Image | None = None) -> None:
@@ -38,13 +41,21 @@ def check_picture_path(path: PathLike) -> str:
     )
 
 
-def encode_png(pixels: Array) -> bytes:
+def encode_png(pixels: Array, texts: Mapping[str, str] = {}) -> bytes:
     """Encode for speed: run lengths after a simple filter cost little size on labels and photos."""
     png = imagecodecs.PNG
     pixels = np.ascontiguousarray(pixels)
-    return bytes(
+    data = bytes(
         imagecodecs.png_encode(pixels, level=1, strategy=png.STRATEGY.RLE, filter=png.FILTER.UP)
     )
+    chunks = b"".join(
+        _png_chunk(b"tEXt", f"{key}\0{it}".encode("latin-1")) for key, it in texts.items()
+    )
+    return data[:_PNG_HEADER_BYTES] + chunks + data[_PNG_HEADER_BYTES:] if chunks else data
+
+
+def _png_chunk(kind: bytes, content: bytes) -> bytes:
+    return len(content).to_bytes(4) + kind + content + zlib.crc32(kind + content).to_bytes(4)
 
 
 def encode_jpeg(rgb: Array) -> bytes:

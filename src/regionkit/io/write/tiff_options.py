@@ -1,12 +1,14 @@
 """How the TIFF files that we write are compressed, calibrated and placed."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from regionkit.image.image import Image
+from regionkit.io.stored_names import GDAL_METADATA_TAG, KEYWORD, encode_names
 from regionkit.io.units import OME_UNITS, unit_symbol
 
 _CLASSIC_TIFF_BYTES = 2**32 - 2**25
@@ -15,7 +17,12 @@ _OME_XML_SPELLINGS = {"um": "µm", "A": "Å", "inch": "in"}
 
 
 def tiff_options(
-    path: Path, shape: tuple[int, ...], axes: str, dtype: np.dtype[Any], like: Image | None
+    path: Path,
+    shape: tuple[int, ...],
+    axes: str,
+    dtype: np.dtype[Any],
+    like: Image | None,
+    class_names: Mapping[int, str] | None = None,
 ) -> dict[str, Any]:
     """Return the arguments with which tifffile stores an array with the spacing of an image.
 
@@ -30,6 +37,10 @@ def tiff_options(
         "metadata": {"axes": axes},
         "ome": is_ome,
     }
+    if class_names:
+        item = f'<Item name="{KEYWORD}">{encode_names(class_names)}</Item>'
+        tag = GDAL_METADATA_TAG, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>", True
+        options["extratags"] = [tag]
     if like is None or not like.spacing:
         return options
     spacing = dict(zip("XYZ", reversed(like.spacing), strict=False))

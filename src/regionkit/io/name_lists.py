@@ -1,0 +1,81 @@
+"""The names of classes in a file of their own: one a line, or as JSON or YAML."""
+
+import collections
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from regionkit.io.annotation_formats import YOLO_NAMES_FILES
+from regionkit.io.errors import DamagedError, RefusedError, reading
+
+_YAML_SUFFIXES = (".yaml", ".yml")
+_FOLDERS_UP = 2  # from dataset/labels/train, or from dataset/train/labels
+_BACKGROUND = ("background", "unlabeled", "unlabelled")
+
+
+def read_class_names(path: Path) -> dict[int, str]:
+    """Return the name of each id in labels. YOLO's YAML counts from 0, so its ids are one more."""
+    names = _read_names(path)
+    if isinstance(names, list):
+        return count_names(names)
+    shift = path.suffix.lower() in _YAML_SUFFIXES
+    return {number + shift: name for number, name in names.items()}
+
+
+def count_names(names: Sequence[str]) -> dict[int, str]:
+    """Number names from 1, or from 0 if the first is the background's."""
+    if names and names[0] == "__ignore__":  # LabelMe's class -1
+        names = names[1:]
+    has_background = bool(names) and names[0].strip("_").casefold() in _BACKGROUND
+    return {number: name for number, name in enumerate(names, 1 - has_background) if name}
+
+
+def yolo_names(folder: Path) -> dict[int, str]:
+    """Return the name of each class index, from the list in or above a folder of YOLO labels."""
+    folders = [folder, *folder.parents[:_FOLDERS_UP]]
+    lists = (above / name for above in folders for name in YOLO_NAMES_FILES)
+    if not (path := next(filter(Path.is_file, lists), None)):
+        return {}
+    names = _read_names(path)
+    numbered = dict(enumerate(names)) if isinstance(names, list) else names
+    return distinct_names({index: name for index, name in numbered.items() if name})
+
+
+def distinct_names(names: dict[int, str]) -> dict[int, str]:
+    """Tell classes of one name, or of none, apart by their numbers."""
+    trimmed = {number: name.strip() for number, name in sorted(names.items())}
+    uses = collections.Counter(trimmed.values())
+    return {
+        number: name if name and uses[name] == 1 else f"{name} ({number})".strip()
+        for number, name in trimmed.items()
+    }
+
+
+def _read_names(path: Path) -> list[str] | dict[int, str]:
+    suffix = path.suffix.lower()
+    with reading(path):
+        text = path.read_text("utf-8-sig")
+        if suffix in _YAML_SUFFIXES:
+            names = _yaml_names(text)
+        elif suffix == ".json":
+            names = json.loads(text)
+        else:
+            names = [line.strip() for line in text.strip().splitlines()]
+        if isinstance(names, list) and all(isinstance(it, str) for it in names):
+            return names
+        if isinstance(names, dict) and all(
+            str(number).isdecimal() and isinstance(it, str) for number, it in names.items()
+        ):
+            return {int(number): name for number, name in names.items()}
+        raise RefusedError("it must hold a list of names, or a mapping from number to name")
+
+
+def _yaml_names(text: str) -> object:
+    import yaml
+
+    try:
+        content = yaml.load(text, yaml.BaseLoader)  # for which "no" and "007" stay text
+    except yaml.YAMLError as error:
+        raise DamagedError(" ".join(str(error).split())) from error
+    names = content.get("names", {}) if isinstance(content, dict) else None
+    return dict(enumerate(names)) if isinstance(names, list) else names

@@ -1,0 +1,78 @@
+"""Features as labels on the grid of an image."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from regionkit._core.arrays import Labels
+from regionkit._core.notices import notice
+from regionkit._core.routing import is_lazy, on_dask
+from regionkit.image.image import Image
+from regionkit.image.regridding import MapGrid
+from regionkit.io.read.annotations.features import Features
+from regionkit.io.read.annotations.placing import in_pixels, outside_error
+from regionkit.regions.footprints.result import Footprints
+from regionkit.regions.footprints.scan import scan
+
+_PLACE = ("spacing", "unit", "transform", "crs", "control_points")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PlacedFeatures:
+    """Features with their pixels in an image."""
+
+    features: Features
+    footprints: Footprints
+    like: Image
+
+    def paint(self, ids: Labels) -> Image:
+        """Give each feature's pixels its id. In a volume, every slice gets them."""
+        labels: Any = paint_like(self.like, self.footprints, ids)
+        place = {name: getattr(self.like, name) for name in _PLACE}
+        return Image(labels, "ZYX"[-labels.ndim :], name=self.features.name, **place)
+
+    def labels(self, field: str | None = None, *, is_quiet: bool = False) -> Image:
+        """Return one id a feature, or one a class of a field. Say which features are lost."""
+        ids, names = (self.features.ids, None) if field is None else self.features.classes(field)
+        labels = dataclasses.replace(self.paint(ids), class_names=names)
+        if is_quiet or is_lazy(labels):
+            return labels
+        if n_hidden := self.footprints.count_hidden(ids, labels.select(z=0).pixels):
+            notice(
+                f"{n_hidden:,} feature(s) of {labels.name} lie wholly under smaller or later "
+                "ones, and have no pixel in the labels"
+            )
+        return labels
+
+
+def place_features(features: Features, like: Image, *, is_mask: bool = False) -> PlacedFeatures:
+    """Find each feature's pixels. Only a mask may reach far beyond the image without a word."""
+    grid, name = MapGrid.of(like), features.name
+    if like.control_points and not grid and features.crs:
+        raise ValueError(
+            f"{name} lies on a map, but the image has only ground control points; warp it first, "
+            "as gdalwarp does"
+        )
+    footprints = scan(in_pixels(features, grid), like.plane_shape)
+    n_outside = int(np.count_nonzero(~footprints.is_inside))
+    if n_outside == len(features) > 0:
+        raise outside_error(features, grid)
+    if n_outside and not is_mask:
+        notice(
+            f"{n_outside:,} of the {len(features):,} features of {name} lie outside the image or "
+            "have no geometry, and get no pixel"
+        )
+    if footprints.n_specks and not is_mask:
+        notice(
+            f"{footprints.n_specks:,} polygon(s) of {name} hold no pixel's centre, and get the "
+            "one pixel under them",
+            routine=True,
+        )
+    return PlacedFeatures(features, footprints, like)
+
+
+@on_dask("files.footprints")
+def paint_like(like: Image, footprints: Footprints, ids: Labels) -> Labels:
+    plane = footprints.paint(ids)
+    return np.tile(plane, (like.shape[like.axes.index("Z")], 1, 1)) if "Z" in like.axes else plane

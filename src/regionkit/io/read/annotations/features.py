@@ -1,0 +1,112 @@
+"""Shapes with their attributes, as a file holds them."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from regionkit._core.arrays import Array, Labels, Table, label_dtype
+from regionkit._core.notices import notice
+
+CLASS_FIELD = "class"
+
+_ID = re.compile(r"[1-9][0-9]{0,17}")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Features:
+    """One row a feature."""
+
+    name: str
+    """What messages call them."""
+    geometries: Array
+    """Those of Shapely, or None."""
+    attributes: Table
+    """Numbers with NaN for gaps, dates with NaT, or objects with None."""
+    crs: str | None = None
+    coordinates: Literal["declared", "geojson", "pixels"] = "declared"
+    """Plain GeoJSON is in longitude and latitude beside a map, and otherwise in pixels."""
+    own_ids: Labels | None = None
+    """The labels that they had when we wrote them."""
+    class_names: Mapping[int, str] | None = None
+    """The ids of the names in the field ``class``, where the format numbers them itself."""
+
+    def __len__(self) -> int:
+        return len(self.geometries)
+
+    @property
+    def ids(self) -> Labels:
+        """Each feature's label."""
+        if self.own_ids is not None:
+            return self.own_ids
+        return np.arange(1, len(self) + 1, dtype=label_dtype(len(self)))
+
+    def classes(self, field: str) -> tuple[Labels, dict[int, str]]:
+        """Return each feature's class, or 0 if its field is empty, and the classes' names."""
+        field = self._field_named(field)
+        texts = list(map(_as_name, self.attributes[field].tolist()))
+        if field == CLASS_FIELD and self.class_names is not None:
+            names = dict(self.class_names)
+        else:
+            names = number_classes(filter(None, texts))
+            if "0" in names.values():
+                notice(
+                    f"the classes of {self.name} are numbered from 1, as a label of 0 is no class",
+                    routine=True,
+                )
+        if n_empty := texts.count(""):
+            if n_empty == len(texts):
+                raise ValueError(f"the field {field!r} is empty in every feature of {self.name}")
+            notice(f"{n_empty:,} feature(s) of {self.name} have no {field!r}, and get no class")
+        id_of = {name: label for label, name in names.items()}
+        dtype = label_dtype(max(names, default=0))
+        return np.array([id_of.get(text, 0) for text in texts], dtype), names
+
+    def _field_named(self, field: str) -> str:
+        if not isinstance(field, str):
+            raise TypeError(f"field must be the name of an attribute, not {field!r}")
+        alike = [name for name in self.attributes if name.casefold() == field.casefold()]
+        if field in alike or len(alike) == 1:
+            return field if field in alike else alike[0]
+        listed = ", ".join(map(repr, self.attributes))
+        raise ValueError(
+            f"{self.name} has no field {field!r}; "
+            + (f"its fields are {listed}" if listed else "it has none at all")
+        )
+
+
+def number_classes(names: Iterable[str]) -> dict[int, str]:
+    """Give each name an id: itself if all are whole numbers from 1, and otherwise its rank."""
+    distinct = set(names)
+    if all(map(_ID.fullmatch, distinct)):
+        return {int(name): name for name in sorted(distinct, key=int)}
+    try:
+        ranked = sorted(sorted(distinct), key=float)
+    except ValueError:
+        ranked = sorted(distinct)
+    return dict(enumerate(ranked, 1))
+
+
+def as_column(cells: Sequence[Any]) -> Array:
+    """Return values of JSON as numbers if all are, and otherwise as text. None is a gap."""
+    kinds = set(map(type, cells))
+    filled = kinds - {type(None)}
+    if filled == {float} or filled == {int, float}:
+        return np.array(cells, np.float64)
+    if filled == {bool} or (filled == {int} and all(abs(it or 0) < 2**63 for it in cells)):
+        return np.array(cells, None if kinds == filled else object)
+    return np.array([it if isinstance(it, str | None) else _as_json(it) for it in cells], object)
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value, enc_hook=np.ndarray.tolist).decode()
+
+
+def _as_name(cell: object) -> str:
+    """Spell a value, with 7.0 as 7. A gap is empty."""
+    if cell is None or cell != cell:
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
