@@ -1,0 +1,47 @@
+"""Cross-validation that holds out whole samples, since pixels of one are nearly copies."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from regionkit._core.arrays import Array, Mask
+from regionkit.regions.pairs import count_pairs
+from regionkit.segmentation.classify.report import AccuracyReport
+from regionkit.segmentation.classify.training import TrainingTable
+
+N_FOLDS = 5
+_NEVER_HELD_OUT = -1
+
+
+def cross_validate(
+    table: TrainingTable, predict: Callable[[Mask, Mask], Array], seed: int
+) -> AccuracyReport:
+    """``predict`` learns from the rows of its first mask, and classifies those of its second."""
+    ids, classes = np.unique(table.classes, return_inverse=True)
+    samples = np.unique(table.samples, return_inverse=True)[1]
+    pairs = count_pairs(samples, classes, table.n_pixels)
+    n_samples = np.bincount(pairs.values)
+    # Without its only sample a class could not be found, so that one is never held out.
+    is_needed = np.zeros(samples.max() + 1, np.bool_)
+    is_needed[pairs.labels[n_samples[pairs.values] == 1]] = True
+    folds = _deal(pairs.commonest().values, is_needed, seed)[samples]
+    confusion, n_folds = np.zeros((len(ids), len(ids)), np.int64), 0
+    for fold in range(folds.max() + 1):
+        is_held_out = folds == fold
+        # A region that two samples share would else be on both sides.
+        is_taught = ~np.isin(table.regions, table.regions[is_held_out])
+        if is_taught.any():
+            found = np.searchsorted(ids, predict(is_taught, is_held_out))
+            np.add.at(confusion, (classes[is_held_out], found), table.n_pixels[is_held_out])
+            n_folds += 1
+    names = tuple(table.class_names[it] for it in ids.tolist())
+    return AccuracyReport(names, ids, n_samples, confusion, n_folds)
+
+
+def _deal(classes: Array, is_needed: Mask, seed: int) -> Array:
+    """Deal the samples out to the folds, one class after another, so that each gets its share."""
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(~is_needed))
+    order = order[np.argsort(classes[order], kind="stable")]
+    folds = np.full(len(classes), _NEVER_HELD_OUT)
+    folds[order] = np.arange(len(order)) % N_FOLDS
+    return folds
