@@ -108,7 +108,7 @@ def test_equal_coupled_blocks_share_a_constant_eigenvector_but_are_still_parted(
 def test_leftovers_join_the_cluster_they_are_tied_to():
     weights = linalg.block_diag(blocks(5, 4) + 0.001, np.zeros((2, 2)))
     weights[8, 9] = weights[9, 8] = weights[9, 10] = weights[10, 9] = 0.1
-    assert eigenvector(weights).tolist() == [1] * 5 + [2] * 6
+    assert eigenvector(weights, k=2).tolist() == [1] * 5 + [2] * 6
 
 
 def test_ncut_and_second_eigenvalue_of_the_triangles():

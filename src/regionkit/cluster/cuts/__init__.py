@@ -17,5 +17,5 @@ Read in this order:
 - ``spectrum.py``: the eigensolvers.
 - ``multilevel.py``: coarsening, which keeps the eigenproblems small, and the way back.
 - ``min_cut.py``: minimum cuts.
-- ``eigenvector.py``: clustering by the eigenvectors of W.
+- ``eigenvector.py``: clustering by the eigenvectors of W. ``cluster_count.py`` counts the clusters.
 """

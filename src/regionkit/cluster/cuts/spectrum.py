@@ -1,11 +1,16 @@
 """Eigenvalues and eigenvectors of a graph."""
 
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.checks import check_count
+from regionkit.cluster.cuts.cluster_count import count_clusters, with_outliers_tied
 from regionkit.cluster.cuts.graph import (
     Affinity,
     AffinityGraph,
@@ -19,24 +24,36 @@ MOST_DENSE_VERTICES = 4096  # a matrix of 134 MB
 _FASTER_DENSE = 600  # up to this size the dense solver is used on any graph; chosen by trial
 _SHIFT = 1e-9  # past the top eigenvalue, so that the shifted matrix has an inverse
 _MOST_RESTARTS = 300  # of ARPACK; chosen by trial
+_FEW_RESTARTS = 20  # compact groups need far fewer
+_LANCZOS_VERTICES_PER_VECTOR = 50  # below this the dense solver is quicker; chosen by trial
+_SPARE_VECTORS = 10  # they speed up subspace iteration
 _RESIDUAL = 1e-6  # the most that an accepted vector may miss its equation by
 
 
-class Spectrum(NamedTuple):
-    """The leading eigenvalues of a graph, with their eigenvectors."""
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Spectrum:
+    """The leading eigenvalues of a graph, with their eigenvectors.
+
+    Attributes
+    ----------
+    values : (n,) ndarray
+    vectors : (N, n) ndarray
+        Each has unit length, and its entry of largest magnitude is positive.
+    normalized : bool
+        Whether they solve (D − W)y = λDy, ascending, and not Ww = λw, descending.
+    """
 
     values: Floats
-    """(n,)."""
     vectors: Floats
-    """(N, n). Each has unit length, and its entry of largest magnitude is positive."""
     normalized: bool
-    """Whether they solve (D − W)y = λDy, ascending, and not Ww = λw, descending."""
+    _graph: AffinityGraph
 
-    @property
+    @functools.cached_property
     def n_clusters(self) -> int:
-        """The number of eigenvalues before the largest gap."""
-        descending = 1 - self.values if self.normalized else self.values
-        return count_before_gap(descending, len(self.vectors))
+        """The number of clusters that `eigenvector` finds, among as many eigenvalues as these."""
+        count = len(self.values)
+        parts = component_spectra(with_outliers_tied(self._graph, count), count, normalized=True)
+        return max(count_clusters(pooled_values(parts, count), self._graph.n), len(parts))
 
     def __repr__(self) -> str:
         values = np.array2string(self.values, threshold=8, formatter={"float": "{:.4g}".format})
@@ -44,7 +61,7 @@ class Spectrum(NamedTuple):
 
 
 class Component(NamedTuple):
-    """A connected part of a graph, with the largest eigenvalues of its W or D⁻¹W."""
+    """A connected part of a graph, with the largest eigenvalues of its W or D^-½WD^-½."""
 
     vertices: Array
     graph: AffinityGraph
@@ -62,8 +79,8 @@ def spectrum(affinity: Affinity, n: int = 10, *, normalized: bool = False) -> Sp
     n : int
         How many, at most.
     normalized : bool
-        False gives the largest of Ww = λw, as `eigenvector` uses. True gives the smallest of
-        (D − W)y = λDy, as `normalized_cut` uses.
+        False gives the largest of Ww = λw, which `eigenvector` thresholds. True gives the smallest
+        of (D − W)y = λDy, by which it counts the clusters, and `normalized_cut` cuts.
 
     Returns
     -------
@@ -89,7 +106,10 @@ def spectrum(affinity: Affinity, n: int = 10, *, normalized: bool = False) -> Sp
     values, vectors = np.array([item[0] for item in found]), np.zeros((graph.n, len(found)))
     for column, (_, vertices, vector) in enumerate(found):
         vectors[vertices, column] = vector
-    return Spectrum(np.maximum(1 - values, 0) if normalized else values, vectors, bool(normalized))
+    if normalized:
+        values = np.maximum(1 - values, 0)
+        vectors = _standardised(vectors / np.sqrt(graph.degrees)[:, None])
+    return Spectrum(values, vectors, bool(normalized), graph)
 
 
 def component_spectra(graph: AffinityGraph, count: int, *, normalized: bool) -> list[Component]:
@@ -97,18 +117,28 @@ def component_spectra(graph: AffinityGraph, count: int, *, normalized: bool) -> 
     solved = []
     for vertices, part in split_graph(graph, find_components(graph)[0]):
         values, vectors = _leading(part, min(count, part.n), normalized)
-        vectors = vectors / vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
         values[0] = 1 if normalized else values[0]
-        solved.append(Component(vertices, part, values, vectors / np.linalg.norm(vectors, axis=0)))
+        solved.append(Component(vertices, part, values, _standardised(vectors)))
     return solved
 
 
-def count_before_gap(values: Floats, n_vertices: int) -> int:
-    """Return how many of these descending eigenvalues come before the largest gap."""
-    if len(values) == n_vertices:  # the whole spectrum: every vertex may stand alone
-        values = np.append(values, 0)
-    gaps = -np.diff(np.maximum(values, 0))
-    return int(gaps.argmax()) + 1 if gaps.size else 1
+def pooled_values(parts: list[Component], count: int) -> Floats:
+    """Return the largest eigenvalues of all components, in descending order."""
+    return np.sort(np.concatenate([part.values for part in parts]))[::-1][:count]
+
+
+def affinity_eigenvectors(graph: AffinityGraph, count: int) -> Floats | None:
+    """Return the leading eigenvectors of a connected graph's W, or None if they come too slowly."""
+    if graph.n <= _LANCZOS_VERTICES_PER_VECTOR * count:
+        return _standardised(_largest_dense(graph.to_dense() / graph.degrees.max(), count)[1])
+    from scipy.sparse import linalg
+
+    matrix, start = graph.to_scipy() / graph.degrees.max(), np.random.default_rng(0).random(graph.n)
+    try:
+        found = linalg.eigsh(matrix, count, which="LA", v0=start, maxiter=_FEW_RESTARTS, tol=1e-8)
+    except linalg.ArpackError:
+        return None
+    return _standardised(found[1][:, np.argsort(-found[0], kind="stable")])
 
 
 def lowest_eigenvectors(graph: AffinityGraph, count: int) -> Floats:
@@ -124,7 +154,7 @@ def lowest_eigenvectors(graph: AffinityGraph, count: int) -> Floats:
 
 
 def _leading(graph: AffinityGraph, count: int, normalized: bool) -> tuple[Floats, Floats]:
-    """Return the largest eigenvalues of W, or of D⁻¹W, for a connected graph."""
+    """Return the largest eigenvalues of W, or of D^-½WD^-½, for a connected graph."""
     if graph.n == 1:
         return graph.loops.copy(), np.ones((1, 1))
     scale = 1 / np.sqrt(graph.degrees if normalized else np.full(graph.n, graph.degrees.max()))
@@ -139,15 +169,24 @@ def _leading(graph: AffinityGraph, count: int, normalized: bool) -> tuple[Floats
     else:
         matrix = graph.to_scipy().multiply(scale).multiply(scale[:, None]).tocsc()
         values, vectors = _largest_sparse(matrix, count)
-    return (values, vectors * scale[:, None]) if normalized else (values / scale[0] ** 2, vectors)
+    return values if normalized else values / scale[0] ** 2, vectors
+
+
+def _standardised(vectors: Floats) -> Floats:
+    """Give each column unit length, with its entry of largest magnitude positive."""
+    vectors = vectors / vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=0))
 
 
 def _largest_dense(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     from scipy import linalg
 
-    n = len(matrix)
-    values, vectors = linalg.eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
-    if len(values) < count:  # picking by index can lose its way among equal eigenvalues
+    n, values = len(matrix), np.empty(0)
+    # Picking by index can fail, or lose its way, among the equal eigenvalues of repeated points.
+    with contextlib.suppress(np.linalg.LinAlgError):
+        wanted = n - count, n - 1
+        values, vectors = linalg.eigh(matrix, subset_by_index=wanted, check_finite=False)
+    if len(values) < count:
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count].copy(), vectors[:, ::-1][:, :count]
 
@@ -159,22 +198,31 @@ def _largest_sparse(matrix: Any, count: int) -> tuple[Floats, Floats]:
     n = matrix.shape[0]
     shifted = ((1 + _SHIFT) * eye_array(n) - matrix).tocsc()
     factors = linalg.splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-    inverse = linalg.LinearOperator((n, n), factors.solve, dtype=np.float64)
-    start = np.random.default_rng(0).random(n)
-    try:
-        vectors = linalg.eigsh(inverse, count, v0=start, maxiter=_MOST_RESTARTS, tol=1e-8)[1]
-    except linalg.ArpackError as error:
-        raise _not_converged(n) from error
-    products = matrix @ vectors
-    values = np.einsum("ij,ij->j", vectors, products)
-    if not np.linalg.norm(products - vectors * values, axis=0).max() <= _RESIDUAL:
-        raise _not_converged(n)
-    order = np.argsort(-values, kind="stable")
-    return values[order], vectors[:, order]
-
-
-def _not_converged(n: int) -> np.linalg.LinAlgError:
-    return np.linalg.LinAlgError(
-        f"the eigenvectors of {n:,} vertices did not converge, as when many parts are all but "
-        "disconnected; use a larger sigma, or normalized_cut, which needs no such solver"
+    for vectors in _estimates(factors.solve, matrix, count):
+        products = matrix @ vectors
+        values = np.einsum("ij,ij->j", vectors, products)
+        if np.linalg.norm(products - vectors * values, axis=0).max() <= _RESIDUAL:
+            order = np.argsort(-values, kind="stable")
+            return values[order], vectors[:, order]
+    raise np.linalg.LinAlgError(
+        f"the eigenvectors of {n:,} vertices did not converge, as when many eigenvalues are all "
+        "but equal; use a larger sigma, or normalized_cut, which needs no such solver"
     )
+
+
+def _estimates(solve: Callable[[Floats], Floats], matrix: Any, count: int) -> Iterator[Floats]:
+    """Yield ARPACK's eigenvectors, and then ever better ones by subspace iteration.
+
+    The second is slower, but copes with the many equal eigenvalues on which ARPACK stalls.
+    """
+    from scipy.sparse import linalg
+
+    n, rng = matrix.shape[0], np.random.default_rng(0)
+    inverse = linalg.LinearOperator((n, n), solve, dtype=np.float64)
+    with contextlib.suppress(linalg.ArpackError):
+        yield linalg.eigsh(inverse, count, v0=rng.random(n), maxiter=_MOST_RESTARTS, tol=1e-8)[1]
+    basis = rng.normal(size=(n, min(2 * count + _SPARE_VECTORS, n)))
+    for _ in range(_MOST_RESTARTS):
+        basis = np.linalg.qr(solve(basis))[0]
+        basis = basis @ np.linalg.eigh(basis.T @ (matrix @ basis))[1][:, ::-1]
+        yield basis[:, :count]

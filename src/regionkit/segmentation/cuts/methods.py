@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Labels
 from regionkit._core.checks import check_count, check_number
-from regionkit.cluster.cuts.eigenvector import MAX_K, THRESHOLD, cluster_by_eigenvectors
+from regionkit.cluster.cuts.cluster_count import MAX_K, count_before_gap
+from regionkit.cluster.cuts.eigenvector import THRESHOLD, cluster_scaled_graph
 from regionkit.cluster.cuts.graph import AffinityGraph, contract, find_components
 from regionkit.cluster.cuts.k_way import cut_k_ways
 from regionkit.cluster.cuts.min_cut import cut_lightest
@@ -19,7 +20,7 @@ from regionkit.cluster.cuts.normalized_cut import (
     check_criteria,
     cut_recursively,
 )
-from regionkit.cluster.cuts.spectrum import component_spectra, count_before_gap
+from regionkit.cluster.cuts.spectrum import component_spectra, pooled_values
 from regionkit.cluster.points import Indices, make_cloud
 from regionkit.image.arguments import as_image
 from regionkit.image.image import ChannelAxis, ImageLike
@@ -191,7 +192,7 @@ def eigenvector(
         return table.leaves
     graph = table.complete_graph(sigma_color, sigma_texture)
     count = _count_classes(graph) if k is None else _limit_count(k, table)
-    return table.paint(cluster_by_eigenvectors(graph, count, threshold, MAX_K))
+    return table.paint(cluster_scaled_graph(graph, count, threshold))
 
 
 def superpixel_affinity(
@@ -254,8 +255,7 @@ def _limit_count(count: int, table: SuperpixelTable) -> int:
 
 def _count_classes(graph: AffinityGraph) -> int:
     """Return the number of eigenvalues before the largest gap."""
-    parts = component_spectra(graph, MAX_K + 1, normalized=False)
-    values = np.sort(np.concatenate([part.values for part in parts]))[::-1][: MAX_K + 1]
+    values = pooled_values(component_spectra(graph, MAX_K + 1, normalized=False), MAX_K + 1)
     # The first is always 1, so a gap after it counts only if nothing else is left.
     if len(values) == 1 or values[1] < 1e-3:
         return 1
