@@ -48,6 +48,32 @@ def test_eigenvalues_and_eigenvectors():
         rk.plot.eigenvectors(spectrum, (3, 3))
 
 
+@pytest.mark.parametrize("n_axes", [0, 1, 2, 5])
+def test_eigenvectors_of_points(n_axes):
+    line = np.array([0, 1, 2, 20, 21])
+    points = np.outer(line, np.arange(n_axes) + 1) if n_axes else line
+    spectrum = rk.cluster.spectrum(rk.cluster.affinity(points), 2, normalized=True)
+    dots = rk.plot.eigenvectors(spectrum, points).axes[1].collections[0]
+    along = np.argsort(dots.get_offsets()[:, 0])
+    assert np.sign(dots.get_array()[along]).tolist() in ([-1, -1, -1, 1, 1], [1, 1, -1, -1, -1])
+    with pytest.raises(ValueError, match="5 rows"):
+        rk.plot.eigenvectors(spectrum, points[:4] + 0.5)
+
+
+def test_points_that_look_like_labels_go_by_keyword():
+    points = [(1, 1), (2, 1), (3, 1)]
+    spectrum = rk.cluster.spectrum(rk.cluster.affinity(points), 1)
+    assert rk.plot.eigenvectors(spectrum, points).axes[0].images
+    dots = rk.plot.eigenvectors(spectrum, points=points).axes[0].collections[0]
+    assert sorted(map(tuple, dots.get_offsets())) == points
+
+
+def test_eigenvectors_alone_are_drawn_by_vertex():
+    spectrum = rk.cluster.spectrum([[0, 1, 0], [1, 0, 2], [0, 2, 0]], 1)
+    places = rk.plot.eigenvectors(spectrum).axes[0].collections[0].get_offsets()
+    assert dict(places.tolist()) == dict(enumerate(spectrum.vectors[:, 0], 1))
+
+
 @pytest.mark.parametrize("n_axes", [1, 2, 5])
 def test_points_are_coloured_by_cluster(n_axes):
     points = np.repeat(np.array(POINTS)[:, None], n_axes, axis=1)

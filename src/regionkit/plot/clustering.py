@@ -54,13 +54,11 @@ def clusters(
         axes.locator_params(axis="y", integer=True)
     else:
         if rows.shape[1] > 2:
-            mean = rows.mean(axis=0)
-            principal = np.linalg.eigh(np.cov(rows.T, bias=True))[1][:, :-3:-1]
+            mean, principal = rows.mean(axis=0), principal_axes(rows)
             rows, marks = (rows - mean) @ principal, (marks - mean) @ principal
             axes.set(xlabel="first principal component", ylabel="second principal component")
         axes.set_aspect("equal", adjustable="datalim")  # distance is what was clustered
-    shown = np.s_[:: 1 + len(rows) // _MOST_POINTS]
-    size = float(np.clip(8000 / len(rows), 1, 30))
+    shown, size = thinned_dots(len(rows))
     axes.scatter(
         rows[shown, 0], rows[shown, 1], c=false_colours(ids[shown]) / 255, s=size, linewidths=0
     )
@@ -132,6 +130,16 @@ def as_vertex_labels(labels: ArrayLike, count: int) -> Array:
             f"labels must be {count} whole numbers from 0, not {ids.size} of {ids.dtype}"
         )
     return ids
+
+
+def principal_axes(points: Array) -> Array:
+    """Return the (D, 2) directions along which points spread most."""
+    return np.linalg.eigh(np.cov(points.T, bias=True))[1][:, :-3:-1]
+
+
+def thinned_dots(count: int) -> tuple[slice, float]:
+    """Return which of so many points to draw, and the area of their dots."""
+    return np.s_[:: 1 + count // _MOST_POINTS], float(np.clip(8000 / count, 1, 30))
 
 
 def _link_colour(matrix: Array, node: int, n_merges: int, owners: Array) -> str:
