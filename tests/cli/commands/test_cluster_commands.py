@@ -95,6 +95,28 @@ def test_each_point_method_finds_two_groups(run, table, method):
     np.testing.assert_allclose(found.iloc[:, :2], table)
 
 
+@pytest.mark.parametrize("method", ["eigenvector", "normalized-cut"])
+def test_repeated_rows_of_a_long_table_are_no_islands(run, method):
+    sizes = [4500, 600]
+    points = np.random.default_rng(0).normal(np.repeat([[0, 0], [14, 0]], sizes, axis=0)).round()
+    np.savetxt("rounded.csv", points, "%d", ",")
+    found = pandas.read_csv(io.StringIO(run("cluster", "rounded.csv", "--method", method).stdout))
+    np.testing.assert_array_equal(found["cluster"], np.repeat([1, 2], sizes))
+
+
+@pytest.mark.parametrize(
+    "words", ["", "-k 2", "--method min-cut", "--method normalized-cut --eigenvectors v.png"]
+)
+def test_a_weight_matrix_is_clustered_by_name(run, words):
+    names = ["007", *"bcdefghi"]
+    weights = np.full((9, 9), 0.01)
+    weights[:7, :7] = weights[7:, 7:] = 1
+    pandas.DataFrame(weights, names, names).to_csv("weights.csv")
+    lines = run("cluster", "--affinity", "weights.csv", *words.split()).stdout.split()
+    assert lines == ["vertex,cluster", *(f"{it},{1 + (it in 'hi')}" for it in names)]
+    assert "v.png" not in words or is_drawn("v.png")
+
+
 def test_point_outputs(run, table):
     run("cluster", "points.csv", "-o", "a.csv", "--centers", "b.csv", "--plot", "c.png")
     assert len(pandas.read_csv("a.csv")) == 60
@@ -110,6 +132,9 @@ def test_point_outputs(run, table):
         ("cluster points.csv --sigma 2", 2, "--sigma is for --method min-cut"),
         ("cluster points.csv -o points.csv", 1, "overwrite"),
         ("cluster points.csv --columns name", 1, "line 3 has 'p0'"),
+        ("cluster points.csv --affinity", 1, "must be square"),
+        ("cluster points.csv --affinity --method kmeans", 2, "--affinity is for --method comp"),
+        ("cluster points.csv --affinity --sigma 2", 2, "--sigma needs points"),
         ("cluster absent.csv", 1, "absent.csv"),
         ("cluster points.csv -k none", 2, "neither"),
     ],

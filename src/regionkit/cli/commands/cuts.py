@@ -31,6 +31,7 @@ THRESHOLD = Keyword(
 GRAPH_FIGURES = (
     figure_option("--matrix", help="Draw the affinity matrix, reordered by cluster."),
     figure_option("--eigenvalues", help="Draw the leading eigenvalues."),
+    figure_option("--eigenvectors", help="Draw the leading eigenvectors."),
 )
 _GRAPH_OPTIONS = (
     Keyword(
@@ -46,7 +47,6 @@ _GRAPH_OPTIONS = (
     ),
     Keyword("--sigma-texture", type=float, help="The scale of texture differences."),
     *GRAPH_FIGURES,
-    figure_option("--eigenvectors", help="Draw the leading eigenvectors as images."),
 )
 
 
@@ -105,7 +105,7 @@ def _with_figures(
 
     extras = {
         "matrix": lambda path: write_matrix(graph().matrix, _by_leaf(graph(), labels), path),
-        "eigenvalues": lambda path: write_eigenvalues(graph().matrix, not all_pairs, path),
+        "eigenvalues": lambda path: write_eigenvalues(graph().matrix, not all_pairs, labels, path),
         "eigenvectors": lambda path: _write_eigenvectors(graph(), not all_pairs, path),
     }
     return Outcome(labels, extras=extras)
@@ -117,9 +117,15 @@ def write_matrix(matrix: Any, labels: Any, path: Path) -> None:
     )
 
 
-def write_eigenvalues(matrix: Any, normalized: bool, path: Path) -> None:
+def write_eigenvalues(matrix: Any, normalized: bool, labels: Any, path: Path) -> None:
     spectrum = rk.cluster.spectrum(matrix, _EIGENVALUES_DRAWN, normalized=normalized)
-    write_figure(path, lambda it: rk.plot.eigenvalues(spectrum, ax=it.add_subplot()))
+    count = int(labels.max())
+    write_figure(path, lambda it: rk.plot.eigenvalues(spectrum, count, ax=it.add_subplot()))
+
+
+def write_point_eigenvectors(matrix: Any, points: Any, path: Path) -> None:
+    spectrum = rk.cluster.spectrum(matrix, _EIGENVECTORS_DRAWN, normalized=True)
+    write_figure(path, lambda it: rk.plot.eigenvectors(spectrum, points=points, figure=it), (10, 9))
 
 
 def _write_eigenvectors(graph: "rk.SuperpixelAffinity", normalized: bool, path: Path) -> None:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 import click
 
@@ -17,7 +17,11 @@ from regionkit.cli.frame.tables import TABLE_OPTIONS, TableReader, write_table
 from regionkit.io.write.drafts import atomic_paths
 
 if TYPE_CHECKING:
+    from regionkit.cluster.cuts.point_graphs import PointGraph
     from regionkit.io.read.points import PointTable
+
+_Writers: TypeAlias = dict[str, Callable[[Any], None]]
+"""What writes each output to a path, by option."""
 
 
 class _Clusters(NamedTuple):
@@ -68,21 +72,29 @@ def _by_graph(
 ) -> _Clusters:
     from regionkit.cluster.cuts.point_graphs import graph_for_method
 
-    matrix = graph_for_method(name, points, sigma, radius, neighbors)
     options |= {"features": points} if "max_variance" in options else {}
+    return _cut(name, graph_for_method(name, points, sigma, radius, neighbors), **options)
+
+
+def _cut(name: str, graph: "PointGraph", **options: Any) -> _Clusters:
+    from regionkit.cluster.cuts.graph import numbered
+
+    matrix, places, vertices = graph
     labels = getattr(rk.cluster, name)(matrix, **options)
     figures: dict[str, Callable[[Path], None]] = {
         "matrix": functools.partial(cuts.write_matrix, matrix, labels),
-        "eigenvalues": functools.partial(cuts.write_eigenvalues, matrix, name != "eigenvector"),
+        "eigenvalues": functools.partial(cuts.write_eigenvalues, matrix, True, labels),
+        "eigenvectors": functools.partial(cuts.write_point_eigenvectors, matrix, places),
     }
-    return _Clusters(labels, figures=figures)
+    return _Clusters(numbered(labels[vertices] - 1), figures=figures)
 
 
 _LINKS = ("neighbors", "radius")
 _TREE = ("k", "level", "dendrogram")
-_GRAPH = ("k", "sigma", *_LINKS, "matrix", "eigenvalues")
+_GRAPH = ("k", "sigma", *_LINKS, "matrix", "eigenvalues", "eigenvectors")
 _ISODATA = ("min_members", "max_std", "min_distance", "max_k")
-_FILES = ("output", "plot", "centers", "dendrogram", "matrix", "eigenvalues")
+_FILES = ("output", "plot", "centers", "dendrogram", "matrix", "eigenvalues", "eigenvectors")
+_FOR_POINTS = ("sigma", *_LINKS, "max_variance", "plot", "columns")
 # How each function of `rk.cluster` is called, and the options that it takes beside -o and --plot.
 METHODS: dict[str, tuple[Callable[..., _Clusters], tuple[str, ...]]] = {
     "kmeans": (_by_centres, ("k", "init", "seed", "centers")),
@@ -99,7 +111,12 @@ METHODS: dict[str, tuple[Callable[..., _Clusters], tuple[str, ...]]] = {
 
 @command(
     click.Argument(["table"], type=INPUT_PATH),
-    Option("--method", type=click.Choice(list(METHODS)), default="kmeans"),
+    Option(
+        "--method",
+        type=click.Choice(list(METHODS)),
+        help="[default: kmeans, or eigenvector with --affinity]",
+    ),
+    Option("--affinity", is_flag=True, help="TABLE holds a graph's weights, and not points."),
     classes.k_option("The number of clusters."),
     Option("-o", "--output", type=OUTPUT_PATH, help="Write the CSV here, not to standard output."),
     classes.INIT,
@@ -121,20 +138,41 @@ METHODS: dict[str, tuple[Callable[..., _Clusters], tuple[str, ...]]] = {
     *TABLE_OPTIONS,
     calls=[f"cluster.{method.replace('-', '_')}" for method in METHODS],
 )
-def cluster(table: Path, method: str, tables: TableReader, **options: Any) -> None:
-    """Cluster the rows of a CSV table.
+def cluster(
+    table: Path, method: str | None, affinity: bool, tables: TableReader, **options: Any
+) -> None:
+    """Cluster the rows of a CSV table, or a matrix of weights.
 
     Prints the numeric columns again, with each row's cluster beside them.
+
+    With --affinity, TABLE is a square matrix that says how alike each two vertices are: a table,
+    with or without names, or a .npy, .npz, .mtx or .mat file. Prints each vertex and its cluster.
     """
     context = click.get_current_context()
     given = {name: value for name, value in options.items() if is_given(context, name)}
+    method = method or ("eigenvector" if affinity else "kmeans")
+    if affinity:
+        _check_for_matrix(method, [*given, *["columns"] * bool(tables.columns)])
     _check_options(method, given)
     files = {name: given[name] for name in _FILES if name in given}
     arguments = {name: it for name, it in given.items() if name not in files and it != "auto"}
     check_outputs([table], files.values())
+    run = _cluster_matrix if affinity else _cluster_points
+    summary, writers = run(table, method, tables, arguments)
+    with atomic_paths(files.values()) as drafts:
+        for name, path in files.items():
+            writers[name](drafts[path])
+    if "output" not in files:
+        writers["output"](None)
+    say(summary + (f": wrote {list_files(list(files.values()))}" if files else ""))
+
+
+def _cluster_points(
+    table: Path, method: str, tables: TableReader, arguments: dict[str, Any]
+) -> tuple[str, _Writers]:
     data = tables.read(table)
     found = METHODS[method][0](method.replace("-", "_"), data.points, **arguments)
-    writers: dict[str, Callable[[Path], None]] = {
+    writers: _Writers = {
         **found.figures,
         "output": functools.partial(_write_points, data.names, data.points, found.labels),
         "plot": lambda path: write_figure(path, lambda figure: _draw_points(figure, data, found)),
@@ -142,22 +180,46 @@ def cluster(table: Path, method: str, tables: TableReader, **options: Any) -> No
     if result := found.clustering:
         numbers = range(1, result.k + 1)
         writers["centers"] = functools.partial(_write_points, data.names, result.centers, numbers)
-    with atomic_paths(files.values()) as drafts:
-        for name, path in files.items():
-            writers[name](drafts[path])
-    if "output" not in files:
-        _write_points(data.names, data.points, found.labels, None)
     error = f", sse {result.sse:.6g}" if result else ""
-    wrote = f": wrote {list_files(list(files.values()))}" if files else ""
     clusters, points = count(int(found.labels.max()), "cluster"), count(len(data.points), "point")
-    say(f"{clusters} of {points} in {', '.join(data.names)}{error}{wrote}")
+    return f"{clusters} of {points} in {', '.join(data.names)}{error}", writers
+
+
+def _cluster_matrix(
+    table: Path, method: str, tables: TableReader, arguments: dict[str, Any]
+) -> tuple[str, _Writers]:
+    import numpy as np
+
+    from regionkit.cluster.cuts.point_graphs import PointGraph
+    from regionkit.io.read.weight_matrix import read_weight_matrix
+
+    matrix, names = read_weight_matrix(table, decimal=tables.decimal, header=tables.header)
+    graph = PointGraph(matrix, None, np.arange(len(names)))
+    found = _cut(method.replace("-", "_"), graph, **arguments)
+    columns = {"vertex": names, "cluster": found.labels}
+    writers: _Writers = {**found.figures, "output": lambda path: write_table(path, columns)}
+    vertices = f"{len(names):,} {'vertex' if len(names) == 1 else 'vertices'}"
+    return f"{count(int(found.labels.max()), 'cluster')} of {vertices}", writers
+
+
+def _check_for_matrix(method: str, given: list[str]) -> None:
+    if METHODS[method][0] is not _by_graph:
+        users = ", ".join(other for other, (run, _) in METHODS.items() if run is _by_graph)
+        raise click.UsageError(f"--affinity is for --method {users}, not {method}")
+    for name in given:
+        if name in _FOR_POINTS:
+            instead = "; --matrix draws the clusters" * (name == "plot")
+            raise click.UsageError(f"{_flag(name)} needs points, not --affinity{instead}")
+
+
+def _flag(name: str) -> str:
+    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
 
 
 def _check_options(method: str, given: dict[str, Any]) -> None:
     for name in given.keys() - {*METHODS[method][1], "output", "plot"}:
         users = ", ".join(other for other, (_, taken) in METHODS.items() if name in taken)
-        flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
-        raise click.UsageError(f"{flag} is for --method {users}, not {method}")
+        raise click.UsageError(f"{_flag(name)} is for --method {users}, not {method}")
     for name in given.keys() & {"output", "centers"}:
         if given[name].suffix.lower() not in (".csv", ".txt"):
             raise click.UsageError(f"--{name} must end in .csv, unlike {given[name]}")

@@ -197,13 +197,21 @@ def _check_weights(matrix: Any) -> None:
         raise ValueError(f"affinity must {wanted}, but [{row}, {matrix.indices[at]}] is {value}")
 
 
+def find_asymmetry(matrix: Any) -> tuple[int, int] | None:
+    """Return where a sparse matrix differs most from its transpose, if by more than rounding."""
+    excess = (abs(matrix - matrix.T) - _ASYMMETRY * (matrix + matrix.T)).tocoo()
+    if not excess.nnz or excess.data.max() <= _NEGLIGIBLE * matrix.data.max():
+        return None
+    row, column = (int(axis[excess.data.argmax()]) for axis in excess.coords)
+    return row, column
+
+
 def _symmetric(matrix: Any) -> Any:
     mirror = matrix.T.tocsr()
     if all(np.array_equal(getattr(matrix, n), getattr(mirror, n)) for n in ("indices", "data")):
         return matrix
-    excess = (abs(matrix - mirror) - _ASYMMETRY * (matrix + mirror)).tocoo()
-    if excess.nnz and excess.data.max() > _NEGLIGIBLE * matrix.data.max():
-        i, j = (int(axis[excess.data.argmax()]) for axis in excess.coords)
+    if pair := find_asymmetry(matrix):
+        i, j = pair
         raise ValueError(
             f"affinity must be symmetric, but [{i}, {j}] is {matrix[i, j]:g} and [{j}, {i}] is "
             f"{matrix[j, i]:g}; pass (W + W.T) / 2"
