@@ -1,14 +1,15 @@
-"""``read`` and ``read_labels``, which choose between memory and Dask."""
+"""``read``, ``read_labels`` and ``measure_features``, which choose between memory and Dask."""
 
 import dataclasses
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
+from regionkit._core.arrays import Table
 from regionkit._core.checks import check_choice, check_count, require_extra
 from regionkit._core.notices import notice
 from regionkit._core.routing import is_lazy
@@ -141,6 +142,47 @@ def read_labels(
     spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
     place = {name: getattr(grid, name) for name in ("unit", "transform", "crs", "control_points")}
     return dataclasses.replace(labels, spacing=spacing, **place)
+
+
+def measure_features(
+    path: PathLike,
+    image: ImageLike,
+    *,
+    layer: str | None = None,
+    properties: Iterable[str] | None = None,
+    named_columns: bool = False,
+) -> Table:
+    """Measure each feature of a vector file, COCO or YOLO on an image: its zonal statistics.
+
+    Each feature is measured over all the pixels that :func:`read_labels` would give it if it were
+    alone, so overlapping features share pixels.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Polygons, lines or points, in any reference system.
+    image : Image or array_like
+        The source of intensities. It may be lazy.
+    layer : str, optional
+        As for :func:`read_labels`.
+    properties, named_columns
+        As for :func:`measure`.
+
+    Returns
+    -------
+    dict of 1-D ndarray
+        A row for every feature, in the file's order: its ``label``, its own attributes, and the
+        columns of :func:`measure`. One outside the image has an ``n_pixels`` of 0, and NaN.
+    """
+    from regionkit.image.arguments import as_image
+    from regionkit.io.zones import Zones
+
+    if not holds_features(Path(path)):
+        raise ValueError(f"{path} is no vector file, COCO or YOLO; measure its read_labels")
+    checked = as_image(image)
+    zones = Zones.of(read_placed(Path(path), checked, layer))
+    measured = zones.measure(checked, properties=properties, named_columns=named_columns)
+    return zones.with_attributes(measured)
 
 
 def read_placed(

@@ -1,8 +1,10 @@
 """The files that hold labels as shapes. Nothing here is slow to import."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
+from regionkit.io.formats import head_of
 from regionkit.io.imagej_rois import holds_rois
 from regionkit.io.sidecars import files_beside
 
@@ -40,6 +42,9 @@ JSON_LINES_SUFFIXES = (".geojsonl", ".geojsons")
 JSON_SUFFIXES = (".json", ".geojson", *JSON_LINES_SUFFIXES)
 YOLO_SUFFIX = ".txt"
 YOLO_NAMES_FILES = ("classes.txt", "obj.names", "data.yaml", "data.yml", "dataset.yaml")
+# pyogrio takes a path with these signs for an archive or an address, GDAL needs it in UTF-8, and
+# SQLite needs it short.
+PLAIN_PATH = re.compile(r"(?!/vsi)[^!;?#{}<\x00-\x1f\ud800-\udfff]{,200}")
 
 
 def holds_features(path: Path) -> bool:
@@ -55,6 +60,13 @@ def holds_features(path: Path) -> bool:
 def holds_shapes(path: Path) -> bool:
     """Tell the files that become labels only on the grid of an image."""
     return holds_rois(path) or holds_features(path)
+
+
+def may_lie_on_map(path: Path) -> bool:
+    """Tell a vector file from the shapes that are always in pixels. A .json may be either."""
+    if path.suffix.lower() == ".json" and path.is_file():
+        return b'"Feature' in head_of(path)
+    return holds_features(path) and path.suffix.lower() != YOLO_SUFFIX
 
 
 def has_layers(path: Path) -> bool:
@@ -81,3 +93,11 @@ def vector_sidecars(path: Path) -> list[Path]:
     """Return the other files of a vector file, such as a Shapefile's table."""
     format = VECTOR_FORMATS.get(path.suffix.lower())
     return files_beside(path, path.stem, format.sidecars) if format else []
+
+
+def sqlite_address(path: Path, query: str) -> str:
+    """Return the URI under which SQLite opens a GeoPackage."""
+    target = path.resolve()
+    address = f"{target.as_uri()}?{query}"
+    # SQLite wants a Windows share as a path, not as a host.
+    return address.replace("//", "////", 1) if target.drive.startswith("\\") else address

@@ -2,6 +2,8 @@
 
 import collections
 import json
+import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +11,25 @@ from regionkit.io.annotation_formats import YOLO_NAMES_FILES
 from regionkit.io.errors import DamagedError, RefusedError, reading
 
 _YAML_SUFFIXES = (".yaml", ".yml")
+_LIST_SUFFIXES = (".txt", ".names", ".json", *_YAML_SUFFIXES)
+_NUMBERED = re.compile(r"([0-9]+)\s*=\s*(.+)")
 _FOLDERS_UP = 2  # from dataset/labels/train, or from dataset/train/labels
 _BACKGROUND = ("background", "unlabeled", "unlabelled")
+
+
+def class_names_from(text: str) -> dict[int, str]:
+    """Return the names in a file, in a list such as ``cat,dog``, or in one such as ``3=car``."""
+    if Path(text).suffix.lower() in _LIST_SUFFIXES or os.path.isfile(text):  # noqa: PTH113
+        names = read_class_names(Path(text))
+    else:
+        words = [word.strip() for word in text.split(",")]
+        pairs = [found for word in words if (found := _NUMBERED.fullmatch(word))]
+        if 0 < len(pairs) < len(words):
+            raise ValueError(f"the class names {text!r} must all have a number, or none of them")
+        names = {int(it[1]): it[2] for it in pairs} or count_names(words)
+    if not names:
+        raise ValueError(f"{text!r} names no class")
+    return names
 
 
 def read_class_names(path: Path) -> dict[int, str]:

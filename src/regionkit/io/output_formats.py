@@ -26,6 +26,10 @@ class Trait(enum.Flag):
     """Matplotlib saves it."""
     ROWS = enum.auto()
     """Any rows of named values."""
+    INSTANCES = enum.auto()
+    """Each region has a class."""
+    BARE_GRID = enum.auto()
+    """It goes with its image by rows and columns alone, so it must cover all of that."""
     PART_DRAWING = enum.auto()
     """Lines, arcs and circles, for CAD."""
 
@@ -43,6 +47,8 @@ class OutputFormat(NamedTuple):
 _LARGE = Trait.VOLUMES | Trait.STREAMS
 _PHOTO = Trait.PICTURE | Trait.FIGURE
 _FEATURES = Trait.POLYGONS | Trait.MEASUREMENTS | Trait.MAP_COORDINATES | Trait.STREAMS
+_BARE_LABELS = Trait.LABELS | Trait.BARE_GRID
+_INSTANCES = Trait.POLYGONS | Trait.INSTANCES | Trait.BARE_GRID
 _TIFF = OutputFormat(
     Trait.LABELS | _LARGE | Trait.PICTURE, "labels", "write.label_files.write_tiff"
 )
@@ -50,9 +56,9 @@ _TIFF = OutputFormat(
 OUTPUT_FORMATS = {
     ".tif": _TIFF,
     ".tiff": _TIFF,
-    ".png": OutputFormat(Trait.LABELS | _PHOTO, "labels", "write.label_files.write_png"),
-    ".pgm": OutputFormat(Trait.LABELS, "labels", "write.label_files.write_pgm"),
-    ".npy": OutputFormat(Trait.LABELS | _LARGE, "labels", "write.label_files.write_npy"),
+    ".png": OutputFormat(_BARE_LABELS | _PHOTO, "labels", "write.label_files.write_png"),
+    ".pgm": OutputFormat(_BARE_LABELS, "labels", "write.label_files.write_pgm"),
+    ".npy": OutputFormat(_BARE_LABELS | _LARGE, "labels", "write.label_files.write_npy"),
     ".zarr": OutputFormat(Trait.LABELS | _LARGE, "labels", "write.zarr_labels.write_zarr", "dask"),
     ".csv": OutputFormat(
         Trait.MEASUREMENTS | Trait.ROWS | Trait.GATHERS | _LARGE,
@@ -61,12 +67,14 @@ OUTPUT_FORMATS = {
     ),
     ".geojson": OutputFormat(_FEATURES, "polygons", "write.geojson.write_geojson"),
     ".gpkg": OutputFormat(_FEATURES, "polygons", "write.geopackage.write_geopackage", "geo"),
+    ".shp": OutputFormat(_FEATURES, "polygons", "write.shapefile.write_shapefile", "geo"),
     ".svg": OutputFormat(Trait.POLYGONS | Trait.FIGURE, "polygons", "write.svg.write_svg"),
-    ".json": OutputFormat(
-        Trait.POLYGONS | Trait.GATHERS | Trait.ROWS, "COCO", "write.coco.write_coco"
-    ),
+    ".json": OutputFormat(_INSTANCES | Trait.GATHERS | Trait.ROWS, "COCO", "write.coco.write_coco"),
+    ".txt": OutputFormat(_INSTANCES, "YOLO", "write.yolo.write_yolo"),
     ".zip": OutputFormat(
-        Trait.POLYGONS | Trait.VOLUMES, "ImageJ ROIs", "write.imagej_rois.write_rois"
+        Trait.POLYGONS | Trait.VOLUMES | Trait.BARE_GRID,
+        "ImageJ ROIs",
+        "write.imagej_rois.write_rois",
     ),
     ".npz": OutputFormat(Trait.VOLUMES, "a graph", "write.graph_npz.write_graph"),
     ".html": OutputFormat(Trait(0), "an interactive page", "page.explorer.write_explorer"),

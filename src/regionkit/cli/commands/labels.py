@@ -1,5 +1,6 @@
 """The commands whose inputs are label images."""
 
+import dataclasses
 import functools
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +11,15 @@ import regionkit as rk
 from regionkit._core.notices import notice
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.batch import run_batch
+from regionkit.cli.frame.job import Outcome
 from regionkit.cli.frame.memory import Cost
 from regionkit.cli.frame.messages import list_files, say
 from regionkit.cli.frame.options import Keyword, Option, command, parameters_of
 from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH, companion
-from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
+from regionkit.cli.frame.reader import FEATURE_OPTIONS, IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.tables import write_table
+from regionkit.io.annotation_formats import holds_shapes
 from regionkit.io.output_formats import Trait, suffixes_with
 
 _COLORS_SUFFIX = ".colors.png"
@@ -30,16 +33,22 @@ _COLORS_SUFFIX = ".colors.png"
         help="The picture that the labels divide, for intensities and colours: a file, a name with "
         "{stem}, or a folder of pictures named like the labels. --channel picks from it.",
     ),
+    Option(
+        "--classes",
+        type=INPUT_PATH,
+        help="An image of classes, of which each region takes its commonest.",
+    ),
     memory=Cost(20, 10, 1),
     reads_labels=True,
 )
-def export(labels: "rk.Image") -> "rk.Image":
-    """Turn labels into tables, polygons, COCO and other formats.
+def export(labels: "rk.Image", classes: "rk.Image | None" = None) -> Outcome:
+    """Turn labels into tables, polygons, COCO, YOLO and other formats.
 
-    A palette image gives its indices, and a colour-coded mask one label a colour. ImageJ ROIs
-    (.roi or .zip) need --image.
+    A palette image gives its indices, and a colour-coded mask one label a colour. Vector files,
+    COCO, YOLO and ImageJ ROIs need --image. A table of the first three has a row for every feature,
+    with its own attributes.
     """
-    return labels
+    return Outcome(labels, classes=classes)
 
 
 @command(
@@ -94,7 +103,7 @@ def _parse_thresholds(_: click.Context, __: click.Parameter, text: str | None) -
     Option(
         "--truth",
         type=INPUT_PATH,
-        help="True labels, as an image, ImageJ ROIs or a BSDS500 .mat file.",
+        help="True labels: an image, a vector file, COCO, YOLO, ImageJ ROIs or a BSDS500 .mat.",
     ),
     Option("--objects", is_flag=True, help="Count the objects that are found, false and missed."),
     Keyword(
@@ -105,7 +114,12 @@ def _parse_thresholds(_: click.Context, __: click.Parameter, text: str | None) -
         help="With --objects: the least intersection over union of a match. Each gives a row.",
     ),
     Option("--image", type=INPUT_PATH, help="The picture, for explained variation."),
-    Option("--mask", type=INPUT_PATH, help="An image that is 0 where pixels are not scored."),
+    Option(
+        "--mask",
+        type=INPUT_PATH,
+        help="Polygons round the pixels to score, or an image that is 0 elsewhere.",
+    ),
+    *FEATURE_OPTIONS,
     Option("-o", "--output", type=OUTPUT_PATH, help="Write the CSV here, not to the terminal."),
 )
 def score(
@@ -115,6 +129,7 @@ def score(
     image: Path | None,
     mask: Path | None,
     output: Path | None,
+    reader: Reader,
     iou: list[float] | None = None,
 ) -> None:
     """Score label files against the truth, as CSV.
@@ -123,8 +138,9 @@ def score(
     or a folder of files named like the labels. For several files a last row holds the means, with
     covering weighted by each file's number of annotators, as in the BSDS500 benchmark.
     """
-    if objects and (image or not truth):
-        raise click.UsageError("--objects needs --truth, and takes no --image")
+    found = paths.find_images(labels, or_shapes=True)
+    if objects and (not truth or (image and not any(map(holds_shapes, found)))):
+        raise click.UsageError("--objects needs --truth, and takes no --image for label images")
     if iou and not objects:
         raise click.UsageError("--iou is for --objects")
     if objects and not iou:
@@ -135,10 +151,12 @@ def score(
             truth and _truth_for(truth, path),
             *(it and companion(it, path) for it in (image, mask)),
         )
-        for path in paths.find_images(labels)
+        for path in found
     ]
     paths.check_outputs([path for files in sources for path in files], [output])
-    batch = run_batch({files.labels: functools.partial(_score, files, iou) for files in sources})
+    batch = run_batch(
+        {files.labels: functools.partial(_score, files, iou, reader) for files in sources}
+    )
     if batch.may_gather(output) if output else batch.results:
         from regionkit.cli.frame.gathering import save_gathered
 
@@ -156,12 +174,17 @@ def _truth_for(template: Path, labels: Path) -> Path:
     return matlab if matlab.is_file() else companion(template, labels)
 
 
-def _score(files: _ScoredFiles, thresholds: list[float] | None) -> list[dict[str, float]]:
+def _score(
+    files: _ScoredFiles, thresholds: list[float] | None, reader: Reader
+) -> list[dict[str, float]]:
     """Return one row of scores, or one for each threshold at which to match objects."""
     from regionkit.io.read.truth import read_truths
 
-    reader = Reader()
-    labels = reader.read_beside(files.labels, None)
+    if holds_shapes(files.labels) and files.image:
+        labels = reader.read_beside(files.labels, reader.open([files.image]), are_labels=True)
+        labels = dataclasses.replace(labels, name=files.image.name)  # by which COCO finds its truth
+    else:
+        labels = reader.read_beside(files.labels, None)
     truths: list[Any] | None = None
     if files.truth and files.truth.suffix.lower() == ".mat":
         truths = read_truths(files.truth)

@@ -11,6 +11,7 @@ from regionkit.cli.frame import paths
 from regionkit.cli.frame.options import Keyword, Option, command, default_from
 from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
 from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
+from regionkit.io.annotation_formats import holds_features
 from regionkit.io.write.drafts import atomic_path
 
 
@@ -38,8 +39,9 @@ def train(images: Path, masks: Path, output: Path, reader: Reader, **options: An
     """Teach `objects --model` your own objects.
 
     IMAGES is a folder or a file. MASKS is a folder of files named like the images, a name with
-    {stem}, or a file: label images, binary masks or ImageJ ROIs. In them 0 is background, and
-    transparent or nodata pixels are unlabelled. A fifth is kept back, and scored at the end.
+    {stem}, or a file: label images, binary masks, vector files, COCO, YOLO or ImageJ ROIs. In them
+    0 is background, and transparent or nodata pixels are unlabelled. A fifth is kept back, and
+    scored at the end.
     """
     if output.suffix.lower() != ".npz":
         raise ValueError(f"the model's file must end in .npz, unlike {output}")
@@ -66,7 +68,7 @@ def _check_masks(sources: list[Path], mask_files: list[Path], masks: Path) -> No
     if lacking := [it for it, file in zip(sources, mask_files, strict=True) if not file.exists()]:
         others = f", nor for {len(lacking) - 1} more" * (len(lacking) > 1)
         raise ValueError(f"{masks} has no mask for {lacking[0].name}{others}")
-    if len(set(mask_files)) < len(sources):
+    if len(set(mask_files)) < len(sources) and not holds_features(masks):
         raise ValueError(f"each image needs a mask of its own, but {masks} has one for several")
     if same := {it.resolve() for it in sources} & {it.resolve() for it in mask_files}:
         raise ValueError(f"{min(same).name} would be both an image and a mask; keep them apart")

@@ -10,6 +10,8 @@ A region command turns images into labels, and so gets batches, Dask and every e
 
 - ``region_command.py`` declares one, and makes a ``Job`` (``job.py``) of its command line.
 - ``region_run.py`` carries the job out, on each time point of ``scenes.py``.
+- ``features.py``: inputs that are vector files, COCO or YOLO, and the window round them.
+- ``command_line.py``: the command that the interactive page shows.
 - ``fields.py``: a plate that comes as one file a channel.
 - ``sizes.py``, ``filters.py``: sizes with units, and the regions to leave out.
 - ``memory.py``, ``placement.py``: whether that is in memory, in chunks or on a cluster.

@@ -1,7 +1,7 @@
 """Leave out regions by their size, or for touching the border."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import regionkit as rk
@@ -25,19 +25,24 @@ class Filter(NamedTuple):
     def is_set(self) -> bool:
         return self != Filter()
 
+    def keeps(self, table: Mapping[str, Any], image: "rk.Image") -> Any:
+        """Tell which rows of a table with the groups ``area`` and ``border`` pass."""
+        least, most = (in_pixels(it, image) for it in (self.min_size, self.max_size))
+        is_kept = table["n_pixels"] >= (least or 0)
+        if most is not None:
+            is_kept &= table["n_pixels"] <= most
+        if self.no_border:
+            is_kept &= table["touches_border"] == 0
+        return is_kept
+
     def apply(self, labels: Any, image: "rk.Image", command: str) -> tuple[Any, int]:
         """Return the other regions, and how many are left out."""
         import numpy as np
 
         from regionkit._core.arrays import label_dtype
 
-        least, most = (in_pixels(it, image) for it in (self.min_size, self.max_size))
         table = rk.measure(labels, properties=["area", "border"])
-        is_kept = table["n_pixels"] >= (least or 0)
-        if most is not None:
-            is_kept &= table["n_pixels"] <= most
-        if self.no_border:
-            is_kept &= ~table["touches_border"]
+        is_kept = self.keeps(table, image)
         ids, n_left_out = table["label"][is_kept], int(np.count_nonzero(~is_kept))
         if command not in _RENUMBERED or not len(ids):
             return rk.keep(labels, ids), n_left_out

@@ -94,3 +94,9 @@ class Outcome(NamedTuple):
     """The channels that pictures show, unless --rgb names others."""
     outlines: Mapping[tuple[int, int, int], Any] = {}
     """Further labels that the overlay outlines, by colour."""
+    classes: Any = None
+    """The regions' classes, as ``write`` takes them. Label files and --colorize then show these."""
+    added_columns: Mapping[str, Any] | None = None
+    """What tables hold after the usual measurements, with ``label``."""
+    remark: str = ""
+    """What the interactive page says in place of its slider."""

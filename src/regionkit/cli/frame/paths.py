@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from regionkit.io.annotation_formats import YOLO_NAMES_FILES, holds_shapes
 from regionkit.io.formats import IMAGE_SUFFIXES, samples_file
-from regionkit.io.imagej_rois import holds_rois
 from regionkit.io.write.drafts import check_writable
 from regionkit.io.write.replacing import check_overlaps
 from regionkit.io.zarr_folder import is_zarr
@@ -26,16 +26,16 @@ INPUTS = click.Argument(["inputs"], nargs=-1, required=True, type=INPUT_PATH)
 
 
 def is_folder(path: Path) -> bool:
-    """Tell a folder of files from a file, and from an image that is a Zarr folder."""
-    return path.is_dir() and not is_zarr(path)
+    """Tell a folder of files from a file, a Zarr image and a file geodatabase."""
+    return path.is_dir() and not is_zarr(path) and path.suffix.lower() != ".gdb"
 
 
 def find_images(
-    paths: Iterable[Path], *, skip: tuple[str, ...] = (OVERLAY_SUFFIX,), or_rois: bool = False
+    paths: Iterable[Path], *, skip: tuple[str, ...] = (OVERLAY_SUFFIX,), or_shapes: bool = False
 ) -> list[Path]:
     """Replace each folder by the images directly in it, less those with an ending to skip.
 
-    With ``or_rois``, a folder without images stands for its sets of ImageJ ROIs.
+    With ``or_shapes``, a folder without images stands for its ROIs, YOLO, COCO and vector files.
     """
     found = []
     for path in paths:
@@ -43,7 +43,7 @@ def find_images(
             found.append(path)
             continue
         inside = [file for file in _images_in(path) if not file.name.endswith(skip)]
-        if not (inside := inside or (_rois_in(path) if or_rois else [])):
+        if not (inside := inside or (_shapes_in(path) if or_shapes else [])):
             raise ValueError(f"the folder {path} holds no images")
         found += inside
     return list({path.resolve(): path for path in found}.values())
@@ -129,8 +129,9 @@ def _images_in(folder: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file in described]
 
 
-def _rois_in(folder: Path) -> list[Path]:
-    return sorted(it for it in folder.iterdir() if holds_rois(it) and not it.name.startswith("."))
+def _shapes_in(folder: Path) -> list[Path]:
+    files = (it for it in folder.iterdir() if it.name.lower() not in YOLO_NAMES_FILES)
+    return sorted(it for it in files if holds_shapes(it) and not it.name.startswith("."))
 
 
 @functools.cache
@@ -139,4 +140,4 @@ def _by_stem(folder: Path, modified: int) -> dict[str, list[Path]]:
     for file in _images_in(folder):
         if not file.name.endswith(OVERLAY_SUFFIX):
             files[image_stem(file)].append(file)
-    return {file.stem: [file] for file in _rois_in(folder)} | files
+    return {file.stem: [file] for file in _shapes_in(folder)} | files

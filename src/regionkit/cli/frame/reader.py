@@ -1,7 +1,6 @@
 """The options that say how to read an image, shared by every command that takes one."""
 
 import dataclasses
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +15,10 @@ from regionkit.io.annotation_formats import has_layers, holds_features
 from regionkit.io.limits import MAX_LAZY_PIXELS, MAX_PIXELS
 
 if TYPE_CHECKING:
+    from regionkit.image.regridding import MapGrid
     from regionkit.io.read.options import Header
 
-_LAYER_OF_OPTION = re.compile(r"(?:([a-z-]+)=)?(.*)", re.DOTALL)
+_OF_MASK = "mask="
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Reader:
     spacing: tuple[float, ...] | None = None
     max_pixels: int | None = None
     lazy: bool = False
+    has_layered_labels: bool = False
+    """Whether ``from_layer`` is meant for another input than the mask."""
+    window: "Callable[[MapGrid], tuple[range, range]] | None" = None
+    """Picks the part to read of a georeferenced image that goes on no other's grid."""
     fits: "Callable[[Header], bool] | None" = None
     """Tells from a file's header whether to go on, rather than raise ``TooLargeError``."""
 
@@ -46,6 +50,8 @@ class Reader:
         return {"mask": self.mask} if self.mask else {}
 
     def read(self, path: Path, like: "rk.Image | None" = None) -> "rk.Image":
+        if like is not None and holds_features(path):
+            return self.read_beside(path, like, are_labels=True)
         return self.prepare(self.open([path], like), self.mask and companion(self.mask, path))
 
     def open(self, paths: Sequence[Path], like: "rk.Image | None" = None) -> "rk.Image":
@@ -56,7 +62,8 @@ class Reader:
         options = read_options(
             self.lazy if like is None else is_lazy(like), self.max_pixels, **choices
         )
-        image = read_bands(paths, dataclasses.replace(options, fits=self.fits), like)
+        window = None if like else self.window
+        image = read_bands(paths, dataclasses.replace(options, fits=self.fits, window=window), like)
         if names := self.channel_names:
             if len(names) != (count := image.bands.shape[-1]):
                 raise ValueError(
@@ -78,25 +85,28 @@ class Reader:
         return as_image(pick_channels(image, self.channel), mask=mask, spacing=spacing)
 
     def read_beside(
-        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False, option: str = ""
+        self, path: Path, like: "rk.Image | None", *, are_labels: bool = False
     ) -> "rk.Image":
         """Read a mask or labels that go with an image, to which the other options refer."""
         from regionkit.reading import read_bands, read_options, read_placed
 
         if holds_features(path):
-            layer = self.layer_for(option or ("" if are_labels else "mask"), path)
+            layer = self.layer_for(path, is_mask=not are_labels)
             placed = read_placed(path, like, layer, is_mask=not are_labels)
             return placed.labels(self.field) if are_labels else placed.labels(is_quiet=True)
         options = read_options(self.lazy if like is None else is_lazy(like), self.max_pixels)
-        options = dataclasses.replace(options, fits=None if like else self.fits)
+        if like is None:
+            options = dataclasses.replace(options, fits=self.fits, window=self.window)
         image = read_bands([path], options, like, are_labels=are_labels)
         return at_time(image, self.time)
 
-    def layer_for(self, option: str, path: Path) -> str | None:
-        """Return the layer that is named for an option, or else for all files that have layers."""
-        words = [_LAYER_OF_OPTION.fullmatch(it) for it in self.from_layer]
-        layers = {it[1] and it[1].replace("-", "_"): it[2] for it in words if it}
-        return layers.get(option, layers.get(None) if has_layers(path) else None)
+    def layer_for(self, path: Path, *, is_mask: bool = False) -> str | None:
+        """Return the layer that is named for the mask, or else for all files that have layers."""
+        own = [it.removeprefix(_OF_MASK) for it in self.from_layer if it.startswith(_OF_MASK)]
+        plain = [it for it in self.from_layer if not it.startswith(_OF_MASK)]
+        if is_mask and (own or self.has_layered_labels):
+            return own[-1] if own else None
+        return plain[-1] if plain and has_layers(path) else None
 
 
 def at_time(image: "rk.Image", time: int | None) -> "rk.Image":
@@ -145,8 +155,9 @@ FEATURE_OPTIONS = (
     Option(
         "--from-layer",
         multiple=True,
-        metavar="[OPTION=]NAME",
-        help="The layer to read of a vector file. May repeat, as in mask=farm.",
+        metavar="[mask=]NAME",
+        help="The layer to read of a vector file. "
+        "Beside other labels, that of --mask is named as in mask=farm.",
     ),
 )
 IMAGE_OPTIONS = Section("Reading images", "reader", Reader).of(

@@ -1,12 +1,14 @@
 """Make a command of a function from an image to labels, with the options that all such share."""
 
-from collections.abc import Callable, Iterator, Sequence
+import dataclasses
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from regionkit.cli.frame.filters import FILTER_OPTIONS, with_filters
+from regionkit.cli.frame.command_line import typed_words
+from regionkit.cli.frame.filters import with_filters
 from regionkit.cli.frame.job import Job, RegionMethod
 from regionkit.cli.frame.memory import Estimate
 from regionkit.cli.frame.options import (
@@ -16,7 +18,6 @@ from regionkit.cli.frame.options import (
     Option,
     Section,
     command,
-    is_given,
     section_of,
 )
 from regionkit.cli.frame.paths import (
@@ -29,6 +30,7 @@ from regionkit.cli.frame.paths import (
     TIME,
 )
 from regionkit.cli.frame.reader import IMAGE_OPTIONS
+from regionkit.io.annotation_formats import has_layers, holds_features
 from regionkit.io.output_formats import list_contents
 
 
@@ -50,6 +52,14 @@ def _check_csv(_: click.Context, __: click.Parameter, path: Path | None) -> Path
     if path and (path.suffix.lower() != ".csv" or STEM in str(path) or TIME in str(path)):
         raise click.BadParameter(f"it must name one .csv file for all images, unlike {path}")
     return path
+
+
+def _parse_class_names(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    from regionkit.io.name_lists import class_names_from
+
+    return class_names_from(text)
 
 
 _OUTPUT_OPTIONS = Section("Outputs").of(
@@ -98,7 +108,21 @@ _EXPORT_OPTIONS = Section("Polygons and tables", "export", _export_options).of(
         "--categories",
         of="write",
         is_flag=True,
-        help="COCO: each label is a category, and each of its connected pieces an instance.",
+        help="COCO and YOLO: each label is a category, and each of its pieces an instance.",
+    ),
+    Keyword(
+        "--class-names",
+        of="write",
+        metavar="A,B,...|FILE",
+        callback=_parse_class_names,
+        help="Name the classes from 1, or as in 3=car,7=bus, or by a file with one name a line.",
+    ),
+    Keyword(
+        "--ignore",
+        of="write",
+        type=int,
+        metavar="VALUE",
+        help="The pixels of this class or label, such as 255, are in no region.",
     ),
     Keyword(
         "--properties",
@@ -147,6 +171,10 @@ class RegionCommand(Command):
         super().__init__(name, **settings)
         self.method = method
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = tuple(args)  # Click consumes the list
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> None:
         from regionkit.cli.frame.region_run import run_job
 
@@ -167,20 +195,11 @@ class RegionCommand(Command):
         plain = {name for name, kind in own.items() if kind not in (INPUT_PATH, OUTPUT_PATH)}
         arguments = {name: values[name] for name in plain if name in values}
         shared = {name: values[name] for name in values.keys() - own.keys() - outputs}
-        return Job(self.method, arguments, companions, named, tuple(self._words(context)), **shared)
-
-    def _words(self, context: click.Context) -> Iterator[str]:
-        for option in self.params:
-            is_own = section_of(option) is OWN and option.type is not OUTPUT_PATH
-            shapes_labels = is_own or option in (_AS_BANDS, *FILTER_OPTIONS, *IMAGE_OPTIONS)
-            if isinstance(option, Option) and shapes_labels and is_given(context, str(option.name)):
-                value = context.params[str(option.name)]
-                if option.is_flag:
-                    yield (option.opts if value else option.secondary_opts or option.opts)[-1]
-                else:
-                    text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
-                    flag = max(option.opts, key=len)
-                    yield from [f"{flag}={text}"] if flag.startswith("--") else [flag, str(text)]
+        words = tuple(typed_words(context, context.meta["arguments"]))
+        inputs = [*companions.values(), *shared["inputs"] * self.method.reads_labels]
+        if any(holds_features(path) and has_layers(path) for path in inputs):
+            shared["reader"] = dataclasses.replace(shared["reader"], has_layered_labels=True)
+        return Job(self.method, arguments, companions, named, words, **shared)
 
 
 def region_command(

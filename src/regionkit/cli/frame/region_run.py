@@ -4,7 +4,6 @@ import contextlib
 import contextvars
 import dataclasses
 import functools
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +15,8 @@ from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.batch import Batch
+from regionkit.cli.frame.command_line import command_line
+from regionkit.cli.frame.features import export_zones
 from regionkit.cli.frame.fields import group_channels
 from regionkit.cli.frame.gathering import Rows, save_gathered
 from regionkit.cli.frame.job import Job, Outcome
@@ -25,11 +26,12 @@ from regionkit.cli.frame.placement import open_input, run_inputs, share_of_cores
 from regionkit.cli.frame.plan import PICTURES, FilePlan, Files, is_table, plan_files
 from regionkit.cli.frame.scenes import Scene, open_files
 from regionkit.cli.frame.sizes import in_pixels
+from regionkit.image.image import Image
+from regionkit.io.annotation_formats import YOLO_SUFFIX, holds_features
 from regionkit.io.output_formats import Trait, has_trait
-from regionkit.io.write.columns import as_columns
 from regionkit.io.write.drafts import atomic_path, atomic_paths
 from regionkit.io.write.export import Export
-from regionkit.io.write.file import check_format_holds, prepare_export, write_export
+from regionkit.io.write.file import check_format_holds, class_pixels, gather_export, write_regions
 
 
 class _Done(NamedTuple):
@@ -61,7 +63,7 @@ def _plan(job: Job) -> FilePlan:
     skip = (paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX)
     are_labels = job.method.reads_labels
     sources = paths.find_images(
-        job.inputs, skip=skip[:1] if are_labels else skip, or_rois=are_labels
+        job.inputs, skip=skip[:1] if are_labels else skip, or_shapes=are_labels
     )
     bands: dict[Path, tuple[Path, ...]] = {}
     are_many = len(sources) > 1 or any(map(paths.is_folder, job.inputs))
@@ -72,9 +74,12 @@ def _plan(job: Job) -> FilePlan:
         bands = dict.fromkeys(sources, pictures)
     elif job.as_bands:
         bands, are_many = {paths.name_of_bands(job.inputs, sources): tuple(sources)}, False
+    elif are_labels and _serves_folder(sources, companions.get("picture")):
+        companions["labels"], are_many = sources[0], True
+        sources = paths.find_images([companions.pop("picture")], skip=skip)
     elif channels := job.channels_among_others:
         bands = group_channels(sources, channels)
-    if job.measure and are_labels and not (bands or "picture" in companions):
+    if job.measure and are_labels and not (bands or companions.keys() & {"picture", "labels"}):
         raise click.UsageError("--measure picks channels of the picture that --image names")
     return plan_files(
         list(bands or sources),
@@ -87,6 +92,14 @@ def _plan(job: Job) -> FilePlan:
         are_many,
         job.quality,
     )
+
+
+def _serves_folder(sources: Sequence[Path], pictures: Path | None) -> bool:
+    """Tell one file of features that is for all the pictures in a folder, as COCO's is."""
+    if not (len(sources) == 1 and pictures and paths.is_folder(pictures)):
+        return False
+    is_shared = holds_features(sources[0]) and sources[0].suffix.lower() != YOLO_SUFFIX
+    return is_shared and not paths.companion(pictures, sources[0]).exists()
 
 
 def _process(collections: Sequence[Path], n_inputs: int, job: Job, files: Files) -> list[_Done]:
@@ -122,25 +135,24 @@ def _process_scene(
     for path in outputs:
         check_format_holds(path, image.bands.ndim - 1, image)
     with share_of_cores(image, job, n_inputs):
-        outcome = _find(scene, job)
-        regions = prepare_export(outcome.labels, scene.picture, job.export, outputs)
+        regions, outcome = _regions(scene, job, outputs)
         regions.shown = scene.shown if job.rgb else outcome.shown or scene.shown
         regions.name = click.format_filename((scene.picture or image).name)
         regions.hierarchy = outcome.hierarchy
-        regions.command = " ".join([_command_line(job, files, time), *outcome.settings])
-        if outcome.columns is not None:
-            regions.options = dataclasses.replace(job.export, properties=())
-            regions.columns = as_columns(outcome.columns, regions.labels)
-        tables = list(regions.tables()) if any(map(is_table, collections)) else []
+        regions.command = command_line(job, files, time, outcome)
+        regions.remark = outcome.remark
+        whole = regions.by_feature or regions
+        whole.name = regions.name
+        tables = list(whole.tables()) if any(map(is_table, collections)) else []
         annotations = None
         if not all(map(is_table, collections)):
             from regionkit.io.write.coco import annotate
 
-            annotations = annotate(regions.in_memory)
+            annotations = annotate(whole.in_memory)
         _write_all(files, regions, outcome)
         # A method numbers its regions from 1, but a label file may hold any ids.
         has_gaps = job.method.reads_labels or job.filter.is_set or scene.companions
-        n_regions = regions.count() if has_gaps else regions.largest
+        n_regions = whole.count() if has_gaps or job.export.ignore else regions.largest
     if tables and not n_regions:
         notice("an image without regions has no row in the table; --quality lists every image")
     reference = regions.reference
@@ -149,6 +161,20 @@ def _process_scene(
     return _Done(
         time, files.written, n_regions, outcome.report, quality, unit, ndim, tables, annotations
     )
+
+
+def _regions(scene: Scene, job: Job, outputs: Sequence[Path]) -> tuple[Export, Outcome]:
+    if scene.zones and scene.picture:
+        classes = scene.companions.get("classes")
+        return export_zones(scene.zones, scene.image, scene.picture, classes, job, outputs)
+    outcome, options = _find(scene, job), job.export
+    columns = outcome.added_columns
+    if outcome.columns is not None:
+        columns, options = outcome.columns, dataclasses.replace(options, properties=())
+    export = gather_export(
+        outcome.labels, scene.picture, options, outputs, outcome.classes, columns
+    )
+    return export, outcome
 
 
 def _find(scene: Scene, job: Job) -> Outcome:
@@ -166,25 +192,21 @@ def _find(scene: Scene, job: Job) -> Outcome:
     if not job.filter.is_set:
         return outcome
     labels, n_left_out = job.filter.apply(outcome.labels, scene.calibrated, job.method.name)
+    if isinstance(given := outcome.labels, Image):  # which knows its place and its classes' names
+        place = ("spacing", "unit", "transform", "crs", "control_points", "pyramid", "class_names")
+        labels = Image(labels, "ZYX"[-labels.ndim :], **{it: getattr(given, it) for it in place})
     return outcome._replace(labels=labels, quality={"left_out": n_left_out, **outcome.quality})
-
-
-def _command_line(job: Job, files: Files, time: int | None) -> str:
-    """Return the command that gives one input's labels, in that input's folder."""
-    sources = [files.source] if job.method.reads_labels else files.bands or [files.source]
-    names = ["./" * it.name.startswith("-") + click.format_filename(it.name) for it in sources]
-    chosen = [] if time is None else [f"--time={time}"]
-    return shlex.join(["regionkit", job.method.name, *names, *job.words, *chosen])
 
 
 def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
     """Write an input's files side by side. If one fails, none appears."""
     writers: dict[Path, Callable[[Path], object]] = {
-        path: functools.partial(write_export, export=export) for path in files.outputs
+        path: functools.partial(write_regions, export=export) for path in files.outputs
     }
     context: dict[str, Any] = {"like": export.reference, "outlines": outcome.outlines}
     for option, path in files.named.items():
-        draw = functools.partial(write_drawing, option, export.labels, export.picture, **context)
+        labels = class_pixels(export) if option == "colorize" else export.labels
+        draw = functools.partial(write_drawing, option, labels, export.picture, **context)
         writers[path] = draw if option in PICTURES else outcome.extras[option]
     # With lazy labels Dask fills the cores.
     cores = one_thread() if export.is_lazy else contextlib.nullcontext()

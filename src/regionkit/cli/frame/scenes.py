@@ -1,14 +1,18 @@
 """Open one input with the files that go with it, and hand out its time points."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import regionkit as rk
 from regionkit._core.notices import notice
+from regionkit.cli.frame.features import read_zones, window_for
 from regionkit.cli.frame.job import Job
 from regionkit.cli.frame.plan import Files
 from regionkit.cli.frame.reader import Reader, at_time, pick_channels
-from regionkit.io.imagej_rois import holds_rois
+from regionkit.io.annotation_formats import holds_features, holds_shapes
+
+if TYPE_CHECKING:
+    from regionkit.io.zones import Zones
 
 
 class Scene(NamedTuple):
@@ -22,6 +26,8 @@ class Scene(NamedTuple):
     """The channels that pictures show, if they are not those."""
     companions: dict[str, "rk.Image"]
     """The method's further inputs, by option."""
+    zones: "Zones | None" = None
+    """The features that the labels were drawn from."""
 
     @property
     def calibrated(self) -> "rk.Image":
@@ -36,6 +42,7 @@ class Input(NamedTuple):
     stack: "rk.Image | None"
     """The source itself, or the picture that goes with labels."""
     companions: dict[str, "rk.Image"]
+    zones: "Zones | None" = None
 
     @property
     def n_times(self) -> int | None:
@@ -68,30 +75,45 @@ class Input(NamedTuple):
             shown = shown or picture
             measured = dataclasses.replace(job.reader, channel=job.measured_channels)
             picture = measured.apply(stack, None if job.method.reads_labels else mask)
-        return Scene(image, picture, shown, companions)
+        return Scene(image, picture, shown, companions, self.zones)
 
 
 def open_files(job: Job, files: Files, reader: Reader) -> Input:
     others = dict(files.companions)
-    picture = others.pop("picture", None)
+    picture, labels = others.pop("picture", None), others.pop("labels", files.source)
+    if labels != files.source:  # one file of features serves many pictures
+        picture = files.source
     pictures = files.bands or [it for it in [picture] if it]
+    window = window_for(job, files, reader, labels if job.method.reads_labels else None)
+    reader, zones = dataclasses.replace(reader, window=window), None
     stack: rk.Image | None
     if not job.method.reads_labels:
         source = stack = reader.open(files.bands or [files.source])
-    elif pictures and holds_rois(files.source):
-        stack = reader.open(pictures)
-        source = reader.read_beside(files.source, stack)
+    elif pictures and holds_shapes(labels):
+        source = stack = reader.open(pictures)
     elif pictures:
-        source = reader.read_beside(files.source, None)
+        source = reader.read_beside(labels, None)
         stack = reader.open(pictures, source)
     else:
-        source, stack = reader.open([files.source]), None
+        source, stack = reader.open([labels]), None
+    if window:
+        window.report(source)
+    if job.method.reads_labels and holds_features(labels):
+        zones = read_zones(labels, source, reader, window)
+        source = zones.labels()
+    elif job.method.reads_labels and holds_shapes(labels):
+        source = reader.read_beside(labels, source)
     if stack and len(files.bands) == 1 and stack.bands.shape[-1] == 1 and not stack.band_names:
         stack = dataclasses.replace(stack, band_names=(files.bands[0].stem,))
     if stack and job.as_bands:
         notice(f"the bands are {', '.join(stack.band_names or ())}", routine=True)
     companions = {
-        name: reader.read_beside(path, source, are_labels=name != "mask", option=name)
+        # COCO finds its annotations by the picture's name.
+        name: reader.read_beside(
+            path, stack if stack and holds_features(path) else source, are_labels=name != "mask"
+        )
         for name, path in others.items()
     }
-    return Input(source, stack, companions)
+    if window:
+        companions = {name: window.cut(it, source) for name, it in companions.items()}
+    return Input(source, stack, companions, zones)

@@ -24,7 +24,7 @@ from regionkit.io.write.file import check_format_holds, name_of, reference_of, w
 from regionkit.io.write.replacing import check_overlaps, output_suffix
 
 
-def check_not_source(path: Path, *images: ImageLike | None) -> None:
+def check_not_source(path: Path, *images: object) -> None:
     check_overlaps([file for image in images for file in files_read_by(image)], [path])
 
 

@@ -78,7 +78,10 @@ def read_png(path: Path, options: ReadOptions) -> Image:
         _check_size(picture, options, most_bits // max(depth, 1), depth)
         names = decode_names(picture.info.get(KEYWORD))
         if picture.mode == "P" or picture.is_animated:
-            return dataclasses.replace(decode(picture), class_names=names)
+            image = decode(picture)
+            # Among named classes, a transparent entry of the palette is "unlabelled".
+            labelled = image.declared_mask if names else None
+            return dataclasses.replace(image, class_names=names, stored_mask=labelled)
         data = path.read_bytes()
         pixels = imagecodecs.png_decode(data)  # Pillow would cut 16-bit colour to 8 bits
         # Pillow decodes the whole file to look for EXIF, so ask only when there may be some.

@@ -5,6 +5,7 @@ a draft, and moves that into place. Read in this order:
 
 - ``file.py``: those steps. ``../output_formats.py`` names each format's writer.
 - ``export.py``: what every writer is given. ``columns.py`` checks the caller's own columns.
+- ``classes.py``: the regions' classes. ``feature_export.py``: an input's own features.
 - ``drafts.py``: files that appear whole or not at all.
 - ``replacing.py``: what an output may replace, with ``dataset_files.py`` and ``zarr_nodes.py``.
 
@@ -13,5 +14,6 @@ Then the writers, each of which stands alone:
 - ``label_files.py``, ``picture_files.py``, with ``tiff_options.py`` and ``georeferencing.py``.
 - ``zarr_labels.py``, ``table.py``, ``svg.py``, ``graph_npz.py``, ``imagej_rois.py``.
 - ``geojson.py`` with ``wgs84.py``, and ``geopackage.py`` with ``geopackage_layers.py``.
-- ``coco.py`` with ``coco_masks.py``.
+- ``shapefile.py``, which shares ``ogr_layer.py`` and ``field_names.py`` with the GeoPackage.
+- ``coco.py`` and ``yolo.py``, with ``instances.py`` and ``coco_masks.py``.
 """

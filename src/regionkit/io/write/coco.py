@@ -1,21 +1,20 @@
 """Regions as COCO instance annotations."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from regionkit._core.arrays import Array, Labels
+from regionkit._core.arrays import Array
+from regionkit.io.class_ids import number_classes
 from regionkit.io.write.coco_masks import bridged_rings, compressed_counts
 from regionkit.io.write.export import Export
-from regionkit.regions.components.method import components
+from regionkit.io.write.instances import OBJECT, Instances, instances_of
 from regionkit.regions.measure.method import measure
 from regionkit.regions.polygons.method import polygons
-
-_OBJECT = 1
 
 
 class ImageAnnotations(NamedTuple):
@@ -23,11 +22,12 @@ class ImageAnnotations(NamedTuple):
 
     name: str
     shape: tuple[int, ...]
-    has_categories: bool
+    categories: dict[int, str]
     labels: Array
+    classes: Array
     areas: Array
     boxes: Array
-    segmentations: list[bytes]
+    segmentations: Array
     """Already JSON, which takes far less memory than lists while a folder is gathered."""
 
 
@@ -36,56 +36,69 @@ def write_coco(path: Path, export: Export) -> None:
 
 
 def annotate(export: Export) -> ImageAnnotations:
-    options = export.options
-    instances = components(export.labels) if options.categories else export.labels
-    table = measure(instances, properties=("area", "bbox"))
-    labels = _value_of_each(instances, export.labels) if options.categories else table["label"]
+    layers = [_columns(instances, export) for instances in instances_of(export)]
+    columns = [np.concatenate(parts) for parts in zip(*layers, strict=True)]
+    if len(layers) > 1:
+        columns = [column[np.argsort(columns[0])] for column in columns]
+    categories = {OBJECT: "object"}
+    if export.labels_are_classes or export.classes:
+        categories = {label: str(label) for label in np.unique(columns[1]).tolist()}
+        # 0 is the background, unless a region was given it.
+        categories |= {label: it for label, it in export.names.items() if label or 0 in categories}
+    return ImageAnnotations(export.name, export.labels.shape, categories, *columns)
+
+
+def _columns(instances: Instances, export: Export) -> tuple[Array, ...]:
+    labels, options = instances.labels, export.options
+    table = measure(labels, properties=("area", "bbox"))
     x, y = table["bbox_min_x"], table["bbox_min_y"]
     boxes = np.column_stack([x, y, table["bbox_max_x"] - x, table["bbox_max_y"] - y])
     masks: Sequence[Any]
     if options.rle:
-        masks = [{"size": instances.shape, "counts": text} for text in compressed_counts(instances)]
+        masks = [{"size": labels.shape, "counts": text} for text in compressed_counts(labels)]
     else:
-        masks = bridged_rings(polygons(instances, tolerance=options.tolerance))
-    segmentations = [msgspec.json.encode(mask, enc_hook=np.ndarray.tolist) for mask in masks]
-    areas = table["n_pixels"]
-    return ImageAnnotations(
-        export.name, instances.shape, options.categories, labels, areas, boxes, segmentations
-    )
+        masks = bridged_rings(polygons(labels, tolerance=options.tolerance))
+    texts = [msgspec.json.encode(mask, enc_hook=np.ndarray.tolist) for mask in masks]
+    return instances.values, instances.classes, table["n_pixels"], boxes, np.array(texts, object)
 
 
 def write_collection(path: Path, images: Sequence[ImageAnnotations]) -> None:
-    if images[0].has_categories:
-        values = np.unique(np.concatenate([image.labels for image in images])).tolist()
-        categories = [{"id": value, "name": str(value)} for value in values]
-    else:
-        categories = [{"id": _OBJECT, "name": "object"}]
+    names = _shared_categories(images)
+    categories = [{"id": label, "name": name} for label, name in names.items()]
     entries = [
         {"id": at, "file_name": image.name, "height": image.shape[0], "width": image.shape[1]}
         for at, image in enumerate(images, 1)
     ]
     head = {"info": {}, "licenses": [], "images": entries, "categories": categories}
-    annotation_ids = itertools.count(1)
     with path.open("wb") as file:
         file.write(msgspec.json.encode(head)[:-1] + b',"annotations":[')
-        for image_id, image in enumerate(images, 1):
-            columns = (image.labels.tolist(), image.areas.tolist(), image.boxes.tolist())
-            for label, area, box, mask in zip(*columns, image.segmentations, strict=True):
-                annotation = {
-                    "id": (number := next(annotation_ids)),
-                    "image_id": image_id,
-                    "category_id": label if image.has_categories else _OBJECT,
-                    "mask_value": label,  # FiftyOne has a `label` of its own
-                    "iscrowd": 0,  # loaders skip crowds
-                    "area": area,
-                    "bbox": box,
-                    "segmentation": msgspec.Raw(mask),
-                }
-                file.write((b",\n" if number > 1 else b"\n") + msgspec.json.encode(annotation))
+        for at, annotation in enumerate(_annotations(images, names)):
+            file.write((b",\n" if at else b"\n") + msgspec.json.encode(annotation))
         file.write(b"\n]}\n")
 
 
-def _value_of_each(instances: Labels, values: Labels) -> Array:
-    by_instance = np.zeros(int(instances.max()) + 1, values.dtype)
-    by_instance[instances] = values
-    return by_instance[1:]
+def _shared_categories(images: Sequence[ImageAnnotations]) -> dict[int, str]:
+    """Keep the images' ids if they agree, and otherwise number the classes by their names."""
+    pairs = sorted({pair for image in images for pair in image.categories.items()})
+    if len(dict(pairs)) == len({name for _, name in pairs}) == len(pairs):
+        return dict(pairs)
+    return number_classes(name for _, name in pairs)
+
+
+def _annotations(
+    images: Sequence[ImageAnnotations], names: dict[int, str]
+) -> Iterator[dict[str, Any]]:
+    annotation_ids, id_of = itertools.count(1), {name: label for label, name in names.items()}
+    for image_id, image in enumerate(images, 1):
+        columns = image.labels, image.classes, image.areas, image.boxes, image.segmentations
+        for label, kind, area, box, mask in zip(*(it.tolist() for it in columns), strict=True):
+            yield {
+                "id": next(annotation_ids),
+                "image_id": image_id,
+                "category_id": id_of[image.categories[kind]],
+                "mask_value": label,  # FiftyOne has a `label` of its own
+                "iscrowd": 0,  # loaders skip crowds
+                "area": area,
+                "bbox": box,
+                "segmentation": msgspec.Raw(mask),
+            }

@@ -9,6 +9,8 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit.regions.by_region import ByRegion, by_id, ids_in, ids_of_index, in_order
 
+_LARGEST_EXACT_FLOAT = 2**53
+
 
 def as_columns(columns: Mapping[str, Any], labels: Labels) -> dict[str, ByRegion]:
     """Check a dict or a DataFrame of columns, each of which must cover all regions."""
@@ -47,6 +49,11 @@ def _cells(values: Any, what: str) -> Array:
     if array.dtype.kind in "biuf":
         return array.astype(np.float64 if array.dtype.kind == "f" else array.dtype.type)
     cells = [None if _is_gap(cell) else cell for cell in array]
+    filled = [cell for cell in cells if cell is not None]
+    if all(isinstance(it, numbers.Integral) for it in filled) and any(
+        abs(int(it)) > _LARGEST_EXACT_FLOAT for it in filled
+    ):  # which NumPy would round, beside a gap or past 63 bits
+        return np.array([None if cell is None else int(cell) for cell in cells], object)
     if all(isinstance(cell, numbers.Real | np.bool_ | None) for cell in cells):
         return np.array([np.nan if cell is None else cell for cell in cells])
     return np.array([None if cell is None else str(cell) for cell in cells], object)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from regionkit.io import formats
+from regionkit.io.annotation_formats import vector_sidecars
 from regionkit.io.sidecars import files_beside, sidecars, world_files
 
 # Beside those that GDAL reads for us: overviews of overviews, their statistics, and Esri's tables.
@@ -19,6 +20,8 @@ def files_of(path: Path) -> list[Path]:
     """Return an input and every other file that reading it may open."""
     if not path.is_file():
         return [path]
+    if own := vector_sidecars(path):
+        return [path, *own]
     rasters = [path]
     with contextlib.suppress(OSError, ValueError):  # reading it will say what is wrong
         rasters.append(samples := formats.samples_file(path))
@@ -32,7 +35,9 @@ def files_of(path: Path) -> list[Path]:
 
 
 def own_sidecars(path: Path) -> list[Path]:
-    """Return the files that describe the raster at a path, and no other raster."""
+    """Return the files that describe the raster or Shapefile at a path, and no other."""
+    if path.suffix.lower() == ".shp":
+        return [*vector_sidecars(path), *files_beside(path, path.name, [".xml"])]
     if path.suffix.lower() not in _GDAL_SUFFIXES:
         return []
     files = [*sidecars(path), *files_beside(path, path.name, _DERIVED)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from regionkit.io.sidecars import sidecars
-from regionkit.io.write.dataset_files import is_filled
+from regionkit.io.write.dataset_files import is_filled, own_sidecars
 from regionkit.io.write.replacing import check_replaceable, output_suffix, stale_files
 from regionkit.io.write.zarr_nodes import enclosing_group, update_consolidated
 
@@ -69,6 +69,9 @@ def _publish(draft: Path, path: Path) -> None:
     if output_suffix(path) == ".gpkg":
         _publish_layer(draft, path, stale)
         return
+    if output_suffix(path) == ".shp":
+        _publish_together(draft, target)
+        return
     if target.exists():
         _copy_permissions(target, draft)
     _replace(draft, target)
@@ -80,6 +83,25 @@ def _publish(draft: Path, path: Path) -> None:
         sidecar.replace(target.with_name(target.name + sidecar.name.removeprefix(draft.name)))
     if target.is_dir() and enclosing_group(target):
         update_consolidated(target)
+
+
+def _publish_together(draft: Path, target: Path) -> None:
+    """Swap all the files of a Shapefile, or on any failure put the earlier ones back.
+
+    The .shp goes first and comes last, so no program ever opens old parts with new ones.
+    """
+    fresh = {it: target.with_suffix(it.suffix) for it in own_sidecars(draft)} | {draft: target}
+    for file, place in fresh.items():
+        if place.exists():
+            _copy_permissions(place, file)
+    earlier = [target] * target.exists() + own_sidecars(target)
+    moves = [(it, draft.with_name(f"earlier-{at}")) for at, it in enumerate(earlier)]
+    with contextlib.ExitStack() as undo:
+        for source, place in [*moves, *fresh.items()]:
+            if source.exists():  # where case does not count, a file is listed under two names
+                source.rename(place)
+                undo.callback(place.rename, source)
+        undo.pop_all()
 
 
 def _publish_layer(draft: Path, path: Path, stale_journals: list[Path]) -> None:

@@ -1,7 +1,7 @@
 """Polygons with their measurements as GeoJSON."""
 
-import dataclasses
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from regionkit._core.arrays import Array, Table
 from regionkit._core.notices import notice
 from regionkit._core.threads import spans
 from regionkit.image.crs import definition_of
+from regionkit.io.class_ids import CLASS_FIELD
 from regionkit.io.write.export import Export
 
 
 def write_geojson(path: Path, export: Export) -> None:
     """Write RFC 7946 for a georeferenced image, and otherwise pixel coordinates for QuPath."""
-    transform, crs = export.georeference
+    transform, crs = export.georeference[0], export.shapes_crs
     if transform and not crs:
         notice(
             f"{path.name} is in the map's own coordinates, not in longitude and latitude, since "
@@ -35,20 +36,26 @@ def write_geojson(path: Path, export: Export) -> None:
 
 
 def _feature_batches(export: Export) -> Iterator[list[dict[str, Any]]]:
-    transform, crs = export.georeference
-    for table, polygons in export.features():
-        if transform and crs:
-            from regionkit.io.write.wgs84 import to_wgs84
-
-            shapes = to_wgs84(polygons, transform, definition_of(crs))
-        elif transform:
-            shapes = dataclasses.replace(polygons, transform=transform).on_map().to_shapely()
-            shapes = shapely.orient_polygons(shapes)
-        else:
-            shapes = polygons.to_shapely()
+    for table, shapes in _placed(export):
         for rows in spans(len(shapes), len(table)):
             batch = {name: column[rows] for name, column in table.items()}
-            yield _features(batch, shapes[rows], for_qupath=not transform)
+            yield _features(batch, shapes[rows], for_qupath=not export.georeference[0])
+
+
+def _placed(export: Export) -> Iterator[tuple[Table, Array]]:
+    transform, crs = export.georeference[0], export.shapes_crs
+    if not (transform and crs):
+        for table, shapes in export.shapes():
+            yield table, shapely.orient_polygons(shapes) if transform else shapes
+        return
+    from regionkit.io.write.wgs84 import corners_to_wgs84, to_wgs84
+
+    if export.has_own_shapes:
+        for table, shapes in export.shapes():
+            yield table, corners_to_wgs84(shapes, definition_of(crs))
+    else:
+        for table, polygons in export.features():
+            yield table, to_wgs84(polygons, transform, definition_of(crs))
 
 
 def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str, Any]]:
@@ -57,7 +64,7 @@ def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str
     return [
         {
             "type": "Feature",
-            "geometry": msgspec.Raw(geometry),
+            "geometry": msgspec.Raw(geometry or "null"),
             "properties": _qupath_properties(row) if for_qupath else row,
         }
         for geometry, row in zip(shapely.to_geojson(shapes), rows, strict=True)
@@ -66,6 +73,10 @@ def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str
 
 def _qupath_properties(row: dict[str, Any]) -> dict[str, Any]:
     # QuPath takes each measurement as a number, so text goes beside them, and NaN is left out.
-    texts = {name: value for name, value in row.items() if isinstance(value, str)}
+    texts = {name: value for name, value in row.items() if isinstance(value, str | date)}
     numbers = {name: it for name, it in row.items() if isinstance(it, int | float) and it == it}
-    return {"objectType": "detection", "label": row["label"], **texts, "measurements": numbers}
+    label = next(iter(row))  # whose name an input's own field may have taken
+    properties = {"objectType": "detection", label: row[label], **texts, "measurements": numbers}
+    if isinstance(name := row.get(CLASS_FIELD, row.get("classification")), str):
+        properties["classification"] = {"name": name}
+    return properties

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from regionkit.io.annotation_formats import sqlite_address
 from regionkit.io.write.dataset_files import is_filled
 
 _LOCK_SECONDS = 10
@@ -65,18 +66,21 @@ def version_for(path: Path) -> str:
         return "1.4" if _value(database, "PRAGMA user_version") >= _VERSION_1_4 else "1.3"
 
 
-def is_whole(path: Path, n_features: int) -> bool:
+def is_whole(path: Path, n_features: int, n_indexed: int) -> bool:
     """Tell whether a file of one layer has all its rows, and all that GDAL adds as it closes."""
     with contextlib.suppress(OSError), _opened(path) as database:
         for column in _rows(database, "gpkg_geometry_columns"):
             layer, index = column["table_name"], _index_name(column)
-            counts = {
+            n_rows, n_boxes = (
                 _value(database, f"SELECT count(*) FROM {_quoted(it)}") for it in (layer, index)
+            )
+            counts = {n_rows} | {
+                row["feature_count"] for row in _rows(database, "gpkg_ogr_contents")
             }
-            counts |= {row["feature_count"] for row in _rows(database, "gpkg_ogr_contents")}
             triggers = {row["name"] for row in _rows(database, "sqlite_master", "type = 'trigger'")}
             return (
                 counts == {n_features}
+                and n_boxes == n_indexed
                 and {f"{index}_delete", f"trigger_delete_feature_count_{layer}"} <= triggers
                 and _value(database, "PRAGMA quick_check") == "ok"
             )
@@ -107,10 +111,7 @@ def copy_layer(draft: Path, path: Path) -> None:
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     # Only a connection that may write removes its -wal and -shm files as it closes.
-    target = path.resolve()
-    address = f"{target.as_uri()}?mode=rw"
-    if target.drive.startswith("\\"):  # SQLite wants a Windows share as a path, not as a host
-        address = address.replace("//", "////", 1)
+    address = sqlite_address(path, "mode=rw")
     try:
         with contextlib.closing(
             sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
@@ -197,9 +198,9 @@ def _copy_features(
 ) -> None:
     layer, index = geometry["table_name"], _index_name(geometry)
 
-    def in_system(blob: bytes) -> bytes:
+    def in_system(blob: bytes | None) -> bytes | None:
         """Change the id in a geometry's header, whose fourth byte gives the byte order."""
-        return (
+        return blob and (
             blob[:4]
             + srs_id.to_bytes(4, "little" if blob[3] & 1 else "big", signed=True)
             + blob[8:]

@@ -69,6 +69,8 @@ def check_replaceable(path: Path) -> None:
         mode = None
     if cause := zarr_nodes.harm_to_store(path):
         raise ValueError(f"cannot write {path}: {cause}")
+    if suffix == ".shp":
+        _check_shapefile_parts(path, exists=mode is not None)
     if mode is None:
         return
     if stat.S_ISDIR(mode) and suffix != ".zarr":
@@ -86,6 +88,17 @@ def check_replaceable(path: Path) -> None:
         from regionkit.io.write.geopackage_layers import check_geopackage
 
         check_geopackage(path)
+
+
+def _check_shapefile_parts(path: Path, *, exists: bool) -> None:
+    for file in own_sidecars(_real(path)):
+        if not exists and file.suffix.lower() in (".dbf", ".prj"):  # a table, or a raster's CRS
+            raise ValueError(
+                f"cannot write {path}: it would replace {file.name}, which is no part of an "
+                "earlier Shapefile; choose another name, or delete that yourself"
+            )
+        if not os.access(file, os.W_OK):
+            raise PermissionError(f"cannot write {path}: {file.name} is read-only")
 
 
 def stale_files(path: Path) -> list[Path]:

@@ -1,10 +1,11 @@
 """Tables as CSV."""
 
-import csv
-import io
+import functools
+import itertools
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 import msgspec
 import numpy as np
@@ -16,6 +17,7 @@ from regionkit.io.write.export import Export
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 def write_measurements(path: Path, export: Export) -> None:
@@ -29,57 +31,41 @@ def save_csv(path: Path, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
 
 def write_csv(file: TextIO, tables: Iterable[Mapping[str, ArrayLike]]) -> None:
     """Write the tables under one header. NaN is an empty cell, and text is never a formula."""
-    writer = csv.writer(_Lines(file))
     for index, table in enumerate(tables):
         if index == 0:
-            writer.writerow(map(_as_text, table))
+            file.write(",".join(map(_text_cell, table)) + "\n")
         columns = [np.asarray(column) for column in table.values()]
-        for rows in spans(len(columns[0]), len(columns)):
-            first, *others = part = [column[rows] for column in columns]
-            are_numbers = others and all(map(_are_json_numbers, others))
-            if are_numbers and _are_json_numbers(first):
-                file.write(_number_rows(part))
-            elif are_numbers and first.dtype.kind == "U" and len({*first.tolist()}) == 1:
-                file.write(_titled(str(first[0]), _number_rows(others)))
-            else:
-                writer.writerows(zip(*map(_cells, part), strict=True))
-
-
-class _Lines(NamedTuple):
-    """End rows with LF. Told to do so itself, ``csv`` may leave a CR unquoted."""
-
-    file: TextIO
-
-    def write(self, row: str) -> None:
-        self.file.write(row.removesuffix("\r\n") + "\n")
+        for rows in spans(len(columns[0]), len(columns)) if len(columns[0]) else ():
+            parts: list[list[str]] = []
+            part = (column[rows] for column in columns)
+            for are_numbers, group in itertools.groupby(part, _are_json_numbers):
+                alike = list(group)
+                parts += [_number_rows(alike)] if are_numbers else map(_cells, alike)
+            lines = parts[0] if len(parts) == 1 else list(map(",".join, zip(*parts, strict=True)))
+            if len(columns) == 1:  # readers skip an empty line
+                lines = [line or '""' for line in lines]
+            file.write("\n".join(lines) + "\n")
 
 
 def _are_json_numbers(column: Array) -> bool:
     return column.dtype.kind in "iu" or (column.dtype.kind == "f" and not np.isinf(column).any())
 
 
-def _titled(title: str, lines: str) -> str:
-    """Begin each line with the same cell of text, such as the name of an image."""
-    start = io.StringIO()
-    csv.writer(_Lines(start)).writerow([_as_text(title), ""])
-    return "".join(map(start.getvalue().removesuffix("\n").__add__, lines.splitlines(True)))
-
-
-def _number_rows(columns: list[Array]) -> str:
+def _number_rows(columns: list[Array]) -> list[str]:
     """Format numbers through JSON, which msgspec does many times faster than ``csv`` does."""
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
-    text = msgspec.json.encode(rows)
-    return text[2:-1].replace(b",[", b"").replace(b"]", b"\n").replace(b"null", b"").decode()
+    return msgspec.json.encode(rows)[2:-2].replace(b"null", b"").decode().split("],[")
 
 
-def _cells(column: Array) -> list[object]:
-    if column.dtype.kind in "OU":
-        return [_as_text(cell) if isinstance(cell, str) else cell for cell in column.tolist()]
-    if column.dtype.kind == "f" and np.isnan(column).any():
-        column = np.where(np.isnan(column), "", column.astype(object))
-    cells: list[object] = column.tolist()
-    return cells
+def _cells(column: Array) -> list[str]:
+    spell = functools.cache(_text_cell)  # a column of classes or file names repeats itself
+    return [
+        spell(it) if isinstance(it, str) else "" if it is None or it != it else str(it)
+        for it in column.tolist()
+    ]
 
 
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+def _text_cell(text: str) -> str:
+    """Quote text as RFC 4180 says."""
+    text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text

@@ -33,6 +33,16 @@ def to_wgs84(polygons: Polygons, transform: Transform, crs: str) -> Array:
     return shapely.orient_polygons(shapes)
 
 
+def corners_to_wgs84(shapes: Array, crs: str) -> Array:
+    """Move the corners of an input's own geometries, and add none but at the antimeridian."""
+    if crs != _WGS84:
+        shapes = shapely.transform(shapes, lambda points: _project(points, crs).round(_DECIMALS))
+        west, _, east, _ = shapely.bounds(shapes).T
+        wraps = (east - west > 180) & (shapely.get_dimensions(shapes) == 2)
+        shapes[wraps] = [_cut(shape, unwrap=True) for shape in shapes[wraps]]
+    return shapely.orient_polygons(shapes)
+
+
 def _follow_projection(polygons: Polygons, crs: str) -> Polygons:
     """Project polygons, with vertices added where a straight edge becomes a curve."""
     lengths = np.hypot(*_steps(polygons.points).T)

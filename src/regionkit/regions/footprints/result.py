@@ -33,7 +33,7 @@ class Footprints:
         """Give each geometry's pixels its id, the smaller on top. An id of 0 leaves one out."""
         labels = np.zeros(self.shape, ids.dtype)
         arrays = (self.order, ids, self.offsets, self.rows, self.starts, self.stops)
-        _paint_runs(*map(frozen, arrays), labels)
+        _paint_runs(labels, *map(frozen, arrays))
         return labels
 
     def count_hidden(self, ids: Labels, labels: Labels) -> int:
@@ -68,13 +68,13 @@ class Footprints:
 
 @kernel
 def _paint_runs(
+    labels: Labels,
     order: Array,
     ids: Labels,
     offsets: Array,
     rows: Array,
     starts: Array,
     stops: Array,
-    labels: Labels,
 ) -> None:
     for owner in order:
         if ids[owner]:

@@ -103,6 +103,36 @@ class RegionGraph:
         graph.add_edges_from(zip(*self.edges.T.tolist(), edges, strict=True))
         return graph
 
+    def to_pyg(self, labels: ImageLike | None = None) -> dict[str, Array]:
+        """Return the arrays that PyTorch Geometric's ``Data`` takes, under its names.
+
+        ``x`` holds ``means`` and ``sizes``. ``edge_index`` holds each edge both ways, sorted, and
+        ``edge_attr`` their ``lengths``, ``distances`` and ``boundary_means``. ``ids`` are the
+        nodes' labels. Given the graph's ``labels``, ``pos`` holds the centroids, in pixels.
+
+        Examples
+        --------
+        >>> adjacency([[1, 1, 7]]).to_pyg()["edge_index"].tolist()
+        [[0, 1], [1, 0]]
+        """
+        nodes = [self.means, self.sizes]
+        edges = [self.lengths, self.distances, self.boundary_means]
+        pairs = np.concatenate([self.edge_rows, self.edge_rows[:, ::-1]])
+        order = np.argsort(pairs[:, 0] * len(self.ids) + pairs[:, 1])  # coalesced, in PyG's word
+        arrays = {
+            "edge_index": np.ascontiguousarray(pairs[order].T),
+            "x": _features(nodes),
+            "edge_attr": np.tile(_features(edges), (2, 1))[order],
+        }
+        if labels is not None:
+            from regionkit.regions.measure.method import measure
+
+            table = measure(labels, properties=["centroid"])
+            if not np.array_equal(table["label"], self.ids):
+                raise ValueError("labels must be those of the graph, but they have other ids")
+            arrays["pos"] = _features([table.get(f"centroid_{axis}") for axis in "xyz"])
+        return arrays | {"ids": self.ids.astype(np.int64)}
+
     def __repr__(self) -> str:
         bands = "" if self.means is None else f", means of {self.means.shape[1]} band(s)"
         return f"<RegionGraph {len(self.ids):,} regions, {len(self.edges):,} edges{bands}>"
@@ -193,3 +223,9 @@ def _to_graph(sums: RegionSums, spacing: tuple[float, float, float]) -> RegionGr
 def _records(**columns: Array | None) -> list[dict[str, Any]]:
     given = {name: column.tolist() for name, column in columns.items() if column is not None}
     return [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
+
+
+def _features(columns: Sequence[Array | None]) -> Array:
+    """Stack columns as float32. One NaN would spread through a whole network, so it becomes 0."""
+    given = [column for column in columns if column is not None]
+    return np.nan_to_num(np.column_stack(given).astype(np.float32))

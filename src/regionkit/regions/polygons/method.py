@@ -1,5 +1,7 @@
 """Exact or simplified polygons of a label image."""
 
+import dataclasses
+
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Mask, Points
@@ -49,7 +51,9 @@ def polygons(labels: ImageLike, *, tolerance: float = 0) -> Polygons:
     ([1, 7], [2.0, 2.0])
     """
     ids = as_any_labels(labels)
-    return run(ids, check_polygon_options(ids.shape, tolerance), getattr(labels, "transform", None))
+    transform = getattr(labels, "transform", None)
+    traced = run(ids, check_polygon_options(ids.shape, tolerance), transform)
+    return dataclasses.replace(traced, crs=getattr(labels, "crs", None)) if transform else traced
 
 
 @on_dask("methods.polygons")

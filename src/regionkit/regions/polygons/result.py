@@ -41,6 +41,8 @@ class Polygons:
         The height and width of the label image.
     transform : tuple of float or None
         From ``points`` to the map, as in `Image`.
+    crs : str or None
+        The map's reference system, as in `Image`: that of `to_shapely` and `on_map`.
     """
 
     ids: Labels
@@ -51,6 +53,7 @@ class Polygons:
     junctions: Mask
     shape: tuple[int, ...]
     transform: tuple[float, ...] | None = None
+    crs: str | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -12,10 +12,11 @@ import shapely
 
 from regionkit._core.arrays import Array, Labels, label_dtype
 from regionkit.image.image import Image
+from regionkit.io.class_ids import CLASS_FIELD
 from regionkit.io.coco_counts import decode_counts
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.name_lists import distinct_names
-from regionkit.io.read.annotations.features import CLASS_FIELD, Features, as_column
+from regionkit.io.read.annotations.features import Features, as_column
 from regionkit.regions.polygons.method import polygons
 
 _MOST_NAMES_LISTED = 3
@@ -62,6 +63,8 @@ class Dataset(NamedTuple):
     images: list[_Picture]
     annotations: dict[str, list[msgspec.Raw]]
     categories: dict[int, str]
+    by_name: dict[tuple[str, str], list[_Picture]]
+    """The images under their "path", "name" and "stem"."""
 
 
 def coco_dataset(path: Path) -> Dataset | None:
@@ -84,11 +87,17 @@ def _parse(path: Path, modified: int, size: int) -> Dataset | None:
             by_image[str(owner.image_id)].append(annotation)
     except msgspec.DecodeError as error:
         raise DamagedError(str(error)) from error
-    return Dataset(file.images, dict(by_image), {it.id: str(it.name) for it in file.categories})
+    by_name = collections.defaultdict(list)
+    for image in file.images:
+        own = PurePosixPath(image.file_name.replace("\\", "/"))
+        for key in ("path", str(own)), ("name", own.name), ("stem", own.stem):
+            by_name[key].append(image)
+    categories = {it.id: str(it.name) for it in file.categories}
+    return Dataset(file.images, dict(by_image), categories, dict(by_name))
 
 
 def read_coco(path: Path, dataset: Dataset, like: Image, layer: str | None) -> Features:
-    picture, shape = _pick_image(dataset.images, like, layer), like.plane_shape
+    picture, shape = _pick_image(dataset, like, layer), like.plane_shape
     if picture.height and picture.width and (picture.height, picture.width) != shape:
         raise RefusedError(
             f"its {picture.file_name or 'image'} has {picture.height:g} × {picture.width:g} "
@@ -112,19 +121,14 @@ def read_coco(path: Path, dataset: Dataset, like: Image, layer: str | None) -> F
     return Features(path.name, geometries, attributes, None, "pixels", own_ids, class_names)
 
 
-def _pick_image(images: list[_Picture], like: Image, layer: str | None) -> _Picture:
+def _pick_image(dataset: Dataset, like: Image, layer: str | None) -> _Picture:
     """Find the image by its file's name, in any folder, and then by its stem."""
-    wanted = layer or like.name
+    images, wanted = dataset.images, layer or like.name
     if len(images) == 1 and not (layer or (wanted and images[0].file_name)):
         return images[0]
-    paths = [PurePosixPath(it.file_name.replace("\\", "/")) for it in images]
     stem = PurePosixPath(wanted).stem.removesuffix(".labels")
-    pairs = list(zip(images, paths, strict=True))
-    found = (
-        [image for image, path in pairs if str(path) == wanted]
-        or [image for image, path in pairs if path.name == wanted]
-        or [image for image, path in pairs if path.stem == stem]
-    )
+    keys = ("path", wanted), ("name", wanted), ("stem", stem)
+    found: list[_Picture] = next(filter(None, map(dataset.by_name.get, keys)), [])
     if len(found) == 1:
         return found[0]
     listed = [repr(it.file_name) for it in (found or images)[:_MOST_NAMES_LISTED]]
@@ -145,7 +149,7 @@ def _geometry(annotation: _Annotation, shape: tuple[int, ...]) -> shapely.Geomet
     rings: Any = [outline] if outline and not isinstance(outline[0], list) else outline or []
     if not all(isinstance(ring, list) and len(ring) % 2 == 0 for ring in rings):
         raise DamagedError("a segmentation is no list of x and y")
-    if parts := [shapely.polygons(np.reshape(it, (-1, 2))) for it in rings if len(it) >= 6]:
+    if parts := [shapely.Polygon(np.reshape(it, (-1, 2))) for it in rings if len(it) >= 6]:
         return parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)
     if box and len(box) == 4:
         return shapely.box(box[0], box[1], box[0] + box[2], box[1] + box[3])

@@ -33,17 +33,22 @@ class PlacedFeatures:
         return Image(labels, "ZYX"[-labels.ndim :], name=self.features.name, **place)
 
     def labels(self, field: str | None = None, *, is_quiet: bool = False) -> Image:
-        """Return one id a feature, or one a class of a field. Say which features are lost."""
+        """Return one id a feature, or one a class of a field."""
         ids, names = (self.features.ids, None) if field is None else self.features.classes(field)
         labels = dataclasses.replace(self.paint(ids), class_names=names)
-        if is_quiet or is_lazy(labels):
-            return labels
+        if not is_quiet:
+            self.report_hidden(ids, labels)
+        return labels
+
+    def report_hidden(self, ids: Labels, labels: Image) -> None:
+        """Say how many features others cover wholly, unless that would mean computing labels."""
+        if is_lazy(labels):
+            return
         if n_hidden := self.footprints.count_hidden(ids, labels.select(z=0).pixels):
             notice(
                 f"{n_hidden:,} feature(s) of {labels.name} lie wholly under smaller or later "
                 "ones, and have no pixel in the labels"
             )
-        return labels
 
 
 def place_features(features: Features, like: Image, *, is_mask: bool = False) -> PlacedFeatures:

@@ -1,8 +1,7 @@
 """Shapes with their attributes, as a file holds them."""
 
 import dataclasses
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -10,10 +9,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Table, label_dtype
 from regionkit._core.notices import notice
-
-CLASS_FIELD = "class"
-
-_ID = re.compile(r"[1-9][0-9]{0,17}")
+from regionkit.io.class_ids import CLASS_FIELD, name_of_cell, number_classes
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -47,7 +43,7 @@ class Features:
     def classes(self, field: str) -> tuple[Labels, dict[int, str]]:
         """Return each feature's class, or 0 if its field is empty, and the classes' names."""
         field = self._field_named(field)
-        texts = list(map(_as_name, self.attributes[field].tolist()))
+        texts = list(map(name_of_cell, self.attributes[field].tolist()))
         if field == CLASS_FIELD and self.class_names is not None:
             names = dict(self.class_names)
         else:
@@ -78,18 +74,6 @@ class Features:
         )
 
 
-def number_classes(names: Iterable[str]) -> dict[int, str]:
-    """Give each name an id: itself if all are whole numbers from 1, and otherwise its rank."""
-    distinct = set(names)
-    if all(map(_ID.fullmatch, distinct)):
-        return {int(name): name for name in sorted(distinct, key=int)}
-    try:
-        ranked = sorted(sorted(distinct), key=float)
-    except ValueError:
-        ranked = sorted(distinct)
-    return dict(enumerate(ranked, 1))
-
-
 def as_column(cells: Sequence[Any]) -> Array:
     """Return values of JSON as numbers if all are, and otherwise as text. None is a gap."""
     kinds = set(map(type, cells))
@@ -103,10 +87,3 @@ def as_column(cells: Sequence[Any]) -> Array:
 
 def _as_json(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=np.ndarray.tolist).decode()
-
-
-def _as_name(cell: object) -> str:
-    """Spell a value, with 7.0 as 7. A gap is empty."""
-    if cell is None or cell != cell:
-        return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

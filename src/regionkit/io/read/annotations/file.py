@@ -21,7 +21,7 @@ def read_features(path: Path, like: Image | None, layer: str | None = None) -> F
             from regionkit.io.read.annotations.yolo import read_yolo
 
             _check_no_layer(layer)
-            return like and read_yolo(path, like)
+            return None if like is None else read_yolo(path, like)
         require_extra("geo", f"Reading {path.name}")
         from regionkit.io.read.annotations.ogr import read_layer
 
@@ -33,7 +33,7 @@ def _read_json(path: Path, like: Image | None, layer: str | None) -> Features | 
     from regionkit.io.read.annotations.geojson import read_geojson
 
     if path.suffix.lower() == ".json" and (dataset := coco_dataset(path)):
-        return like and read_coco(path, dataset, like, layer)
+        return None if like is None else read_coco(path, dataset, like, layer)
     _check_no_layer(None if layer == path.stem else layer)  # which a GIS calls its one layer
     return read_geojson(path)
 

@@ -14,10 +14,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from regionkit.io.annotation_formats import (
+    PLAIN_PATH,
     SHAPEFILE,
     SQLITE,
     VECTOR_FORMATS,
     VectorFormat,
+    sqlite_address,
     vector_sidecars,
     zipped_shapefiles,
 )
@@ -25,9 +27,6 @@ from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.formats import HEAD_BYTES, head_of
 from regionkit.io.sidecars import files_beside
 
-# pyogrio takes a path with these signs for an archive or an address, GDAL needs it in UTF-8, and
-# SQLite needs it short.
-PLAIN_PATH = re.compile(r"(?!/vsi)[^!;?#{}<\x00-\x1f\ud800-\udfff]{,200}")
 _OTHER_SOURCE = re.compile(
     rb"<OGR\w+DataSource|WFS_Capabilities|gdal_streamed_alg|/vsi\w+[/?]"
     rb"|include\s[^>]*schemaLocation\s*=\s*.\w+://"
@@ -77,9 +76,7 @@ def _check_shapefile(path: Path) -> None:
 
 
 def _has_virtual_layers(path: Path) -> bool:
-    address = f"{path.resolve().as_uri()}?immutable=1".replace(
-        "file://", "file:////", path.drive.startswith("\\")
-    )
+    address = sqlite_address(path, "immutable=1")  # which leaves no files beside it
     try:
         with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
             query = "SELECT 1 FROM sqlite_master WHERE sql LIKE '%VirtualOGR%'"

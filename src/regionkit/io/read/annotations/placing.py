@@ -19,6 +19,10 @@ _WIDEST_DEGREES = 20
 _DEGREES_A_SEGMENT = 0.1
 
 
+class OutsideError(ValueError):
+    """No feature lies on the image."""
+
+
 def system_of(features: Features, grid: MapGrid | None) -> str | None:
     """Return the features' reference system, and refuse them if they cannot be placed."""
     name, crs = features.name, features.crs
@@ -84,7 +88,7 @@ def outside_error(features: Features, grid: MapGrid | None) -> ValueError:
         places += f", and the image {_extent(_bounds(grid), grid.crs)}"
     else:
         places += " in pixels, from the top left corner"
-    return ValueError(f"every feature of {features.name} lies outside the image: {places}")
+    return OutsideError(f"every feature of {features.name} lies outside the image: {places}")
 
 
 def project(points: Points, source: str, target: str, name: str) -> Points:
@@ -151,7 +155,7 @@ def _wrapped(placed: Array, grid: MapGrid) -> Array:
         meets = (left + turn < grid.shape[1]) & (right + turn > 0)
         copies = shapely.transform(placed[meets], functools.partial(np.add, [turn, 0]))
         stays = (left[meets] < grid.shape[1]) & (right[meets] > 0)
-        both = shapely.geometrycollections(np.column_stack([placed[meets], copies]))
+        both = np.asarray(shapely.geometrycollections(np.column_stack([placed[meets], copies])))
         placed[meets] = np.where(stays, both, copies)
     return placed
 

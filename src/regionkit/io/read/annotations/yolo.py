@@ -10,9 +10,10 @@ import shapely
 
 from regionkit._core.arrays import Array
 from regionkit.image.image import Image
+from regionkit.io.class_ids import CLASS_FIELD
 from regionkit.io.errors import RefusedError
 from regionkit.io.name_lists import yolo_names
-from regionkit.io.read.annotations.features import CLASS_FIELD, Features
+from regionkit.io.read.annotations.features import Features
 
 _MOST_OVERHANG = 0.5  # of the image, for shapes that were drawn across its border
 
@@ -56,5 +57,5 @@ def _points(row: Array) -> Array:
 def _geometry(points: Array) -> shapely.Geometry:
     if len(points) > 2:
         return shapely.Polygon(points)
-    centre, size = points
-    return shapely.box(*(centre - size / 2), *(centre + size / 2))
+    x, y, width, height = map(float, points.flat)
+    return shapely.box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)

@@ -1,0 +1,142 @@
+"""Inputs that are features: the window round them, and their way to the outputs."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import regionkit as rk
+from regionkit._core.notices import notice
+from regionkit.cli.frame.job import Job, Outcome
+from regionkit.cli.frame.plan import Files
+from regionkit.cli.frame.reader import Reader
+from regionkit.io.annotation_formats import holds_features, holds_shapes, may_lie_on_map
+from regionkit.io.class_ids import CLASS_FIELD
+from regionkit.io.output_formats import Trait, has_trait
+
+if TYPE_CHECKING:
+    from regionkit.image.regridding import MapGrid
+    from regionkit.io.read.annotations.features import Features
+    from regionkit.io.write.export import Export
+    from regionkit.io.zones import Zones
+
+
+@dataclasses.dataclass
+class Window:
+    """Picks the part of a scene that holds some features, and remembers where that lay."""
+
+    features: "Features"
+    is_mask: bool
+    picked: "list[tuple[MapGrid, range, range]]" = dataclasses.field(default_factory=list)
+    error: ValueError | None = None
+    """Kept for the caller, since a decoder would blame the scene for it."""
+
+    def __call__(self, grid: "MapGrid") -> tuple[range, range]:
+        from regionkit.io.read.annotations.placing import window_around
+
+        for whole, rows, columns in self.picked:
+            if whole.window(rows, columns).matches(grid):
+                return range(len(rows)), range(len(columns))
+        try:
+            spans = window_around(self.features, grid)
+        except ValueError as error:
+            self.error, spans = self.error or error, (range(1), range(1))
+        self.picked.append((grid, *spans))
+        return spans
+
+    def place_of(self, image: "rk.Image") -> tuple[tuple[int, ...], range, range]:
+        """Return the shape of the scene that an image was cut from, and its rows and columns."""
+        from regionkit.image.regridding import MapGrid
+
+        if self.error:
+            raise self.error
+        own = MapGrid.of(image)
+        for whole, rows, columns in self.picked:
+            if own and whole.window(rows, columns).matches(own):
+                return whole.shape, rows, columns
+        height, width = image.plane_shape
+        return image.plane_shape, range(height), range(width)
+
+    def report(self, image: "rk.Image") -> None:
+        shape, rows, columns = self.place_of(image)
+        if self.is_mask and shape != image.plane_shape:
+            notice(
+                f"{image.name}: read only the window round {self.features.name}, rows "
+                f"{rows.start}:{rows.stop} and columns {columns.start}:{columns.stop}",
+                routine=True,
+            )
+
+    def cut(self, companion: "rk.Image", image: "rk.Image") -> "rk.Image":
+        """Cut labels that have no place on the map, but the whole scene's shape, as it was cut."""
+        shape, rows, columns = self.place_of(image)
+        return companion.crop(rows, columns) if companion.plane_shape == shape else companion
+
+
+def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> Window | None:
+    """Return the window to read, if no input or output needs the scene's own rows and columns."""
+    others = {it for name, it in files.companions.items() if name not in ("picture", "labels")}
+    inputs = [*others, *filter(None, [labels])]
+    if any(holds_shapes(it) and not may_lie_on_map(it) for it in inputs):
+        return None
+    if any(has_trait(it, Trait.BARE_GRID) for it in job.outputs):
+        return None
+    from regionkit.io.read.annotations.file import read_features
+
+    if (mask := files.companions.get("mask")) and holds_features(mask):
+        features = read_features(mask, None, reader.layer_for(mask, is_mask=True))
+        return None if features is None else Window(features, is_mask=True)
+    are_tables = job.outputs and all(has_trait(it, Trait.MEASUREMENTS) for it in job.outputs)
+    if labels and holds_features(labels) and are_tables and not (others or files.named):
+        features = read_features(labels, None, reader.layer_for(labels))
+        return None if features is None else Window(features, is_mask=False)
+    return None
+
+
+def read_zones(path: Path, like: "rk.Image", reader: Reader, window: Window | None) -> "Zones":
+    """Place an input's features on their image, which may be a window of its scene."""
+    from regionkit.io.read.annotations.drawing import place_features
+    from regionkit.io.zones import Zones
+    from regionkit.reading import read_placed
+
+    if window is None or window.is_mask:
+        return Zones.of(read_placed(path, like, reader.layer_for(path)))
+    _, rows, columns = window.place_of(like)
+    zones = Zones.of(place_features(window.features, like))
+    return dataclasses.replace(zones, corner=(rows.start, columns.start))
+
+
+def export_zones(
+    zones: "Zones",
+    labels: "rk.Image",
+    picture: "rk.Image",
+    classes: "rk.Image | None",
+    job: Job,
+    outputs: Sequence[Path],
+) -> tuple["Export", Outcome]:
+    """Prepare features for their outputs. A filter judges each by all its pixels."""
+    from regionkit.io.write.feature_export import FeatureExport, field_classes
+    from regionkit.io.write.file import gather_export, holds_overlaps
+
+    zones, quality = dataclasses.replace(zones, valid=labels.stored_mask), {}
+    if job.filter.is_set:
+        sizes = zones.measure(None, properties=["area", "border"])
+        zones = dataclasses.replace(zones, is_kept=job.filter.keeps(sizes, picture))
+        labels, quality = zones.labels(), {"left_out": len(zones.is_kept) - len(zones.ids)}
+    features = zones.placed.features
+    field = job.reader.field or (CLASS_FIELD if features.class_names is not None else None)
+    has_field = field is not None and classes is None
+    options = job.export
+    if has_field:  # the names and the ignored value are then those of the field
+        options = dataclasses.replace(options, class_names=None, ignore=None, categories=False)
+    export = gather_export(labels, picture, options, outputs, classes)
+    if field and has_field:
+        export.classes = field_classes(features, field, job.export.class_names, job.export.ignore)
+    by_feature = FeatureExport.of(export, zones)
+    if has_field and not (job.reader.field or job.export.categories):
+        export.classes = (
+            None  # a label file holds the instances, unless their classes are asked for
+        )
+    export.by_feature = by_feature
+    if not (outputs and all(map(holds_overlaps, outputs))):
+        zones.placed.report_hidden(features.ids * zones.is_kept, labels)
+    return export, Outcome(labels, quality=quality)

@@ -1,0 +1,81 @@
+"""The features of an input on their way to files, each whole and with its own attributes."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import shapely
+
+from regionkit._core.arrays import Array, Labels, Table
+from regionkit.image.georeference import as_matrix
+from regionkit.image.labels import as_labels
+from regionkit.image.regridding import MapGrid
+from regionkit.io.read.annotations.features import Features
+from regionkit.io.read.annotations.placing import system_of
+from regionkit.io.write.classes import Classes, as_classes, check_named, names_of
+from regionkit.io.write.export import Export
+from regionkit.io.zones import Zones
+from regionkit.regions.by_region import ByRegion
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class FeatureExport(Export):
+    """For the formats in which regions may overlap. It never reads ``labels``, which cannot."""
+
+    has_own_shapes = True
+
+    zones: Zones
+
+    @classmethod
+    def of(cls, export: Export, zones: Zones) -> "FeatureExport":
+        fields = {field.name: getattr(export, field.name) for field in dataclasses.fields(Export)}
+        return cls(**fields, zones=zones)
+
+    def count(self) -> int:
+        return len(self.zones.ids)
+
+    def layers(self) -> Iterator[Labels]:
+        return map(as_labels, self.zones.layers())
+
+    def shapes(self) -> Iterator[tuple[Table, Array]]:
+        features, (transform, _) = self.zones.placed.features, self.georeference
+        geometries = features.geometries[self.zones.is_kept]
+        if transform and features.coordinates == "pixels":
+            matrix = as_matrix(transform)[:2].T
+            geometries = shapely.transform(geometries, lambda it: it @ matrix[:2] + matrix[2])
+        yield self._table, geometries
+
+    @property
+    def shapes_crs(self) -> str | None:
+        placed = self.zones.placed
+        return system_of(placed.features, MapGrid.of(placed.like)) or super().shapes_crs
+
+    @functools.cached_property
+    def _table(self) -> Table:
+        measured = self.zones.measure(self.image, **self._table_options)
+        table = {
+            name: np.where(it, 1, 0) if it.dtype == bool else it for name, it in measured.items()
+        }
+        if self.classes and not self.classes.are_attributes:
+            table |= self._class_column(measured["label"])
+        return self.zones.with_attributes(table)
+
+
+def field_classes(
+    features: Features, field: str, names: Mapping[int, str] | None, ignored: int | None
+) -> Classes:
+    """Return the classes that a field gives. ``names`` name its numbers, or number its names."""
+    ids, own = features.classes(field)
+    order = np.argsort(features.ids, kind="stable")
+    order = order[ids[order] > 0]
+    are_numbers = features.class_names is not None or all(str(it) == own[it] for it in own)
+    if names and not {own[it] for it in ids[order].tolist()} <= {*names.values()} and are_numbers:
+        own = dict(names)
+    elif names:
+        column = ByRegion(features.ids[order], names_of(ids[order], own))
+        return as_classes(column, names, ignored)._replace(are_attributes=True)
+    classes = as_classes(ByRegion(features.ids[order], ids[order]), own, ignored)
+    if names:
+        check_named(classes.of_regions.values, names)
+    return classes._replace(are_attributes=not names)
