@@ -61,8 +61,6 @@ def test_columns_agree_with_scikit_image(spacing):
         ours[f"centroid_{axis}"] -= spacing[i] / 2  # theirs is 0 at the first pixel's centre
     if n == 2:
         same |= {"axis_minor": "axis_minor_length", "eccentricity": "eccentricity"}
-    if spacing == (1, 1):
-        same["perimeter"] = "perimeter_crofton"
     names = {name.split("-")[0] for name in same.values()}
     theirs = regionprops_table(labels, image, names, spacing=spacing)
     for name, their_name in same.items():

@@ -27,7 +27,7 @@ def total_coordinates(
 ) -> tuple[Array, Array]:
     """Return the slots that have pixels, and their fields along each axis of ``origin``."""
     table = np.zeros((n_slots, 3, ORIGIN + 1))
-    _add_coordinates(scan, second_order, table)
+    _add_coordinates(scan, len(origin) == 3, second_order, table)
     used = np.flatnonzero(table[:, -1, COUNT] > 0)
     fields = spread_fields(table[:, -len(origin) :], used, PRODUCTS if second_order else SUM)
     if any(origin):
@@ -36,7 +36,7 @@ def total_coordinates(
 
 
 @kernel
-def _add_coordinates(scan: RowScan, second_order: bool, table: Array) -> None:
+def _add_coordinates(scan: RowScan, is_volume: bool, second_order: bool, table: Array) -> None:
     """Add each run to its slot's rows for z, y and x."""
     flat, height, width, start, stop, bounds = scan
     for row in range(start, stop):
@@ -47,16 +47,17 @@ def _add_coordinates(scan: RowScan, second_order: bool, table: Array) -> None:
                 continue
             x, count = float(bounds[run]), float(bounds[run + 1] - bounds[run])
             of_z, of_y, of_x = table[slot, 0], table[slot, 1], table[slot, 2]
-            dz = _add_run(of_z, count, z, z)
+            dz = _add_run(of_z, count, z, z) if is_volume else 0.0
             dy = _add_run(of_y, count, y, y)
             dx = _add_run(of_x, count, x, x + count - 1)
             if second_order:
-                of_z[SQUARES] += count * dz * dz
                 of_y[SQUARES] += count * dy * dy
                 # n consecutive whole numbers have the variance (n² - 1) / 12.
                 of_x[SQUARES] += count * dx * dx + count * (count * count - 1) / 12
-                of_z[PRODUCTS] += count * dz * dy
                 of_y[PRODUCTS] += count * dy * dx
+            if second_order and is_volume:
+                of_z[SQUARES] += count * dz * dz
+                of_z[PRODUCTS] += count * dz * dy
                 of_x[PRODUCTS] += count * dx * dz
 
 

@@ -46,6 +46,7 @@ class Strip(NamedTuple):
     """The block's (Z, H, W, C) samples, if some measurement needs the image."""
     known: Array | None
     """Like ``values``: 1 where a sample is not missing. None if none is."""
+    options: MeasureOptions
 
 
 class RegionGeometry(NamedTuple):

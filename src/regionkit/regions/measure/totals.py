@@ -82,7 +82,9 @@ def total_regions(
     def total_strip(rows: slice) -> Totals:
         scan = scan_rows(slots, rows)
         used, coordinates = total_coordinates(scan, len(ids), block.start[-ndim:], second_order)
-        strip = Strip(scan, len(ids), used, ndim, block.start, framed, margin, values, known)
+        strip = Strip(
+            scan, len(ids), used, ndim, block.start, framed, margin, values, known, options
+        )
         return Totals(ids[used], coordinates, [kind.total(strip) for kind in kinds])
 
     depth, height, width = slots.shape

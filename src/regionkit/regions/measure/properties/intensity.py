@@ -1,7 +1,7 @@
 """Each band's mean, standard deviation, range and sum, without its missing samples."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -69,6 +69,9 @@ def _add_bands(scan: RowScan, values: Array, known: Array, table: Array) -> None
             slot = np.uintp(flat[np.uintp(row * width) + start])
             if slot == 0:
                 continue
+            if known.size == 0 and values.shape[2] == 3:
+                _add_colours(table[slot], values[row], start, stop)
+                continue
             for band in range(values.shape[2]):
                 samples, entry = values[row, :, band], table[slot, band]
                 if known.size == 0:
@@ -79,17 +82,52 @@ def _add_bands(scan: RowScan, values: Array, known: Array, table: Array) -> None
                         _add_samples(entry, samples, x, x + np.uintp(1))
 
 
+class _RunSums(NamedTuple):
+    """Of one band along a run."""
+
+    origin: float
+    low: Any
+    high: Any
+    total: float
+    squares: float
+
+
 @inline
 def _add_samples(row: Array, samples: Array, start: Any, stop: Any) -> None:
-    low = high = samples[start]
-    origin = row[ORIGIN] if row[COUNT] else np.float64(low)
-    total = squares = 0.0
+    sums = _begin_run(row, samples[start])
     for x in range(start, stop):
-        sample = samples[x]
-        low, high = min(low, sample), max(high, sample)
-        total += sample - origin
-        squares += (sample - origin) * (sample - origin)
-    widen(row, float(stop - start), float(low), float(high))
-    row[ORIGIN] = origin
-    row[SUM] += total
-    row[SQUARES] += squares
+        sums = _with_sample(sums, samples[x])
+    _end_run(row, sums, stop - start)
+
+
+@inline
+def _add_colours(rows: Array, pixels: Array, start: Any, stop: Any) -> None:
+    """Add three bands in one loop, since the end of each short loop costs a wrong prediction."""
+    red, green = _begin_run(rows[0], pixels[start, 0]), _begin_run(rows[1], pixels[start, 1])
+    blue = _begin_run(rows[2], pixels[start, 2])
+    for x in range(start, stop):
+        red, green = _with_sample(red, pixels[x, 0]), _with_sample(green, pixels[x, 1])
+        blue = _with_sample(blue, pixels[x, 2])
+    _end_run(rows[0], red, stop - start)
+    _end_run(rows[1], green, stop - start)
+    _end_run(rows[2], blue, stop - start)
+
+
+@inline
+def _begin_run(row: Array, first: Any) -> _RunSums:
+    return _RunSums(row[ORIGIN] if row[COUNT] else np.float64(first), first, first, 0.0, 0.0)
+
+
+@inline
+def _with_sample(sums: _RunSums, sample: Any) -> _RunSums:
+    low, high, difference = min(sums.low, sample), max(sums.high, sample), sample - sums.origin
+    squares = sums.squares + difference * difference
+    return _RunSums(sums.origin, low, high, sums.total + difference, squares)
+
+
+@inline
+def _end_run(row: Array, sums: _RunSums, count: Any) -> None:
+    widen(row, float(count), float(sums.low), float(sums.high))
+    row[ORIGIN] = sums.origin
+    row[SUM] += sums.total
+    row[SQUARES] += sums.squares

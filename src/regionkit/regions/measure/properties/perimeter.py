@@ -1,8 +1,10 @@
-"""Perimeters, surfaces and Euler numbers, from which of its earlier neighbours a pixel matches.
+"""Perimeters, surfaces and Euler numbers.
 
-A pixel has 4 neighbours before it in raster order, and a voxel 13: one on each line of the grid
-through it. Where such a neighbour differs, that line enters the region. Crofton's formula turns the
-number of entries into a length or an area.
+In 2-D the perimeter is that of the pixel sides, less a saving at each step of their staircase.
+
+A voxel has 13 neighbours before it in raster order: one on each line of the grid through it. Where
+such a neighbour differs, that line enters the region. Crofton's formula turns the number of entries
+into an area.
 """
 
 import functools
@@ -16,38 +18,70 @@ from regionkit._core.arrays import Array, Labels, Table, frozen
 from regionkit._core.box import Triple
 from regionkit._core.jit import kernel
 from regionkit._core.neighbours import later_steps
-from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip
+from regionkit.regions.measure.measurement import Measurement, MeasureOptions, RegionGeometry, Strip
 from regionkit.regions.measure.row_runs import RowScan
+from regionkit.regions.measure.staircase import (
+    EULER_NUMBER,
+    FIRST_STEP_COLUMN,
+    LEFT_SIDES,
+    TOP_SIDES,
+    StepTally,
+    total_staircases,
+)
+from regionkit.regions.measure.step_savings import tally_for, total_savings
 
 
 class Perimeter(Measurement):
-    """Its sums are each region's entries along each line of the grid, then its Euler number."""
+    """In 2-D, its sums are the columns of `total_staircases`.
+
+    In a volume, they are each region's entries along each line of the grid, then its Euler number.
+    """
 
     groups = ("perimeter",)
 
     @classmethod
     def total(cls, strip: Strip) -> Self:
-        steps, width = _earlier_steps(strip.ndim), strip.scan.width
-        scratch = np.empty(width, np.uint16), np.empty(width, np.uint32)
-        stencil = _CrossingStencil(steps, _contributions(strip.ndim), *scratch)
-        table = np.zeros((strip.n_slots, len(steps) + 1), np.int64)
-        _add_crossings(strip.scan, strip.framed, strip.margin, stencil, table)
+        table = _total_in_plane(strip) if strip.ndim == 2 else _total_in_volume(strip)
         return cls(table.take(strip.used, axis=0).T)
 
     def report(self, geometry: RegionGeometry) -> Table:
-        entries, areas, sizes = self.sums[:-1], geometry.areas, geometry.pixel_sizes
-        smooth = _crofton_perimeters(entries, sizes)
-        # The boundary of a disc or ball of the same size, against the region's own.
+        areas, sizes = geometry.areas, geometry.pixel_sizes
+        # Roundness is the boundary of a disc or ball of the same size, against the region's own.
         if len(sizes) == 2:
-            roundness = 4 * math.pi * areas / smooth**2
+            edges = 2 * (self.sums[TOP_SIDES] * sizes[1] + self.sums[LEFT_SIDES] * sizes[0])
+            smooth = edges - total_savings(self.sums[FIRST_STEP_COLUMN:], sizes)
+            roundness, euler = 4 * math.pi * areas / smooth**2, self.sums[EULER_NUMBER]
         else:
+            entries, euler = self.sums[:-1], self.sums[-1]
+            edges, smooth = _face_areas(entries, sizes[:, 0]), _crofton_areas(entries, sizes[:, 0])
             roundness = np.cbrt(36 * math.pi * areas**2) / smooth
         return {
             "perimeter": smooth,
-            "edge_perimeter": _edge_perimeters(entries, sizes),
+            "edge_perimeter": edges,
             "circularity": np.minimum(roundness, 1),
-            "euler_number": np.ascontiguousarray(self.sums[-1]),
+            "euler_number": np.ascontiguousarray(euler),
         }
+
+
+def step_tally(options: MeasureOptions) -> StepTally:
+    """Return what steps add up to. On a globe, the pixels' size waits for the region's latitude."""
+    return tally_for(None if options.globe_radius else tuple(options.spacing.tolist()))
+
+
+def _total_in_plane(strip: Strip) -> Array:
+    scan, (_, top, left) = strip.scan, strip.margin
+    rows, columns = slice(top + scan.start, top + scan.stop), slice(left, left + scan.width)
+    tally = step_tally(strip.options)
+    return total_staircases(strip.framed[0], rows, columns, strip.n_slots, tally)
+
+
+def _total_in_volume(strip: Strip) -> Array:
+    steps, width = _earlier_steps(3), strip.scan.width
+    scratch = np.empty(width, np.uint16), np.empty(width, np.uint32)
+    stencil = _CrossingStencil(steps, _contributions(3), *scratch)
+    table = np.zeros((strip.n_slots, len(steps) + 1), np.int64)
+    _add_crossings(strip.scan, strip.framed, strip.margin, stencil, table)
+    return table
 
 
 class _CrossingStencil(NamedTuple):
@@ -59,21 +93,24 @@ class _CrossingStencil(NamedTuple):
     """Scratch: the columns at which some bit is clear."""
 
 
-def _crofton_perimeters(entries: Array, sizes: Array) -> Array:
-    """Estimate perimeters or surfaces from (lines, regions) entries, without bias by direction."""
-    ndim = len(sizes)
-    steps = _earlier_steps(ndim)[:, -ndim:, None] * sizes
-    line_spacing = sizes.prod(axis=0) / np.linalg.norm(steps, axis=1)
-    # Cauchy: a convex body's boundary is π times its mean width, or 4 times its mean shadow.
-    factor = math.pi if ndim == 2 else 4
-    return _weighted(factor * _direction_shares(steps) * line_spacing, entries)
+def _crofton_areas(entries: Array, sizes: Array) -> Array:
+    """Estimate surfaces from (lines, regions) entries, without bias over all orientations."""
+    from scipy.spatial import SphericalVoronoi
+
+    steps = _earlier_steps(3) * sizes
+    lengths = np.linalg.norm(steps, axis=1)
+    directions = steps / lengths[:, None]
+    cells = SphericalVoronoi(np.vstack([directions, -directions]), threshold=1e-12)
+    shares = cells.calculate_areas()[: len(steps)] / (2 * math.pi)
+    # Cauchy: a convex body's surface is 4 times its mean shadow.
+    return _weighted(4 * shares * (sizes.prod() / lengths), entries)
 
 
-def _edge_perimeters(entries: Array, sizes: Array) -> Array:
-    """Total the sides or faces of pixels. Each entry along an axis has an exit to match."""
-    steps = np.abs(_earlier_steps(len(sizes))[:, -len(sizes) :])
+def _face_areas(entries: Array, sizes: Array) -> Array:
+    """Total the faces of voxels. Each entry along an axis has an exit to match."""
+    steps = np.abs(_earlier_steps(3))
     along_axis = steps.sum(axis=1) == 1
-    return _weighted(2 * sizes.prod(axis=0) / (steps[along_axis] @ sizes), entries[along_axis])
+    return _weighted(2 * sizes.prod() / (steps[along_axis] @ sizes), entries[along_axis])
 
 
 def _weighted(weights: Array, counts: Array) -> Array:
@@ -81,18 +118,6 @@ def _weighted(weights: Array, counts: Array) -> Array:
     for weight, row in zip(weights, counts, strict=True):  # unlike BLAS, the same sum in any batch
         total += weight * row
     return total
-
-
-def _direction_shares(steps: Array) -> Array:
-    """Return the share of all directions that is nearest to each of (lines, axes, regions)."""
-    if steps.shape[1] == 2:  # a diagonal, the column, the other diagonal, the row
-        row = np.arctan2(*-steps[0]) / math.pi
-        return np.array(np.broadcast_arrays(0.25, 0.5 - row, 0.25, row))
-    from scipy.spatial import SphericalVoronoi
-
-    directions = steps[..., 0] / np.linalg.norm(steps, axis=1)
-    cells = SphericalVoronoi(np.vstack([directions, -directions]), threshold=1e-12)
-    return cells.calculate_areas()[: len(directions), None] / (2 * math.pi)
 
 
 @functools.cache
