@@ -114,29 +114,34 @@ def export_zones(
     outputs: Sequence[Path],
 ) -> tuple["Export", Outcome]:
     """Prepare features for their outputs. A filter judges each by all its pixels."""
+    from regionkit.io.write.classes import without_value
     from regionkit.io.write.feature_export import FeatureExport, field_classes
     from regionkit.io.write.file import gather_export, holds_overlaps
 
-    zones, quality = dataclasses.replace(zones, valid=labels.stored_mask), {}
-    if job.filter.is_set:
-        sizes = zones.measure(None, properties=["area", "border"])
-        zones = dataclasses.replace(zones, is_kept=job.filter.keeps(sizes, picture))
-        labels, quality = zones.labels(), {"left_out": len(zones.is_kept) - len(zones.ids)}
-    features = zones.placed.features
+    features, options, own_classes = zones.placed.features, job.export, None
     field = job.reader.field or (CLASS_FIELD if features.class_names is not None else None)
-    has_field = field is not None and classes is None
-    options = job.export
-    if has_field:  # the names and the ignored value are then those of the field
-        options = dataclasses.replace(options, class_names=None, ignore=None, categories=False)
-    export = gather_export(labels, picture, options, outputs, classes)
-    if field and has_field:
-        export.classes = field_classes(features, field, job.export.class_names, job.export.ignore)
-    by_feature = FeatureExport.of(export, zones)
-    if has_field and not (job.reader.field or job.export.categories):
-        export.classes = (
-            None  # a label file holds the instances, unless their classes are asked for
+    if classes is not None and options.ignore is not None:
+        labels = without_value(labels, options.ignore, classes)
+    zones, is_kept = dataclasses.replace(zones, valid=labels.stored_mask), zones.is_kept
+    if job.filter.is_set:
+        is_kept = job.filter.keeps(zones.measure(None, properties=["area", "border"]), picture)
+    if classes is None and field:
+        own_classes, is_ignored = field_classes(
+            features, field, options.class_names, options.ignore
         )
-    export.by_feature = by_feature
+        is_kept = is_kept & ~is_ignored
+        options = dataclasses.replace(options, class_names=None, ignore=None, categories=False)
+    elif classes is None and (options.class_names or options.ignore is not None):
+        raise ValueError(f"name the --field of {features.name} that holds the classes")
+    if not is_kept.all():
+        zones = dataclasses.replace(zones, is_kept=is_kept)
+        labels = zones.labels()
+    export = gather_export(labels, picture, options, outputs, classes)
+    export.by_feature = FeatureExport.of(export, zones)
+    export.by_feature.classes = export.classes or own_classes
+    if job.reader.field or job.export.categories:  # or else a label file holds the instances
+        export.classes = export.by_feature.classes
     if not (outputs and all(map(holds_overlaps, outputs))):
-        zones.placed.report_hidden(features.ids * zones.is_kept, labels)
+        zones.placed.report_hidden(features.ids * is_kept, labels)
+    quality = {"left_out": int((~is_kept).sum())} if job.filter.is_set else {}
     return export, Outcome(labels, quality=quality)

@@ -79,6 +79,8 @@ def _plan(job: Job) -> FilePlan:
         sources = paths.find_images([companions.pop("picture")], skip=skip)
     elif channels := job.channels_among_others:
         bands = group_channels(sources, channels)
+    if job.reader.field or job.reader.from_layer:
+        _check_has_features(job, sources[0], companions)
     if job.measure and are_labels and not (bands or companions.keys() & {"picture", "labels"}):
         raise click.UsageError("--measure picks channels of the picture that --image names")
     return plan_files(
@@ -92,6 +94,16 @@ def _plan(job: Job) -> FilePlan:
         are_many,
         job.quality,
     )
+
+
+def _check_has_features(job: Job, source: Path, companions: Mapping[str, Path]) -> None:
+    """Refuse --field or --from-layer if there is no input that they could be for."""
+    inputs = {name: paths.companion(it, source) for name, it in companions.items()}
+    options = {name for name, it in (inputs | {"": source}).items() if holds_features(it)}
+    if job.reader.field and not options - {"mask"}:
+        raise click.UsageError("--field is for labels that are a vector file, COCO or YOLO")
+    if not options:
+        raise click.UsageError("--from-layer is for a mask or labels that are a vector file")
 
 
 def _serves_folder(sources: Sequence[Path], pictures: Path | None) -> bool:

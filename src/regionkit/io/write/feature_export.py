@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import shapely
 
-from regionkit._core.arrays import Array, Labels, Table
+from regionkit._core.arrays import Array, Labels, Mask, Table
 from regionkit.image.georeference import as_matrix
 from regionkit.image.labels import as_labels
 from regionkit.image.regridding import MapGrid
@@ -64,18 +64,27 @@ class FeatureExport(Export):
 
 def field_classes(
     features: Features, field: str, names: Mapping[int, str] | None, ignored: int | None
-) -> Classes:
-    """Return the classes that a field gives. ``names`` name its numbers, or number its names."""
+) -> tuple[Classes, Mask]:
+    """Return the classes that a field gives, and which features have the ignored one.
+
+    ``names`` number the field's names, or name its numbers.
+    """
     ids, own = features.classes(field)
-    order = np.argsort(features.ids, kind="stable")
-    order = order[ids[order] > 0]
-    are_numbers = features.class_names is not None or all(str(it) == own[it] for it in own)
-    if names and not {own[it] for it in ids[order].tolist()} <= {*names.values()} and are_numbers:
-        own = dict(names)
-    elif names:
-        column = ByRegion(features.ids[order], names_of(ids[order], own))
-        return as_classes(column, names, ignored)._replace(are_attributes=True)
-    classes = as_classes(ByRegion(features.ids[order], ids[order]), own, ignored)
-    if names:
-        check_named(classes.of_regions.values, names)
-    return classes._replace(are_attributes=not names)
+    numbers = {label: label for label in own}
+    if features.class_names is None:  # the ids may be only ranks
+        numbers = {label: int(it) for label, it in own.items() if it.removeprefix("-").isdecimal()}
+    is_ignored = np.isin(ids, [label for label, it in numbers.items() if it == ignored])
+    own = {
+        label: it for label, it in own.items() if ignored is None or numbers.get(label) != ignored
+    }
+    rows = np.argsort(features.ids, kind="stable")
+    rows = rows[(ids[rows] > 0) & ~is_ignored[rows]]
+    column, used = ByRegion(features.ids[rows], ids[rows]), np.unique(ids[rows]).tolist()
+    if not names:
+        return Classes(column, own, are_attributes=True), is_ignored
+    if all(it in numbers for it in used) and any(own[it] not in names.values() for it in used):
+        check_named(np.array([numbers[it] for it in used]), names)
+        named = {label: names[it] for label, it in numbers.items() if label in own and it in names}
+        return Classes(column, named), is_ignored
+    column = column._replace(values=names_of(column.values, own))
+    return as_classes(column, names, None)._replace(are_attributes=True), is_ignored

@@ -84,7 +84,8 @@ def write(
         From id to name, for ``classes``. Without those, the labels themselves are the classes.
         The default is the ``class_names`` of their ``Image``.
     ignore : int, optional
-        A value, such as 255, of ``classes`` or else of the labels, whose pixels are in no region.
+        A value, such as 255, of an image of ``classes`` or else of the labels, whose pixels are in
+        no region. Among classes given by region, it stands for none.
     tolerance : float, optional
         How far, in pixels, polygon boundaries may move to save vertices.
     smooth : bool, optional
@@ -138,7 +139,8 @@ def gather_export(
     if columns is not None:
         export.columns = as_columns(columns, export.labels)
     names = options.class_names or getattr(classes, "class_names", None)
-    if has_column and (is_image or any(has_trait(path, Trait.INSTANCES) for path in outputs)):
+    needs_ids = options.ignore is not None or any(has_trait(it, Trait.INSTANCES) for it in outputs)
+    if has_column and (is_image or needs_ids):
         column = export.columns[CLASS_FIELD]  # which spares a pass over an image of them
     elif is_image:
         column = majority_classes(export.labels, classes)

@@ -31,6 +31,7 @@ def write_shapefile(path: Path, export: Export) -> None:
     with plain_draft(path) as plain:
         for index, (batch, shapes) in enumerate(export.shapes()):
             table, kind = storable(batch, export), geometry_type(shapes, export)
+            table = {name: _without_times(column) for name, column in table.items()}
             _check_fits(path, table, kind)
             write_batch(
                 plain,
@@ -49,6 +50,13 @@ def write_shapefile(path: Path, export: Export) -> None:
         for file in plain.parent.iterdir():
             suffix = file.suffix.upper() if path.suffix.isupper() else file.suffix
             shutil.move(file, path if file == plain else path.with_suffix(suffix))
+
+
+def _without_times(column: Array) -> Array:
+    """dBASE has dates alone, so one with a time of day is text."""
+    if column.dtype.kind != "M" or np.datetime_data(column.dtype)[0] == "D":
+        return column
+    return np.array([it and it.isoformat() for it in column.tolist()], object)
 
 
 def _check_fits(path: Path, table: Table, kind: str) -> None:

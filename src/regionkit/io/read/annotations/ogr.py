@@ -18,6 +18,7 @@ from regionkit.io.read.annotations.ogr_source import sources_of
 
 _OPEN_OPTIONS = {".gml": {"DOWNLOAD_SCHEMA": "NO", "WRITE_GFS": "NO"}}
 _UNDEFINED_SYSTEM = re.compile(r'(?i)\w+\["Undefined (Cartesian |geographic )?SRS"')
+_TIME_ZONE = re.compile(r"T.*[Z+-]")
 _LARGEST_EXACT_FLOAT = 2**53
 
 warnings.filterwarnings("ignore", r"Measured \(M\) geometry types", module="pyogrio")
@@ -36,6 +37,8 @@ def read_layer(path: Path, layer: str | None) -> Features:
             for name, dtype, column in zip(facts["fields"], facts["dtypes"], columns, strict=True):
                 if column.dtype.kind == "f" and dtype.startswith(("int", "bool")):
                     column = _with_gaps(source, opened, name, column, dtype)
+                elif dtype.startswith("datetime64"):
+                    column = _dates(column, dtype)
                 attributes[name] = _plain(column)
         geometries = shapely.from_wkb(blobs, on_invalid="fix")
     except (errors.DataSourceError, errors.DataLayerError, shapely.errors.GEOSException) as error:
@@ -59,7 +62,7 @@ def _pick_layer(
         return found[0]
     listed = ", ".join(repr(name) for _, name in names)
     if not names:
-        raise RefusedError("it has no layer of polygons, lines or points")
+        raise RefusedError("it has no layer of polygons, lines or points, or it is truncated")
     if wanted is None:
         raise RefusedError(f"it has the layers {listed}; pick one with --from-layer or layer=")
     raise RefusedError(f"it has no single layer {wanted!r}; its layers are {listed}")
@@ -99,6 +102,12 @@ def _with_gaps(source: str, opened: dict[str, Any], name: str, floats: Array, dt
     cells = np.full(len(floats), None, object)
     cells[is_filled] = values.astype(dtype).tolist()
     return cells
+
+
+def _dates(texts: Array, dtype: str) -> Array:
+    """Parse dates and times, unless they have a time zone, which NumPy would drop."""
+    has_zone = any(_TIME_ZONE.search(it) for it in texts.tolist() if it)
+    return texts if has_zone else texts.astype(dtype)
 
 
 def _plain(column: Array) -> Array:

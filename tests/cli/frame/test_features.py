@@ -1,0 +1,170 @@
+"""Vector files, COCO and YOLO as the inputs of commands."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+import shapely
+
+import regionkit as rk
+from regionkit.io.read import gdal_rasters
+from tests.io.rasters import placed, write_raster
+from tests.io.vectors import on_map, read_vector, write_vector
+
+PIXELS = np.random.default_rng(0).integers(1, 200, (60, 80), np.uint8)
+PARCELS = [*shapely.box([20, 24, 200], [10, 14, 0], [30, 40, 210], [20, 30, 9]), None]
+FIELDS = {
+    "owner": ["=Müller", 'a "b", c', "007", None],
+    "crop": ["rye", "oat", "rye", "rye"],
+    "number": np.ma.array([2**53 + 1, 2, 0, 4], mask=[0, 0, 1, 0]),
+    "sown": np.array(["2020-03-01", "NaT", "2021-04-02", "2021-04-03"], "M8[D]"),
+}
+MEANS = [PIXELS[10:20, 20:30].mean(), PIXELS[14:30, 24:40].mean(), np.nan, np.nan]
+
+
+@pytest.fixture
+def run(run):
+    write_raster("scene.tif", PIXELS)
+    write_vector("parcels.gpkg", on_map(PARCELS, 4326), FIELDS, "EPSG:4326")
+    write_vector("farm.gpkg", on_map([shapely.box(20, 10, 40, 30)]))
+    return run
+
+
+@pytest.mark.parametrize("where", ["--in-memory", "--lazy"])
+def test_each_parcel_keeps_its_attributes_and_geometry(run, where):
+    outputs = [f"--output=out.{it}" for it in ("csv", "gpkg", "geojson", "shp")]
+    assert "4 regions" in run("export", "parcels.gpkg", "--image=scene.tif", where, *outputs).stderr
+    table = pd.read_csv("out.csv", dtype={"owner": str, "number": "Int64"})
+    assert table.owner.tolist()[:3] == ["'=Müller", 'a "b", c', "007"]
+    assert table.number.tolist() == [2**53 + 1, 2, pd.NA, 4]
+    assert table.sown.fillna("").tolist()[:2] == ["2020-03-01", ""]
+    assert table.n_pixels.tolist() == [100, 256, 0, 0]
+    assert table.bbox_min_x.tolist()[:2] == [20, 24]  # though only a window was read
+    np.testing.assert_allclose(table.mean_0, MEANS)
+    own_facts, own, _ = read_vector("parcels.gpkg")
+    for name in ("out.gpkg", "out.geojson", "out.shp"):
+        facts, shapes, columns = read_vector(name)
+        assert facts["crs"] == "EPSG:4326"
+        assert shapely.equals(shapes, own).tolist() == [True, True, True, False]
+        assert columns["owner"].tolist() == FIELDS["owner"]
+        assert facts["dtypes"][1:5].tolist() == own_facts["dtypes"].tolist()
+        np.testing.assert_allclose(columns["mean_0"], MEANS)
+
+
+def test_parcels_join_the_layers_of_a_geopackage(run):
+    run("export", "parcels.gpkg", "--image=scene.tif", "-o", "farm.gpkg", "--min-size=200")
+    assert read_vector("farm.gpkg", layer="regions")[2]["label"].tolist() == [2]
+    run("export", "parcels.gpkg", "--image=scene.tif", "-o", "farm.gpkg")
+    assert len(read_vector("farm.gpkg", layer="regions")[1]) == 4
+
+
+def test_a_field_gives_classes_and_overlapping_instances_stay_whole(run):
+    outputs = ("-o", "a.tif", "-o", "a.json")
+    run("export", "parcels.gpkg", "--image=scene.tif", "--field=crop", *outputs)
+    classes = rk.read("a.tif")
+    assert (classes.shape, classes.class_names) == (PIXELS.shape, {1: "oat", 2: "rye"})
+    assert np.bincount(classes.pixels.ravel())[1:].tolist() == [220, 100]
+    found = json.loads(Path("a.json").read_text())["annotations"]
+    assert [(it["category_id"], it["area"]) for it in found] == [(2, 100), (1, 256)]
+
+
+def test_one_file_of_parcels_serves_a_folder_of_scenes(run):
+    Path("scenes").mkdir()
+    for month in (1, 2):
+        write_raster(f"scenes/{month}.tif", PIXELS + month)
+    run("export", "parcels.gpkg", "--image=scenes", "-o", "all.csv")
+    table = pd.read_csv("all.csv")
+    assert table.image.tolist() == ["1.tif"] * 4 + ["2.tif"] * 4
+    np.testing.assert_allclose(table.mean_0, np.add([[1], [2]], MEANS).ravel())
+
+
+def test_masks_to_coco_to_yolo_and_back(run):
+    for folder in ("photos", "objects", "kinds"):
+        Path(folder).mkdir()
+    objects = {"a": [[1, 1, 2, 0], [3, 3, 3, 3]], "b": [[0, 0, 0, 1], [0, 0, 0, 1]]}
+    kinds = {"a": [[2, 2, 2, 0], [1, 1, 1, 255]], "b": [[0, 0, 0, 2], [0, 0, 0, 2]]}
+    for name in "ab":
+        rk.write(f"photos/{name}.png", np.ones((2, 4), int))
+        rk.write(f"objects/{name}.png", objects[name])
+        rk.write(f"kinds/{name}.png", kinds[name])
+    naming = ("--classes=kinds", "--class-names=background,cat,dog", "--ignore=255")
+    run("export", "objects", "--image=photos", *naming, "-o", "all.json")
+    run("export", "all.json", "--image=photos", "-o", "yolo/{stem}.txt")
+    assert Path("yolo/classes.txt").read_text() == "cat\ndog\n"
+    run("export", "yolo", "--image=photos", "--field=class", "-o", "back/{stem}.png")
+    run("export", "yolo", "--image=photos", "-o", "ids/{stem}.png")
+    assert rk.read("back/a.png").pixels.tolist() == [[2, 2, 2, 0], [1, 1, 1, 0]]
+    assert rk.read("back/b.png").class_names == {1: "cat", 2: "dog"}
+    assert rk.read("ids/a.png").pixels.tolist() == [[1, 1, 2, 0], [3, 3, 3, 0]]
+    for truth in ("all.json", "yolo"):
+        scores = run("score", "ids", "--truth", truth, "--objects", "-o", "s.csv")
+        assert pd.read_csv("s.csv").f1.tolist() == [1, 1, 1], scores.output
+
+
+@pytest.mark.parametrize("where", ["--in-memory", "--lazy"])
+def test_a_mask_reads_only_its_window(run, monkeypatch, where):
+    write_raster("coarse.tif", PIXELS[::2, ::2], place=placed(20))
+    sizes, read = [], gdal_rasters._read_window
+    monkeypatch.setattr(
+        gdal_rasters, "_read_window", lambda *it: sizes.append((a := read(*it)).size) or a
+    )
+    bands = ("coarse.tif", "scene.tif", "--as-bands")
+    result = run("felzenszwalb", *bands, "--mask=farm.gpkg", where, "-o", "a.tif")
+    assert "rows 9:31 and columns 19:41" in result.stderr
+    assert max(sizes) == 22 * 22
+    with rasterio.open("a.tif") as file:
+        assert tuple(file.bounds) == (5e5 + 190, 4e6 - 310, 5e5 + 410, 4e6 - 90)
+        assert np.array_equal(file.read(1) > 0, np.pad(np.ones((20, 20)), 1))
+
+
+def test_an_output_without_georeferencing_covers_the_scene(run):
+    run("felzenszwalb", "scene.tif", "--mask=farm.gpkg", "-o", "a.png")
+    assert np.array_equal(
+        rk.read("a.png").pixels > 0, rk.read_labels("farm.gpkg", rk.read("scene.tif"))
+    )
+
+
+def test_markers_and_mask_from_the_layers_of_one_file(run):
+    write_vector("farm.gpkg", on_map(shapely.points([25.5, 35.5], 20.5)), layer="wells")
+    layers = ("--from-layer=wells", "--from-layer=mask=farm")
+    run("watershed", "scene.tif", "--markers=farm.gpkg", "--mask=farm.gpkg", *layers, "-o", "a.tif")
+    found = rk.read("a.tif").pixels
+    assert (found[11, 6], found[11, 16], np.count_nonzero(found)) == (1, 2, 400)
+    markers = np.zeros(PIXELS.shape, int)
+    markers[20, [25, 35]] = 1, 2
+    rk.write("markers.png", markers)
+    inputs = ("--markers=markers.png", "--mask=farm.gpkg", "--from-layer=farm")
+    run("watershed", "scene.tif", *inputs, "-o", "b.tif")
+    assert np.array_equal(rk.read("b.tif"), found)
+
+
+def test_bad_input_is_named(run):
+    write_vector("far.shp", shapely.box([0], 0, 9, 9))
+    for arguments, message in [
+        (("segment", "scene.tif", "--mask=far.shp"), "every feature of far.shp lies outside"),
+        (("segment", "scene.tif", "--mask=farm.gpkg", "--from-layer=x"), "its layers are 'farm'"),
+        (("export", "parcels.gpkg", "-o", "a.csv"), "export --image"),
+        (("export", "far.shp", "--image=scene.tif", "-o", "far.shp"), "would overwrite the input"),
+        (("export", "farm.gpkg", "--image=scene.tif", "--field=x"), "has no field 'x'"),
+        (("export", "scene.tif", "--field=x", "-o", "a.csv"), "--field"),
+        (("export", "scene.tif", "--class-names=none.txt", "-o", "a.json"), "none.txt"),
+    ]:
+        result = run(*arguments, status=2 if arguments[2] == "--field=x" else 1)
+        assert message in result.stderr
+
+
+def test_the_numbers_of_a_field_can_be_named_and_ignored(run):
+    boxes = shapely.box([0, 10, 20], 0, [5, 15, 25], 5)
+    write_vector("codes.gpkg", on_map(boxes), {"code": [0, -1, 3]})
+    options = ("--field=code", "--class-names=0=land,3=sea", "--ignore=-1")
+    run("export", "codes.gpkg", "--image=scene.tif", *options, "-o", "a.csv", "-o", "a.tif")
+    assert pd.read_csv("a.csv")[["code", "class"]].to_numpy().tolist() == [[0, "land"], [3, "sea"]]
+    classes = rk.read("a.tif")
+    assert [classes.class_names.get(it) for it in classes.pixels[0, :30:10]] == [
+        "land",
+        None,
+        "sea",
+    ]
