@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import regionkit as rk
+from regionkit.segmentation.classify.method import training_table
 
 N_FOLDS = 5
 # The defaults were chosen with other folds on the clear scene, and on the pictures 1 and 5.
@@ -22,7 +23,7 @@ POINTS_A_CLASS = 30
 
 
 def pixel_forest(pixels, classes):
-    """The better of the forests tried: large leaves help where there are many pixels."""
+    """Large leaves make a better forest where there are many pixels."""
     drawn = np.random.default_rng(0).permutation(len(classes))[:FOREST_PIXELS]
     least_leaf = 20 if len(drawn) == FOREST_PIXELS else 1
     forest = RandomForestClassifier(100, min_samples_leaf=least_leaf, random_state=0)
@@ -48,17 +49,17 @@ def landsat_row(folder, name):
     return np.sum(scores, axis=0)
 
 
-def aerial_row(folder, taught_parts, held_out_part, *, are_points=False):
-    """Learn from some pictures of each tile, and score on another."""
-    taught = [it for part in taught_parts for it in _pictures(folder, part)]
+def aerial_row(folder, taught_names, held_out_names, *, are_points=False):
+    """Learn from the pictures whose names match one pattern, and score on those of another."""
+    taught = list(_pictures(folder, taught_names))
     if are_points:
         taught = _with_few_points(taught)
     forest = pixel_forest(
         np.concatenate([image.pixels[mask > 0] for image, mask in taught]),
         np.concatenate([mask[mask > 0] for _, mask in taught]),
     )
-    learnt, scores = [rk.training_table(image, mask) for image, mask in taught], []
-    for image, mask in _pictures(folder, held_out_part):
+    learnt, scores = [training_table(image, mask) for image, mask in taught], []
+    for image, mask in _pictures(folder, held_out_names):
         learnt = rk.classify(image, learnt)
         is_scored = np.zeros(mask.shape, bool)
         is_scored[::SCORED_STEP, ::SCORED_STEP] = mask[::SCORED_STEP, ::SCORED_STEP] > 0
@@ -69,8 +70,8 @@ def aerial_row(folder, taught_parts, held_out_part, *, are_points=False):
     return np.sum(scores, axis=0)
 
 
-def _pictures(folder, part):
-    for path in sorted((folder / "images").glob(f"*_{part}.jpg")):
+def _pictures(folder, names):
+    for path in sorted((folder / "images").glob(f"{names}.jpg")):
         image = rk.read(path)
         yield image, np.asarray(rk.read_labels(folder / "masks" / f"{path.stem}.png", image))
 
@@ -96,10 +97,12 @@ def main():
     rows = {
         "Landsat, clear": lambda: landsat_row(landsat, "clear_1999.tif"),
         "Landsat, cloudy": lambda: landsat_row(landsat, "cloudy_2002.tif"),
-        "Aerial, part 1": lambda: aerial_row(aerial, (5, 9), 1),
-        "Aerial, part 5": lambda: aerial_row(aerial, (1, 9), 5),
-        "Aerial, part 9": lambda: aerial_row(aerial, (1, 5), 9),
-        "Aerial, part 9, from points": lambda: aerial_row(aerial, (1, 5), 9, are_points=True),
+        "Aerial, part 1": lambda: aerial_row(aerial, "*_[59]", "*_1"),
+        "Aerial, part 5": lambda: aerial_row(aerial, "*_[19]", "*_5"),
+        "Aerial, part 9": lambda: aerial_row(aerial, "*_[15]", "*_9"),
+        "Aerial, part 9, from points": lambda: aerial_row(aerial, "*_[15]", "*_9", are_points=True),
+        "Aerial, even tiles": lambda: aerial_row(aerial, "t[135]_*", "t[246]_*"),
+        "Aerial, odd tiles": lambda: aerial_row(aerial, "t[246]_*", "t[135]_*"),
     }
     print("| Held out | Forest on pixels | `classify` |\n|---|--:|--:|")
     for name, score in rows.items():

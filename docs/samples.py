@@ -8,14 +8,24 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
+import pyogrio.raw
 import rasterio
+import shapely
 import skimage.data
 import tifffile
 from scipy import ndimage, spatial
 
+import regionkit as rk
 from benchmarks.textures import grains
 from tests.shapes.parts import draw_part
 
+CROPS = {
+    "forest": (60, 110, 50),
+    "wheat": (170, 160, 90),
+    "fallow": (120, 90, 60),
+    "grass": (110, 150, 70),
+}
 GRAPH = "7 7 100\n0 1 10\n1 2 61\n2 3 50\n3 4 200\n4 5 82\n5 0 200\n3 6 90\n"
 
 
@@ -30,6 +40,7 @@ def write_samples(folder):
         PIL.Image.fromarray(photo).save(folder / "photos" / f"{name}.jpg", quality=92)
         mask = _balls(photo.shape[:2], (1, 1), 40, 6, rng).astype(np.uint8)
         PIL.Image.fromarray(mask).save(folder / "masks" / f"{name}.png")
+    _write_scribbles(folder / "coffee.samples.png", skimage.data.coffee().shape[:2])
     PIL.Image.fromarray(draw_part()).save(folder / "part.png")
     _write_scene(folder / "scene.tif", rng)
     _write_bands(folder / "bands", folder / "scene.tif")
@@ -46,12 +57,43 @@ def _write_scene(path, rng):
     """Fields of a few crops, inside the tilted frame of a satellite's swath."""
     y, x = np.indices((300, 400))
     fields = spatial.KDTree(rng.uniform(0, 400, (90, 2))).query(np.dstack([x, y]))[1]
-    crops = rng.choice([(60, 110, 50), (170, 160, 90), (120, 90, 60), (110, 150, 70)], 90)
+    kinds = rng.choice(len(CROPS), 90)
+    crops = np.array(list(CROPS.values()))[kinds]
     rgb = (crops + rng.normal(0, 12, (90, 3)))[fields] + rng.normal(0, 4, (300, 400, 3))
     rgb = rgb.clip(1, 255) * (np.abs(x + y / 5 - 230) < 170)[..., None]
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 5.3e6)}
     with rasterio.open(path, "w", "GTiff", 400, 300, 3, dtype="uint8", nodata=0, **place) as file:
         file.write(rgb.astype(np.uint8).transpose(2, 0, 1))
+    _write_crop_samples(path.with_name("samples.gpkg"), (fields + 1) * rgb.any(-1), kinds, **place)
+
+
+def _write_crop_samples(path, fields, kinds, crs, transform):
+    """A square in the middle of each of the largest fields, with its crop."""
+    squares, names = [], []
+    for field in np.argsort(-np.bincount(fields.ravel())[1:], kind="stable")[:32]:
+        depths = ndimage.distance_transform_cdt(np.pad(fields == field + 1, 1))[1:-1, 1:-1]
+        row, column = np.unravel_index(depths.argmax(), depths.shape)
+        centre = shapely.Point(transform * (column + 0.5, row + 0.5))
+        squares.append(centre.buffer(0.7 * transform.a * depths.max(), cap_style="square"))
+        names.append(list(CROPS)[kinds[field]])
+    columns = [np.array(names, object)]
+    options = {"geometry_type": "Polygon", "crs": crs}
+    pyogrio.raw.write(path, shapely.to_wkb(squares), columns, ["crop"], **options)
+
+
+def _write_scribbles(path, shape):
+    """Strokes on the coffee photograph, with the names of their classes, as the page saves them."""
+    strokes = {
+        "table": [(20, 30, 130, 60), (500, 40, 570, 170), (30, 330, 70, 380), (520, 300, 570, 370)],
+        "china": [(110, 230, 170, 320), (430, 170, 460, 250), (230, 230, 300, 250)],
+        "coffee": [(240, 135, 280, 160), (300, 130, 340, 150)],
+        "rim": [(200, 70, 260, 45), (320, 45, 380, 75)],
+    }
+    drawn = PIL.Image.new("L", shape[::-1])
+    for label, lines in enumerate(strokes.values(), 1):
+        for line in lines:
+            PIL.ImageDraw.Draw(drawn).line(line, label, 7)
+    rk.write(path, rk.Image(np.asarray(drawn), "YX", class_names=dict(enumerate(strokes, 1))))
 
 
 def _write_bands(folder, scene):

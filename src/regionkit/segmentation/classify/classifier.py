@@ -3,7 +3,7 @@
 import functools
 import importlib.util
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -19,13 +19,15 @@ from regionkit.segmentation.classify.validation import cross_validate
 
 EstimatorName: TypeAlias = Literal["extra-trees", "random-forest", "boosting", "logistic"]
 
-# Chosen by trial: twice as many trees or rows gained a few tenths of a point.
+_FORESTS = ("extra-trees", "random-forest")
+# Chosen by trial: more trees or rows gained a few tenths of a point.
 _N_TREES = 64
-MOST_ROWS = 20_000
+_MOST_ROWS = 20_000
 _ROWS_KEPT_OF_A_CLASS = 500
 _GRAZING_SHARE = 0.1
 _ROWS_AT_ONCE = 1 << 13  # they stay in the processor's cache from one tree to the next
 _LARGEST_SCORE = 1e30
+_MANY_CLASSES = 10
 
 
 class _Fitted(NamedTuple):
@@ -68,9 +70,9 @@ class Classifier:
         votes = count_pairs(table.regions[rows], table.classes[rows], table.n_pixels[rows])
         classes = votes.commonest().values
         rows = rows[np.unique(table.regions[rows], return_index=True)[1]]
-        if len(rows) > MOST_ROWS:
+        if len(rows) > _MOST_ROWS:
             _, slots, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-            chances = np.maximum(MOST_ROWS / len(rows), _ROWS_KEPT_OF_A_CLASS / sizes[slots])
+            chances = np.maximum(_MOST_ROWS / len(rows), _ROWS_KEPT_OF_A_CLASS / sizes[slots])
             is_drawn = np.random.default_rng(self._seed).random(len(rows)) < chances
             rows, classes = rows[is_drawn], classes[is_drawn]
         return rows, classes
@@ -95,7 +97,9 @@ class Classifier:
         spread = np.where(high > low, high - low, np.where(most > least, most - least, 1)) / 2
         fitted = _Fitted(_new_estimator(self._estimator, self._seed), centre, spread)
         fitted.estimator.fit(_standardised(features, fitted), classes)
-        if isinstance(self._estimator, str) and hasattr(fitted.estimator, "estimators_"):
+        if not hasattr(fitted.estimator, "classes_"):
+            raise TypeError(f"estimator must be a classifier, unlike {self._estimator!r}")
+        if self._estimator in _FORESTS:
             fitted.estimator.n_jobs = 1  # its threads would add up the trees in any order
         return fitted
 
@@ -113,7 +117,7 @@ class Classifier:
                 classes[rows] = estimator.predict(scores)
 
         parts = spans(len(features), span_size=_ROWS_AT_ONCE) if len(features) else []
-        if self._estimator in ("extra-trees", "random-forest"):
+        if self._estimator in _FORESTS:
             parallel_map(predict_rows, parts)
         else:  # it may have threads of its own
             for rows in parts:
@@ -129,7 +133,7 @@ def check_estimator(estimator: Any) -> None:
             "pip install 'regionkit[learn]', or pip install '.[learn]' in a clone"
         )
     if isinstance(estimator, str):
-        check_choice("estimator", estimator, EstimatorName.__args__)  # type: ignore[attr-defined]
+        check_choice("estimator", estimator, get_args(EstimatorName))
     elif estimator is not None and (isinstance(estimator, type) or not hasattr(estimator, "fit")):
         raise TypeError(
             f"estimator must be a classifier of scikit-learn, such as SVC(), not {estimator!r}"
@@ -149,6 +153,12 @@ def check_two_classes(names: Sequence[str]) -> None:
 def _check_classes(training: TrainingTable, taught: Array) -> None:
     names, sampled = training.class_names, np.unique(training.classes).tolist()
     check_two_classes([names[it] for it in sampled])
+    are_numbers = all(name.isdecimal() for name in names.values())
+    if are_numbers and _MANY_CLASSES <= len(sampled) >= len(np.unique(training.samples)):
+        notice(
+            f"each of the {len(sampled)} samples is a class of its own; "
+            "read_labels(path, image, field=...) gives them the classes of an attribute"
+        )
     if absent := [name for it, name in names.items() if it not in sampled]:
         notice(f"no sample of {', '.join(map(repr, absent))} lies on valid pixels of the image")
     if outvoted := np.setdiff1d(sampled, taught).tolist():

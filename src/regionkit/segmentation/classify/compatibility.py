@@ -63,6 +63,7 @@ def check_joinable(first: Source, second: Source) -> None:
         raise ValueError(
             "training tables must have one region size, not "
             + " and ".join(sorted(f"{size:g}" for size in sizes))
+            + "; give all images the same with region_size=, or --region-size"
         )
     _notice_pixel_sizes(first, second)
 

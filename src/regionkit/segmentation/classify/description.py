@@ -46,5 +46,5 @@ def described(
         return describe(given_regions(regions, image), image, None)
     if like:
         region_size = region_size_for(like, region_size)
-    region_size = region_size or usual_region_size(image.bands.ndim - 1)
+    region_size = region_size or usual_region_size(image.bands.shape[:-1])
     return describe(divide(image, region_size), image, region_size)

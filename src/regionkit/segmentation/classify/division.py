@@ -16,16 +16,20 @@ from regionkit.image.raster import RasterInfo
 from regionkit.regions.components.method import components
 from regionkit.segmentation.superpixels.method import superpixels_of
 
-# Small enough for sample polygons of a few pixels. Larger ones were faster, and no more accurate.
-REGION_SIZE_2D = 20
-REGION_SIZE_3D = 27
+# Small enough for sample polygons of a few pixels, by the number of axes. Chosen by trial.
+_USUAL_SIZE = {2: 20, 3: 27}
+_MOST_USUAL_REGIONS = 2_000_000
 # The peak of describing one region, as measured.
-BYTES_A_REGION = 900
-BYTES_A_BAND_OF_A_REGION = 80
+_BYTES_A_REGION = 1200
+_BYTES_A_BAND_OF_A_REGION = 60
 
 
-def usual_region_size(ndim: int) -> int:
-    return REGION_SIZE_2D if ndim == 2 else REGION_SIZE_3D
+def usual_region_size(shape: tuple[int, ...]) -> int:
+    """Double the size for a very large image, in steps that scenes of one kind share."""
+    size = _USUAL_SIZE[len(shape)]
+    while math.prod(shape) > size * _MOST_USUAL_REGIONS:
+        size *= 2
+    return size
 
 
 def divide(image: Image, region_size: float) -> Labels:
@@ -33,7 +37,7 @@ def divide(image: Image, region_size: float) -> Labels:
     raster = as_any_raster(image)
     count = count_for_size(region_size, raster.n_valid)
     check_fits(
-        count * (BYTES_A_REGION + BYTES_A_BAND_OF_A_REGION * raster.n_channels),
+        count * (_BYTES_A_REGION + _BYTES_A_BAND_OF_A_REGION * raster.n_channels),
         f"the region size {region_size:g} is too small for this image: "
         f"a table of {count:,} regions",
     )

@@ -48,11 +48,12 @@ def classify(
     regions : array_like of int, optional
         The regions to classify, such as parcels or nuclei. The default is superpixels.
     region_size : float, optional
-        The mean size of those superpixels in pixels: by default 20, 27 in a volume, or that of the
-        training table. At 1 each pixel is classified.
+        The mean size of those superpixels in pixels. At 1 each pixel is classified. The default is
+        the training table's, or else 20, or 27 in a volume, doubled while that gives more than two
+        million regions.
     groups : array_like of int, optional
         Which pixels form one sample, which cross-validation never divides. By default each
-        connected piece of a class is one.
+        piece of a class is one, together with any within four pixels of it.
     estimator : str or a classifier of scikit-learn, optional
         ``"extra-trees"``, which is the default, ``"random-forest"``, ``"boosting"`` or
         ``"logistic"``. Of a classifier a copy is fitted, to standardised features.

@@ -22,6 +22,8 @@ class AccuracyReport:
         The polygons or scribbles of each class.
     confusion : (K, K) ndarray of int
         Pixels, with a row for each true class and a column for each class that was found.
+    standard_error : float
+        Of the accuracy, from how much the samples differ. A few large ones make it large.
     n_folds : int
     """
 
@@ -29,6 +31,7 @@ class AccuracyReport:
     ids: Array
     n_samples: Array
     confusion: Array
+    standard_error: float
     n_folds: int
 
     @property
@@ -74,8 +77,8 @@ class AccuracyReport:
                 "in another place."
             )
         lines = [
-            f"Accuracy {self.accuracy:.1%}, kappa {_shown(self.kappa, '.2f')}, on the "
-            f"{self.confusion.sum():,} pixels of whole samples held out in {self.n_folds} folds",
+            f"Accuracy {self.accuracy:.1%} (standard error {_shown(self.standard_error, '.1%')}), "
+            f"kappa {_shown(self.kappa, '.2f')}, on whole samples held out in {self.n_folds} folds",
             "",
             *self._table_lines(),
         ]

@@ -25,17 +25,29 @@ def cross_validate(
     is_needed = np.zeros(samples.max() + 1, np.bool_)
     is_needed[pairs.labels[n_samples[pairs.values] == 1]] = True
     folds = _deal(pairs.commonest().values, is_needed, seed)[samples]
-    confusion, n_folds = np.zeros((len(ids), len(ids)), np.int64), 0
+    found, is_tested = np.zeros(len(table), np.int64), np.zeros(len(table), np.bool_)
     for fold in range(folds.max() + 1):
         is_held_out = folds == fold
         # A region that two samples share would else be on both sides.
         is_taught = ~np.isin(table.regions, table.regions[is_held_out])
         if is_taught.any():
-            found = np.searchsorted(ids, predict(is_taught, is_held_out))
-            np.add.at(confusion, (classes[is_held_out], found), table.n_pixels[is_held_out])
-            n_folds += 1
+            found[is_held_out] = np.searchsorted(ids, predict(is_taught, is_held_out))
+            is_tested |= is_held_out
+    pixels, confusion = table.n_pixels * is_tested, np.zeros((len(ids), len(ids)), np.int64)
+    np.add.at(confusion, (classes, found), pixels)
+    error = _standard_error(
+        np.bincount(samples, pixels * (found == classes)), np.bincount(samples, pixels)
+    )
     names = tuple(table.class_names[it] for it in ids.tolist())
-    return AccuracyReport(names, ids, n_samples, confusion, n_folds)
+    return AccuracyReport(names, ids, n_samples, confusion, error, len(np.unique(folds[is_tested])))
+
+
+def _standard_error(right: Array, tested: Array) -> float:
+    """That of a ratio of sums over samples, as in Cochran, *Sampling Techniques*."""
+    if (count := np.count_nonzero(tested)) < 2:
+        return np.nan
+    residuals = right - tested * right.sum() / tested.sum()
+    return float(np.sqrt(count / (count - 1) * (residuals @ residuals)) / tested.sum())
 
 
 def _deal(classes: Array, is_needed: Mask, seed: int) -> Array:

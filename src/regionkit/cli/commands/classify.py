@@ -1,0 +1,287 @@
+"""The command that learns classes from samples, once, and then classifies each input."""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+import regionkit as rk
+from regionkit._core.notices import notice
+from regionkit.cli.commands.regions import tile_bytes
+from regionkit.cli.frame import paths
+from regionkit.cli.frame.job import Job, Outcome
+from regionkit.cli.frame.memory import Arguments, Cost, Extent
+from regionkit.cli.frame.messages import count, said_notices, say
+from regionkit.cli.frame.options import Keyword, Option
+from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
+from regionkit.cli.frame.region_command import region_command
+from regionkit.cli.frame.sizes import SizeType, in_pixels
+from regionkit.io.annotation_formats import holds_features
+
+if TYPE_CHECKING:
+    from regionkit.cli.frame.plan import Files
+    from regionkit.cli.frame.scenes import Input
+    from regionkit.segmentation.classify.classifier import Classifier
+    from regionkit.segmentation.classify.features import DescribedRegions, Source
+    from regionkit.segmentation.classify.training import TrainingTable
+
+_PIXEL = Cost(30, 40, 10)
+_REGION = Cost(1400, 2000, 60)
+_OF_TRAINING = ("save_training", "accuracy")
+_CONFIDENCE_SUFFIXES = (".tif", ".tiff", ".png", ".npy", ".zarr")
+
+
+class _Sampled(NamedTuple):
+    """What one input adds to the training."""
+
+    tables: "list[TrainingTable]"
+    regions: "DescribedRegions | None" = None
+    """Those of a lone image, which then need not be found again."""
+    lack: str = ""
+    """Why there is no table, if a file of samples for all inputs has none on this one."""
+
+
+def _peak_bytes(extent: Extent, arguments: Arguments) -> int:
+    from regionkit.segmentation.classify.division import usual_region_size
+
+    size = arguments.get("region_size")
+    size = size if isinstance(size, int | float) and size else usual_region_size(extent.shape)
+    return _PIXEL(extent) + tile_bytes(extent) + _REGION.times(extent.n_pixels / size, extent)
+
+
+def _learn(job: Job) -> Job:
+    """Fit the classifier and report on it. Return the job of applying it."""
+    from regionkit.cli.frame.region_run import _plan
+    from regionkit.segmentation.classify.classifier import Classifier, check_estimator
+    from regionkit.segmentation.classify.training import TrainingTable, join_tables
+
+    arguments, companions = dict(job.arguments), dict(job.companions)
+    choices = {name: arguments.pop(name) for name in ("estimator", "seed") if name in arguments}
+    saved: tuple[Path, ...] = arguments.pop("training")
+    written = {name: job.named[name] for name in _OF_TRAINING if name in job.named}
+    if not (saved or "samples" in companions):
+        raise click.UsageError("give --samples, or --training with a table from --save-training")
+    check_estimator(choices.get("estimator"))
+    _check_suffixes(job)
+    named = {name: path for name, path in job.named.items() if name not in written}
+    job = dataclasses.replace(job, arguments=arguments, companions=companions, named=named)
+    job = _without_samples_as_inputs(job)
+    plan = _plan(dataclasses.replace(job, skip_existing=False))
+    for files in plan.due:
+        inputs = [files.source, *files.bands, *files.companions.values(), *saved]
+        others = [*files.written, *plan.collections, job.quality]
+        paths.check_outputs(inputs, [*written.values(), *others])
+
+    tables = [TrainingTable.load(path) for path in saved]
+    sampled = _sample_all(job, plan.due, tables[0].source if tables else None)
+    with said_notices():
+        tables += [table for it in sampled for table in it.tables]
+        classifier = Classifier(join_tables(tables), **choices)
+        if sampled or "accuracy" in written:
+            click.echo(classifier.report)
+    _write_training(classifier, written)
+
+    companions.pop("samples", None)
+    arguments |= {"classifier": classifier, "found": sampled[0].regions if sampled else None}
+    # --class-names and --ignore have served for the samples.
+    export = (
+        dataclasses.replace(job.export, class_names=None, ignore=None) if sampled else job.export
+    )
+    job = dataclasses.replace(job, arguments=arguments, companions=companions, export=export)
+    return _without_field(job)
+
+
+@region_command(
+    Option(
+        "--samples",
+        type=INPUT_PATH,
+        help="Polygons, lines or points with a class in --field (by default 'class'), or a label "
+        "image in which 0 is unlabelled. For many images also a folder, or a name with {stem}; "
+        "not all need have samples.",
+    ),
+    Option(
+        "--training",
+        type=click.Path(path_type=Path, dir_okay=False),
+        multiple=True,
+        help="Learn from this table of --save-training. May repeat, and go with --samples.",
+    ),
+    Option("--regions", type=INPUT_PATH, help="Classify these regions, not superpixels."),
+    Keyword(
+        "--region-size",
+        type=SizeType(round),
+        help="The mean size of a superpixel. At 1 each pixel is classified.  "
+        "[default: that of --training; or 20, 27 in a volume, and more in a huge image]",
+    ),
+    Option("--dissolve", is_flag=True, help="Join the neighbouring regions of one class."),
+    Keyword("--estimator", help="The kind of classifier.  [default: extra-trees]"),
+    Keyword("--seed", type=int, help="For the classifier, and for the folds."),
+    Option("--confidence", type=OUTPUT_PATH, help="Write each pixel's confidence, in percent."),
+    Option("--accuracy", type=OUTPUT_PATH, help="Write the accuracy of each class as CSV."),
+    Option("--save-training", type=OUTPUT_PATH, help="Write the table that was learnt, as CSV."),
+    memory=_peak_bytes,
+    default_outputs=_learn,
+)
+def classify(
+    image: "rk.Image",
+    classifier: "Classifier",
+    found: "DescribedRegions | None",
+    dissolve: bool,
+    regions: "rk.Image | None" = None,
+    region_size: float | None = None,
+) -> Outcome:
+    """Give every region a class, from your samples of each class.
+
+    One classifier learns from the samples on all inputs, and its accuracy on held-out samples is
+    printed. Label images hold the classes. Tables and polygons hold the regions, with their class
+    and confidence. This needs the learn extra.
+    """
+    from regionkit.segmentation.classify.description import described
+    from regionkit.segmentation.classify.result import classified
+
+    found = found or described(image, regions, region_size, classifier.training.source)
+    result = classified(found, classifier)
+    extras = {"confidence": functools.partial(_write_confidence, result)}
+    result = result.dissolve() if dissolve else result
+    classes = result.to_image()
+    return Outcome(result.regions, classes=classes, added_columns=result.table, extras=extras)
+
+
+def _check_suffixes(job: Job) -> None:
+    for name, path in job.named.items():
+        option, is_template = f"--{name.replace('_', '-')}", paths.STEM in str(path)
+        if name in _OF_TRAINING and (path.suffix.lower() != ".csv" or is_template):
+            raise click.UsageError(f"{option} must name one .csv file for all images, not {path}")
+        if name == "confidence" and path.suffix.lower() not in _CONFIDENCE_SUFFIXES:
+            listed = " ".join(_CONFIDENCE_SUFFIXES)
+            raise click.UsageError(f"{option} must end in one of {listed}, unlike {path}")
+
+
+def _without_samples_as_inputs(job: Job) -> Job:
+    """Label images may lie in the folder of their pictures."""
+    if (samples := job.companions.get("samples")) is None or job.as_bands:
+        return job
+    sources = paths.find_images(job.inputs, skip=(paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX))
+    of_others = {paths.companion(samples, source).resolve() for source in sources}
+    pictures = tuple(it for it in sources if it.resolve() not in of_others)
+    if not pictures:
+        raise click.UsageError("--samples names the images themselves")
+    return job if len(pictures) == len(sources) else dataclasses.replace(job, inputs=pictures)
+
+
+def _sample_all(job: Job, inputs: "list[Files]", like: "Source | None") -> list[_Sampled]:
+    from regionkit.cli.frame.placement import run_inputs
+
+    if (samples := job.companions.get("samples")) is None:
+        return []
+    is_one_file = not (paths.is_folder(samples) or paths.STEM in str(samples))
+    sampled = [it for it in inputs if is_one_file or it.companions["samples"].exists()]
+    namesakes = [it for it in inputs if samples.name.startswith(f"{it.source.stem}.")]
+    if is_one_file and len(namesakes) == 1 and not holds_features(samples):
+        sampled = namesakes
+    if not sampled:
+        raise ValueError(f"{samples} has no samples for {inputs[0].name}, nor for any other input")
+    sample = functools.partial(_sample, like, len(inputs), is_one_file and len(sampled) > 1)
+    batch = run_inputs(sample, job, sampled)
+    batch.raise_failures()
+    found = [it for it in batch.results.values() if it.tables]
+    if not found:
+        raise ValueError(next(iter(batch.results.values())).lack)
+    if len(inputs) > 1:
+        say(f"learning from the samples on {len(found):,} of {count(len(inputs), 'image')}")
+    return found
+
+
+def _sample(
+    like: "Source | None", n_inputs: int, is_shared: bool, job: Job, files: "Files"
+) -> _Sampled:
+    """Take the training table of one input, or one of each of its time points."""
+    from regionkit.cli.frame.placement import share_of_cores
+    from regionkit.cli.frame.reader import at_time
+    from regionkit.io.read.annotations.placing import OutsideError
+    from regionkit.io.write.classes import without_value
+    from regionkit.segmentation.classify.classifier import check_two_classes
+    from regionkit.segmentation.classify.description import described
+    from regionkit.segmentation.classify.samples import as_samples, regions_under
+
+    path = files.companions["samples"]
+    try:
+        opened, classes, groups = _open_with_samples(job, files)
+    except OutsideError as error:
+        return _Sampled([], lack=str(error))
+    if is_shared and not classes.transform and path.suffix.lower() != ".json":
+        raise ValueError(
+            f"nothing tells which image {path} was drawn on; begin its name with that image's, "
+            "as photo.samples.png is for photo.jpg"
+        )
+    if opened.n_times and "T" not in classes.axes:
+        notice("the samples count at every time point; --time 0 --save-training learns from one")
+    classes = dataclasses.replace(
+        classes, class_names=job.export.class_names or classes.class_names
+    )
+    tables, is_alone = [], n_inputs == 1 and opened.n_times is None
+    for time in range(opened.n_times) if opened.n_times else [None]:
+        scene, drawn = opened.scene(job, time), at_time(classes, time)
+        if job.export.ignore is not None:
+            drawn = without_value(drawn, job.export.ignore)
+        size = in_pixels(job.arguments.get("region_size"), scene.image)
+        with share_of_cores(scene.image, job, n_inputs):
+            samples = as_samples(drawn, groups, scene.image)
+            if is_alone and like is None:
+                check_two_classes([samples.names[it] for it in samples.ids.tolist()])
+            found = described(scene.image, scene.companions.get("regions"), size, like)
+            tables.append(regions_under(samples, found))
+    # A cluster forgets the regions when the connection to it is closed.
+    return _Sampled(tables, found if is_alone and job.scheduler is None else None)
+
+
+def _open_with_samples(job: Job, files: "Files") -> "tuple[Input, rk.Image, rk.Image | None]":
+    """Return an input, its samples' classes, and the feature of each pixel if there are any."""
+    from regionkit.cli.frame.placement import open_input
+    from regionkit.cli.frame.scenes import open_files
+    from regionkit.io.read.annotations.features import CLASS_FIELD
+    from regionkit.reading import read_placed
+
+    path, field, others = files.companions["samples"], job.reader.field, dict(files.companions)
+    if holds_features(path):
+        del others["samples"]
+    elif field:
+        raise ValueError(f"--field is for vector files, and {path} is a label image")
+    job, files = _without_field(job), files._replace(companions=others)
+    opened = open_input(functools.partial(open_files, job, files), job, files)
+    if "samples" in others:
+        return opened, opened.companions["samples"], None
+    placed = read_placed(path, opened.source, job.reader.layer_for(path))
+    fields = list(placed.features.attributes)
+    if field is None and CLASS_FIELD not in map(str.casefold, fields):
+        listed = f"one of {', '.join(map(repr, fields))}" if fields else "but it has none at all"
+        raise ValueError(f"--field must name the attribute of {path} that is the class: {listed}")
+    return opened, placed.labels(field or CLASS_FIELD), placed.labels(is_quiet=True)
+
+
+def _without_field(job: Job) -> Job:
+    """Keep --field for the samples, so that each feature of --regions is a region."""
+    return dataclasses.replace(job, reader=dataclasses.replace(job.reader, field=None))
+
+
+def _write_training(classifier: "Classifier", files: dict[str, Path]) -> None:
+    from regionkit.cli.frame.tables import write_table
+    from regionkit.io.write.drafts import atomic_path
+
+    for option, path in files.items():
+        with atomic_path(path) as draft:
+            if option == "accuracy":
+                write_table(draft, classifier.report.columns)
+            else:
+                classifier.training.save(draft)
+        say(f"wrote {path}")
+
+
+def _write_confidence(result: "rk.Classification", path: Path) -> None:
+    """Write whole numbers from 1 to 100, as labels are written, so that 0 is missing."""
+    import numpy as np
+
+    percent = np.rint(100 * result.table["confidence"]).clip(1).astype(np.int32)
+    pixels = rk.paint(result.regions, percent)
+    rk.write(path, dataclasses.replace(result.to_image(), pixels=pixels, class_names=None))
