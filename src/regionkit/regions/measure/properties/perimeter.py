@@ -18,14 +18,13 @@ from regionkit._core.arrays import Array, Labels, Table, frozen
 from regionkit._core.box import Triple
 from regionkit._core.jit import kernel
 from regionkit._core.neighbours import later_steps
-from regionkit.regions.measure.measurement import Measurement, MeasureOptions, RegionGeometry, Strip
+from regionkit.regions.measure.measurement import Measurement, RegionGeometry, Strip
 from regionkit.regions.measure.row_runs import RowScan
 from regionkit.regions.measure.staircase import (
     EULER_NUMBER,
     FIRST_STEP_COLUMN,
     LEFT_SIDES,
     TOP_SIDES,
-    StepTally,
     total_staircases,
 )
 from regionkit.regions.measure.step_savings import tally_for, total_savings
@@ -63,22 +62,18 @@ class Perimeter(Measurement):
         }
 
 
-def step_tally(options: MeasureOptions) -> StepTally:
-    """Return what steps add up to. On a globe, the pixels' size waits for the region's latitude."""
-    return tally_for(None if options.globe_radius else tuple(options.spacing.tolist()))
-
-
 def _total_in_plane(strip: Strip) -> Array:
-    scan, (_, top, left) = strip.scan, strip.margin
+    scan, (_, top, left), options = strip.scan, strip.margin, strip.options
     rows, columns = slice(top + scan.start, top + scan.stop), slice(left, left + scan.width)
-    tally = step_tally(strip.options)
+    # On a globe, the pixels' size waits for the region's latitude.
+    tally = tally_for(None if options.globe_radius else tuple(options.spacing.tolist()))
     return total_staircases(strip.framed[0], rows, columns, strip.n_slots, tally)
 
 
 def _total_in_volume(strip: Strip) -> Array:
-    steps, width = _earlier_steps(3), strip.scan.width
+    steps, width = _earlier_steps(), strip.scan.width
     scratch = np.empty(width, np.uint16), np.empty(width, np.uint32)
-    stencil = _CrossingStencil(steps, _contributions(3), *scratch)
+    stencil = _CrossingStencil(steps, _contributions(), *scratch)
     table = np.zeros((strip.n_slots, len(steps) + 1), np.int64)
     _add_crossings(strip.scan, strip.framed, strip.margin, stencil, table)
     return table
@@ -97,7 +92,7 @@ def _crofton_areas(entries: Array, sizes: Array) -> Array:
     """Estimate surfaces from (lines, regions) entries, without bias over all orientations."""
     from scipy.spatial import SphericalVoronoi
 
-    steps = _earlier_steps(3) * sizes
+    steps = _earlier_steps() * sizes
     lengths = np.linalg.norm(steps, axis=1)
     directions = steps / lengths[:, None]
     cells = SphericalVoronoi(np.vstack([directions, -directions]), threshold=1e-12)
@@ -108,7 +103,7 @@ def _crofton_areas(entries: Array, sizes: Array) -> Array:
 
 def _face_areas(entries: Array, sizes: Array) -> Array:
     """Total the faces of voxels. Each entry along an axis has an exit to match."""
-    steps = np.abs(_earlier_steps(3))
+    steps = np.abs(_earlier_steps())
     along_axis = steps.sum(axis=1) == 1
     return _weighted(2 * sizes.prod() / (steps[along_axis] @ sizes), entries[along_axis])
 
@@ -121,21 +116,21 @@ def _weighted(weights: Array, counts: Array) -> Array:
 
 
 @functools.cache
-def _earlier_steps(ndim: int) -> Array:
-    """Return (z, y, x) of the neighbours that come before a pixel."""
-    return frozen(-later_steps(ndim, ndim)[::-1])
+def _earlier_steps() -> Array:
+    """Return (z, y, x) of the neighbours that come before a voxel."""
+    return frozen(-later_steps(3, 3)[::-1])
 
 
 @functools.cache
-def _contributions(ndim: int) -> Array:
-    """Tabulate a pixel's entries and its change to the Euler number, by its matching neighbours.
+def _contributions() -> Array:
+    """Tabulate a voxel's entries and its change to the Euler number, by its matching neighbours.
 
-    As a closed square or cube, it adds the vertices, edges and faces that none of those has added.
+    As a closed cube, it adds the vertices, edges and faces that none of those has added.
     """
-    steps = _earlier_steps(ndim)[:, -ndim:]
+    steps = _earlier_steps()
     patterns = np.arange(1 << len(steps))
     euler = np.zeros(len(patterns), np.int8)
-    for cell in itertools.product((-1, 0, 1), repeat=ndim):
+    for cell in itertools.product((-1, 0, 1), repeat=3):
         sharers = np.flatnonzero(((steps == 0) | (steps == cell)).all(axis=1))
         euler[patterns & (1 << sharers).sum() == 0] += (-1) ** cell.count(0)
     differs = patterns[:, None] >> np.arange(len(steps)) & 1 == 0
