@@ -127,6 +127,13 @@ def test_a_shallow_arc_is_a_circle_and_a_hexagon_is_lines():
     assert [len(rk.fit_edges(hexagon, it)) for it in (rk.Line, rk.Circle)] == [6, 0]
 
 
+def test_a_common_tangent_of_curves_is_no_line():
+    turned = (X - 140 + 1j * (Y - 50)) * np.exp(-0.6j)
+    ellipse = inside(24 - np.hypot(turned.real / 2, turned.imag))
+    image = ellipse + inside(38 - np.hypot(X - 55, Y - 105)) + noise(0.05)
+    assert rk.fit_edges(image, rk.Line) == []
+
+
 def test_spacing_makes_a_squashed_disc_round():
     image = inside(45 - np.hypot(X - 100, 2 * (Y - 75)))
     (found,) = rk.fit_edges(image, rk.Circle, spacing=(0.2, 0.1))

@@ -8,13 +8,13 @@ it, and those then gather their points from all chains.
 import contextlib
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regionkit._core.arrays import Array, Points
+from regionkit._core.arrays import Array, Mask, Points
 from regionkit._core.checks import check_count, check_number
 from regionkit.image.arguments import as_raster
 from regionkit.image.image import ChannelAxis, ImageLike
@@ -104,9 +104,11 @@ def fit_edges(
     raster = as_raster(image, mask=mask, channel_axis=channel_axis)
     edges = edges_of(raster, sigma, min_contrast, spacing)
 
-    is_free = np.ones(len(edges.points), np.bool_)
+    proposals, is_curved = _proposals(edges, model, reach, seed)
+    # A piece of a large curve may look straight, but a line has no share in a curve it touches.
+    is_free = ~is_curved if issubclass(model, Line) else np.ones(len(edges.points), np.bool_)
     queue = []
-    for number, proposed in enumerate(_proposals(edges, model, reach, seed)):
+    for number, proposed in enumerate(proposals):
         gathered, rows = _gather(edges, proposed, reach)
         queue.append((-len(rows), number, gathered, rows))
     heapq.heapify(queue)
@@ -123,17 +125,21 @@ def fit_edges(
     return sorted(fits, key=lambda it: -it.n_inliers)
 
 
-def _proposals(edges: Edges, model: type, reach: float, seed: int) -> Iterator[Any]:
-    """Yield the models that explain parts of chains, and then one for an edge in many pieces."""
+def _proposals(edges: Edges, model: type, reach: float, seed: int) -> tuple[list[Any], Mask]:
+    """Return the models that explain parts of chains, and which points lie on curves.
+
+    One more model comes from all the points, for an edge that is in many pieces.
+    """
+    models, is_curved = [], np.zeros(len(edges.points), np.bool_)
     order = np.argsort(edges.chains, kind="stable")
-    for points in np.split(edges.points[order], np.flatnonzero(np.diff(edges.chains[order])) + 1):
-        while found := _simplest_fit(points, model, reach, _TRIALS_IN_CHAIN, seed):
-            if isinstance(found.model, model):
-                yield found.model
-            points = points[~found.inliers]
-    found = _simplest_fit(edges.points, model, reach, _TRIALS_IN_ALL, seed)
-    if found and isinstance(found.model, model):
-        yield found.model
+    for rows in np.split(order, np.flatnonzero(np.diff(edges.chains[order])) + 1):
+        while found := _simplest_fit(edges.points[rows], model, reach, _TRIALS_IN_CHAIN, seed):
+            models.append(found.model)
+            is_curved[rows[found.inliers]] = not isinstance(found.model, Line)
+            rows = rows[~found.inliers]
+    if found := _simplest_fit(edges.points, model, reach, _TRIALS_IN_ALL, seed):
+        models.append(found.model)
+    return [it for it in models if isinstance(it, model)], is_curved
 
 
 def _simplest_fit(
