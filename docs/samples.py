@@ -40,7 +40,7 @@ def write_samples(folder):
         PIL.Image.fromarray(photo).save(folder / "photos" / f"{name}.jpg", quality=92)
         mask = _balls(photo.shape[:2], (1, 1), 40, 6, rng).astype(np.uint8)
         PIL.Image.fromarray(mask).save(folder / "masks" / f"{name}.png")
-    _write_scribbles(folder / "coffee.samples.png", skimage.data.coffee().shape[:2])
+    rk.write(folder / "coffee.samples.png", _draw_scribbles())
     PIL.Image.fromarray(draw_part()).save(folder / "part.png")
     _write_scene(folder / "scene.tif", rng)
     _write_bands(folder / "bands", folder / "scene.tif")
@@ -81,19 +81,19 @@ def _write_crop_samples(path, fields, kinds, crs, transform):
     pyogrio.raw.write(path, shapely.to_wkb(squares), columns, ["crop"], **options)
 
 
-def _write_scribbles(path, shape):
-    """Strokes on the coffee photograph, with the names of their classes, as the page saves them."""
+def _draw_scribbles():
+    """Return strokes on the coffee photograph, with the names of their classes."""
     strokes = {
         "table": [(20, 30, 130, 60), (500, 40, 570, 170), (30, 330, 70, 380), (520, 300, 570, 370)],
-        "china": [(110, 230, 170, 320), (430, 170, 460, 250), (230, 230, 300, 250)],
-        "coffee": [(240, 135, 280, 160), (300, 130, 340, 150)],
-        "rim": [(200, 70, 260, 45), (320, 45, 380, 75)],
+        "red china": [(100, 200, 170, 340), (430, 150, 465, 250), (210, 215, 300, 230)],
+        "coffee": [(235, 125, 280, 165), (300, 125, 340, 150)],
+        "white china": [(180, 100, 270, 50), (300, 25, 370, 95), (250, 196, 330, 196)],
     }
-    drawn = PIL.Image.new("L", shape[::-1])
+    drawn = PIL.Image.new("L", (600, 400))
     for label, lines in enumerate(strokes.values(), 1):
         for line in lines:
             PIL.ImageDraw.Draw(drawn).line(line, label, 7)
-    rk.write(path, rk.Image(np.asarray(drawn), "YX", class_names=dict(enumerate(strokes, 1))))
+    return rk.Image(np.asarray(drawn), "YX", class_names=dict(enumerate(strokes, 1)))
 
 
 def _write_bands(folder, scene):

@@ -47,7 +47,8 @@ def rows_of(path):
 
 
 @pytest.fixture
-def classify(run):
+def classify(run, monkeypatch):
+    monkeypatch.setattr("regionkit.segmentation.classify.classifier._N_TREES", 16)  # for speed
     write_scene("scene.tif", IMAGE)
     write_features("samples.gpkg", squares())
     return lambda line, **options: run("classify", *line.split(), **options)

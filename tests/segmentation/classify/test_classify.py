@@ -12,7 +12,6 @@ import regionkit as rk
 from regionkit.segmentation.classify import classifier, division
 from regionkit.segmentation.classify.description import described
 from regionkit.segmentation.classify.features import feature_names
-from regionkit.segmentation.classify.method import training_table
 from tests.segmentation.classify.scenes import NAMES, fields
 
 IMAGE, TRUTH, SAMPLES = fields()
@@ -226,7 +225,7 @@ def test_another_image(result, caplog):
     with pytest.raises(ValueError, match="region size of 20, not 50"):
         rk.classify(image, result, region_size=50)
     with pytest.raises(ValueError, match="regions of your own"):
-        rk.classify(image, training_table(IMAGE, SAMPLES, regions=FIELDS))
+        rk.classify(image, rk.training_table(IMAGE, SAMPLES, regions=FIELDS))
 
 
 def test_bands_are_found_by_name(caplog):

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import regionkit as rk
-from regionkit.segmentation.classify.method import training_table
-from regionkit.segmentation.classify.training import TrainingTable, join_tables
+from regionkit.segmentation.classify.training import join_tables
 from tests.segmentation.classify.scenes import NAMES, fields
 
 IMAGE, TRUTH, SAMPLES = fields()
@@ -15,14 +14,14 @@ OTHER, OTHER_TRUTH, OTHER_SAMPLES = fields(1)
 
 @pytest.fixture
 def saved(tmp_path):
-    table = training_table(IMAGE / 7, rk.Image(SAMPLES, "YX", class_names=NAMES), region_size=30)
+    table = rk.training_table(IMAGE / 7, rk.Image(SAMPLES, "YX", class_names=NAMES), region_size=30)
     table.save(tmp_path / "table.csv")
     return table, tmp_path / "table.csv"
 
 
 def test_a_saved_table_gives_the_same_result(saved):
     table, path = saved
-    loaded = TrainingTable.load(path)
+    loaded = rk.TrainingTable.load(path)
     assert (loaded.source, loaded.class_names) == (table.source, NAMES)
     assert all(np.array_equal(loaded.columns[name], it) for name, it in table.columns.items())
     first, second = (rk.classify(OTHER / 7, it) for it in (table, path))
@@ -61,14 +60,14 @@ def test_a_faulty_file_is_refused(saved, change, message):
     _, path = saved
     change(pd.read_csv(path)).to_csv(path, index=False)
     with pytest.raises(ValueError, match=f"cannot read .* as a training table: .*{message}"):
-        TrainingTable.load(path)
+        rk.TrainingTable.load(path)
 
 
 def test_classes_of_several_images_are_joined_by_name():
     first = rk.Image(SAMPLES * (SAMPLES == 1), "YX", class_names={1: "a"})
     renumbered = np.array([0, 0, 1, 0, 0, 2])[OTHER_SAMPLES]
     second = rk.Image(renumbered, "YX", class_names={1: "b", 2: "c"})
-    result = rk.classify(IMAGE, [training_table(OTHER, second), first])
+    result = rk.classify(IMAGE, [rk.training_table(OTHER, second), first])
     assert result.class_names == {1: "b", 2: "c", 3: "a"}
     assert np.array_equal(result.labels, np.array([0, 3, 1, 0, 0, 2])[TRUTH])
     assert result.report.n_samples.tolist() == [4, 4, 4]
@@ -78,7 +77,7 @@ def test_colours_are_the_same_classes_in_every_mask():
     colours = np.zeros((6, 3), np.uint8)
     colours[[1, 2, 5]] = 255 * np.eye(3)
     pairs = (IMAGE, SAMPLES), (IMAGE[::-1, ::-1], SAMPLES[::-1, ::-1]), (OTHER, OTHER_SAMPLES)
-    tables = [training_table(image, rk.Image(colours[it], "YXC")) for image, it in pairs]
+    tables = [rk.training_table(image, rk.Image(colours[it], "YXC")) for image, it in pairs]
     assert len({tuple(it.class_names.items()) for it in tables}) > 1
     result = rk.classify(IMAGE, tables)
     assert result.accuracy == 1
@@ -88,11 +87,11 @@ def test_colours_are_the_same_classes_in_every_mask():
 def test_one_file_of_samples_on_two_dates_has_the_same_samples():
     named = rk.Image(SAMPLES, "YX", name="samples.gpkg")
     for samples, count in ((named, 12), (SAMPLES, 24)):
-        joined = join_tables([training_table(it, samples) for it in (IMAGE, IMAGE + 3)])
+        joined = join_tables([rk.training_table(it, samples) for it in (IMAGE, IMAGE + 3)])
         assert len(np.unique(joined.samples)) == count
 
 
 def test_tables_of_other_regions_are_not_joined():
-    tables = [training_table(IMAGE, SAMPLES, region_size=size) for size in (20, 40)]
+    tables = [rk.training_table(IMAGE, SAMPLES, region_size=size) for size in (20, 40)]
     with pytest.raises(ValueError, match="one region size, not 20 and 40"):
         rk.classify(IMAGE, tables)

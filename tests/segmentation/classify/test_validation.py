@@ -3,7 +3,6 @@ import pytest
 from sklearn import metrics
 
 import regionkit as rk
-from regionkit.segmentation.classify.method import training_table
 from regionkit.segmentation.classify.validation import cross_validate
 from tests.segmentation.classify.scenes import NAMES, fields
 
@@ -11,7 +10,7 @@ IMAGE, TRUTH, SAMPLES = fields()
 
 
 def test_no_sample_and_no_region_is_on_both_sides():
-    table, tested = training_table(IMAGE, SAMPLES, region_size=600), []
+    table, tested = rk.training_table(IMAGE, SAMPLES, region_size=600), []
     assert len(np.unique(table.regions)) < len(np.unique(table.samples)) == 12
 
     def predict(is_taught, is_held_out):
@@ -34,7 +33,7 @@ def test_classes_that_cannot_be_learnt_score_as_chance():
 
 
 def test_the_figures_are_those_of_scikit_learn():
-    table = training_table(IMAGE, rk.Image(SAMPLES, "YX", class_names=NAMES))
+    table = rk.training_table(IMAGE, rk.Image(SAMPLES, "YX", class_names=NAMES))
     found = np.where(np.arange(len(table)) % 3, table.classes, 2)
     report = cross_validate(table, lambda _, is_held_out: found[is_held_out], 0)
     pair, weights = (table.classes, found), {"sample_weight": table.n_pixels}
@@ -55,9 +54,9 @@ def test_the_figures_are_those_of_scikit_learn():
 
 def test_groups_say_what_one_sample_is():
     halves = 1 + (np.indices(TRUTH.shape)[1] >= 40)
-    assert len(np.unique(training_table(IMAGE, SAMPLES, groups=halves).samples)) == 2
+    assert len(np.unique(rk.training_table(IMAGE, SAMPLES, groups=halves).samples)) == 2
     broken = SAMPLES * (np.indices(TRUTH.shape)[1] % 20 // 2 != 4)
-    assert len(np.unique(training_table(IMAGE, broken).samples)) == 12
+    assert len(np.unique(rk.training_table(IMAGE, broken).samples)) == 12
 
 
 def test_a_lone_sample_is_not_held_out():

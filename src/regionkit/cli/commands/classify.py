@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 import regionkit as rk
-from regionkit._core.notices import notice
+from regionkit._core.notices import gathered_notices, notice
 from regionkit.cli.commands.regions import tile_bytes
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.job import Job, Outcome
@@ -53,7 +53,7 @@ def _peak_bytes(extent: Extent, arguments: Arguments) -> int:
 
 def _learn(job: Job) -> Job:
     """Fit the classifier and report on it. Return the job of applying it."""
-    from regionkit.cli.frame.region_run import _plan
+    from regionkit.cli.frame.region_run import plan_job
     from regionkit.segmentation.classify.classifier import Classifier, check_estimator
     from regionkit.segmentation.classify.training import TrainingTable, join_tables
 
@@ -68,7 +68,7 @@ def _learn(job: Job) -> Job:
     named = {name: path for name, path in job.named.items() if name not in written}
     job = dataclasses.replace(job, arguments=arguments, companions=companions, named=named)
     job = _without_samples_as_inputs(job)
-    plan = _plan(dataclasses.replace(job, skip_existing=False))
+    plan = plan_job(dataclasses.replace(job, skip_existing=False))
     for files in plan.due:
         inputs = [files.source, *files.bands, *files.companions.values(), *saved]
         others = [*files.written, *plan.collections, job.quality]
@@ -240,7 +240,7 @@ def _open_with_samples(job: Job, files: "Files") -> "tuple[Input, rk.Image, rk.I
     """Return an input, its samples' classes, and the feature of each pixel if there are any."""
     from regionkit.cli.frame.placement import open_input
     from regionkit.cli.frame.scenes import open_files
-    from regionkit.io.read.annotations.features import CLASS_FIELD
+    from regionkit.io.class_ids import CLASS_FIELD
     from regionkit.reading import read_placed
 
     path, field, others = files.companions["samples"], job.reader.field, dict(files.companions)
@@ -249,7 +249,11 @@ def _open_with_samples(job: Job, files: "Files") -> "tuple[Input, rk.Image, rk.I
     elif field:
         raise ValueError(f"--field is for vector files, and {path} is a label image")
     job, files = _without_field(job), files._replace(companions=others)
-    opened = open_input(functools.partial(open_files, job, files), job, files)
+    with gathered_notices() as lines:
+        opened = open_input(functools.partial(open_files, job, files), job, files)
+    for line in lines:
+        if path.name in line:  # the others are said when the input is opened again
+            notice(line)
     if "samples" in others:
         return opened, opened.companions["samples"], None
     placed = read_placed(path, opened.source, job.reader.layer_for(path))

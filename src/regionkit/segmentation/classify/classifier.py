@@ -24,6 +24,8 @@ _FORESTS = ("extra-trees", "random-forest")
 _N_TREES = 64
 _MOST_ROWS = 20_000
 _ROWS_KEPT_OF_A_CLASS = 500
+_MOST_LEAVES = 2000
+_LEAVES_OF_A_CLASS = 50
 _GRAZING_SHARE = 0.1
 _ROWS_AT_ONCE = 1 << 13  # they stay in the processor's cache from one tree to the next
 _LARGEST_SCORE = 1e30
@@ -68,11 +70,13 @@ class Classifier:
         rows = np.flatnonzero(is_taught & ~self._is_grazed)
         rows = rows if len(rows) else np.flatnonzero(is_taught)
         votes = count_pairs(table.regions[rows], table.classes[rows], table.n_pixels[rows])
-        classes = votes.commonest().values
+        _, classes, pixels = votes.commonest()
         rows = rows[np.unique(table.regions[rows], return_index=True)[1]]
         if len(rows) > _MOST_ROWS:
             _, slots, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-            chances = np.maximum(_MOST_ROWS / len(rows), _ROWS_KEPT_OF_A_CLASS / sizes[slots])
+            chances = np.maximum(
+                pixels / pixels.sum() * _MOST_ROWS, _ROWS_KEPT_OF_A_CLASS / sizes[slots]
+            )
             is_drawn = np.random.default_rng(self._seed).random(len(rows)) < chances
             rows, classes = rows[is_drawn], classes[is_drawn]
         return rows, classes
@@ -95,7 +99,7 @@ class Classifier:
         # Many estimators need features of one scale. Even trees ignore differences below 1e-7.
         least, low, centre, high, most = np.quantile(features, [0, 0.16, 0.5, 0.84, 1], axis=0)
         spread = np.where(high > low, high - low, np.where(most > least, most - least, 1)) / 2
-        fitted = _Fitted(_new_estimator(self._estimator, self._seed), centre, spread)
+        fitted = _Fitted(_new_estimator(self._estimator, self._seed, classes), centre, spread)
         fitted.estimator.fit(_standardised(features, fitted), classes)
         if not hasattr(fitted.estimator, "classes_"):
             raise TypeError(f"estimator must be a classifier, unlike {self._estimator!r}")
@@ -171,7 +175,7 @@ def _check_classes(training: TrainingTable, taught: Array) -> None:
         notice(message)
 
 
-def _new_estimator(estimator: Any, seed: int) -> Any:
+def _new_estimator(estimator: Any, seed: int, classes: Array) -> Any:
     from sklearn import base, ensemble, linear_model
 
     if not isinstance(estimator, str):
@@ -185,7 +189,10 @@ def _new_estimator(estimator: Any, seed: int) -> Any:
         )
     is_extra = estimator == "extra-trees"
     forest = ensemble.ExtraTreesClassifier if is_extra else ensemble.RandomForestClassifier
-    return forest(_N_TREES, random_state=seed, n_jobs=get_threads())
+    # Many rows come from whole masks, whose errors larger leaves average out.
+    rarest = np.unique(classes, return_counts=True)[1].min()
+    leaf = max(min(len(classes) // _MOST_LEAVES, rarest // _LEAVES_OF_A_CLASS), 1)
+    return forest(_N_TREES, min_samples_leaf=leaf, random_state=seed, n_jobs=get_threads())
 
 
 def _standardised(features: Array, fitted: _Fitted) -> Array:

@@ -41,7 +41,9 @@ class AccuracyReport:
 
     @property
     def kappa(self) -> float:
-        """Cohen's kappa: 0 is the agreement of chance, and 1 is perfect."""
+        """Cohen's kappa: 0 is the agreement of chance, and 1 is perfect. It takes two classes."""
+        if np.count_nonzero(self.confusion.any(axis=1)) < 2:
+            return math.nan
         shares = _share(self.confusion, self.confusion.sum())
         chance = shares.sum(axis=0) @ shares.sum(axis=1)
         return float(_share(self.accuracy - chance, 1 - chance))

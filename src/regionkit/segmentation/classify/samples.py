@@ -86,6 +86,6 @@ def _on_grid(name: str, labels: ImageLike, image: Image) -> Array:
     if values.shape != shape:
         raise ValueError(
             f"{name} must have the image's shape {shape}, not {values.shape}; "
-            "regionkit.read_labels(path, image) puts a file on the image's grid"
+            "only a georeferenced file can be put on another grid, as read_labels does"
         )
     return values if is_lazy(values) else as_labels(values, name)
