@@ -35,10 +35,11 @@ texts = shapely.to_geojson(shapely.from_wkb(blobs))
 features = [{"type": "Feature", "geometry": json.loads(it), "properties": {}} for it in texts]
 with rasterio.open("scene.tif") as file:
     band = NumPyRasterSource(file.read(1), *file.bounds)
-rows = exact_extract(band, features, ["count", "mean", "stdev", "min", "max"])
+wanted = ["count", "mean", "stdev", "min", "max"]
+rows = exact_extract(band, features, wanted)
 with open("peer.csv", "w") as file:
     for owner, row in zip(owners, rows):
-        print(owner, *row["properties"].values(), sep=",", file=file)
+        print(owner, *map(row["properties"].get, wanted), sep=",", file=file)
 """
 
 

@@ -2,7 +2,6 @@
 
 import collections
 import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,13 +12,17 @@ from regionkit.io.errors import DamagedError, RefusedError, reading
 _YAML_SUFFIXES = (".yaml", ".yml")
 _LIST_SUFFIXES = (".txt", ".names", ".json", *_YAML_SUFFIXES)
 _NUMBERED = re.compile(r"([0-9]+)\s*=\s*(.+)")
-_FOLDERS_UP = 2  # from dataset/labels/train, or from dataset/train/labels
+_MOST_STEPS_TO_YAML = 2  # from dataset/labels/train, or from dataset/train/labels
 _BACKGROUND = ("background", "unlabeled", "unlabelled")
+
+
+def names_a_file(text: str) -> bool:
+    return text.lower().endswith(_LIST_SUFFIXES)
 
 
 def class_names_from(text: str) -> dict[int, str]:
     """Return the names in a file, in a list such as ``cat,dog``, or in one such as ``3=car``."""
-    if Path(text).suffix.lower() in _LIST_SUFFIXES or os.path.isfile(text):  # noqa: PTH113
+    if names_a_file(text):
         names = read_class_names(Path(text))
     else:
         words = [word.strip() for word in text.split(",")]
@@ -38,7 +41,7 @@ def read_class_names(path: Path) -> dict[int, str]:
     if isinstance(names, list):
         return count_names(names)
     shift = path.suffix.lower() in _YAML_SUFFIXES
-    return {number + shift: name for number, name in names.items()}
+    return {number + shift: name for number, name in names.items() if name}
 
 
 def count_names(names: Sequence[str]) -> dict[int, str]:
@@ -51,8 +54,12 @@ def count_names(names: Sequence[str]) -> dict[int, str]:
 
 def yolo_names(folder: Path) -> dict[int, str]:
     """Return the name of each class index, from the list in or above a folder of YOLO labels."""
-    folders = [folder, *folder.parents[:_FOLDERS_UP]]
-    lists = (above / name for above in folders for name in YOLO_NAMES_FILES)
+    lists = (
+        above / name
+        for steps, above in enumerate([folder, *folder.parents])
+        for name in YOLO_NAMES_FILES
+        if steps <= (_MOST_STEPS_TO_YAML if name.endswith(_YAML_SUFFIXES) else 1)
+    )
     if not (path := next(filter(Path.is_file, lists), None)):
         return {}
     names = _read_names(path)

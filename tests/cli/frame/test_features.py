@@ -54,6 +54,18 @@ def test_each_parcel_keeps_its_attributes_and_geometry(run, where):
         np.testing.assert_allclose(columns["mean_0"], MEANS)
 
 
+@pytest.mark.parametrize("place", [placed(), placed(0.5, 0, 70, "EPSG:4326")])
+def test_the_table_of_a_window_is_that_of_the_scene(run, place):
+    scene = rk.read(write_raster("scene.tif", PIXELS, place=place))
+    shapes = shapely.transform(PARCELS[:2], lambda it: np.column_stack(place["transform"] * it.T))
+    write_vector("a.gpkg", shapes, crs=place["crs"])
+    run("export", "a.gpkg", "--image=scene.tif", "-o", "a.csv")
+    table, expected = pd.read_csv("a.csv"), rk.measure_features("a.gpkg", scene)
+    assert list(table) == list(expected)
+    for name, column in expected.items():
+        np.testing.assert_allclose(table[name], column, atol=1e-9, err_msg=name)
+
+
 def test_parcels_join_the_layers_of_a_geopackage(run):
     run("export", "parcels.gpkg", "--image=scene.tif", "-o", "farm.gpkg", "--min-size=200")
     assert read_vector("farm.gpkg", layer="regions")[2]["label"].tolist() == [2]
@@ -71,13 +83,24 @@ def test_a_field_gives_classes_and_overlapping_instances_stay_whole(run):
     assert [(it["category_id"], it["area"]) for it in found] == [(2, 100), (1, 256)]
 
 
+def test_each_parcel_takes_the_commonest_class_of_all_its_pixels(run):
+    cover = np.zeros(PIXELS.shape, np.uint8)
+    cover[14:20, 24:30], cover[29, 24:40] = 1, 2  # where the two overlap, and in the larger alone
+    write_raster("cover.tif", cover)
+    options = ("--image=scene.tif", "--classes=cover.tif", "--class-names=wet,dry")
+    run("export", "parcels.gpkg", *options, "-o", "a.csv")
+    assert pd.read_csv("a.csv")["class"].fillna("").tolist() == ["wet", "wet", "", ""]
+
+
 def test_one_file_of_parcels_serves_a_folder_of_scenes(run):
     Path("scenes").mkdir()
     for month in (1, 2):
         write_raster(f"scenes/{month}.tif", PIXELS + month)
-    run("export", "parcels.gpkg", "--image=scenes", "-o", "all.csv")
+    write_vector("scenes/own.gpkg", on_map(PARCELS), {"image": list("abcd")})
+    run("export", "scenes/own.gpkg", "--image=scenes", "-o", "all.csv")
     table = pd.read_csv("all.csv")
-    assert table.image.tolist() == ["1.tif"] * 4 + ["2.tif"] * 4
+    assert table.image.tolist() == list("abcd") * 2
+    assert table.input_image.tolist() == ["1.tif"] * 4 + ["2.tif"] * 4
     np.testing.assert_allclose(table.mean_0, np.add([[1], [2]], MEANS).ravel())
 
 
@@ -143,7 +166,9 @@ def test_markers_and_mask_from_the_layers_of_one_file(run):
 
 def test_bad_input_is_named(run):
     write_vector("far.shp", shapely.box([0], 0, 9, 9))
+    Path("names.txt").write_text("cat")
     for arguments, message in [
+        (("export", "scene.tif", "--class-names=names.txt", "-o", "names.txt"), "overwrite the in"),
         (("segment", "scene.tif", "--mask=far.shp"), "every feature of far.shp lies outside"),
         (("segment", "scene.tif", "--mask=farm.gpkg", "--from-layer=x"), "its layers are 'farm'"),
         (("export", "parcels.gpkg", "-o", "a.csv"), "export --image"),

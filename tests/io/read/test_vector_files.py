@@ -9,7 +9,6 @@ import pytest
 import shapely
 
 import regionkit as rk
-from regionkit.reading import measure_features
 from tests.io.rasters import placed, write_raster
 from tests.io.read.test_no_network import server  # noqa: F401
 from tests.io.vectors import UTM, on_map, write_vector
@@ -106,8 +105,8 @@ def test_a_lazy_image_gets_lazy_labels(scene):
     labels = rk.read_labels("a.gpkg", lazy)
     assert labels.pixels.chunks == lazy.pixels.chunks
     assert np.array_equal(labels, rk.read_labels("a.gpkg", scene))
-    expected = measure_features("a.gpkg", scene)
-    for name, column in measure_features("a.gpkg", lazy).items():
+    expected = rk.measure_features("a.gpkg", scene)
+    for name, column in rk.measure_features("a.gpkg", lazy).items():
         np.testing.assert_allclose(column, expected[name], atol=1e-9, err_msg=name)
 
 
@@ -116,7 +115,7 @@ def test_geojson_in_pixels_as_qupath_writes_it(tmp_path):
         {
             "type": "Feature",
             "geometry": box.__geo_interface__,
-            "properties": {"classification": {"name": name, "color": [1, 2, 3]}},
+            "properties": {"classification": {"name": name, "color": [1, 2, 3]}, "p": np.nan},
         }
         for box, name in zip(BOXES, ["Tumor", "Stroma", "Tumor"], strict=True)
     ]
@@ -144,7 +143,7 @@ def test_every_feature_is_measured_whole(scene, caplog):
     shapes = [*BOXES, BOXES[0], shapely.box(0, 0, 30, 20), shapely.box(4.1, 4.1, 4.2, 4.2)]
     shapes += [shapely.box(50, 50, 60, 60), None]
     write_vector("a.gpkg", on_map(shapes), {"Area": np.arange(8), "label": list("abcdefgh")})
-    table = measure_features("a.gpkg", scene)
+    table = rk.measure_features("a.gpkg", scene)
     assert list(table)[:5] == ["region_label", "Area", "label", "n_pixels", "region_area"]
     assert table["n_pixels"].tolist() == [48, 54, 32, 48, 600, 1, 0, 0]
     means = [scene.pixels[it == EXPECTED].mean() for it in (1, 2, 3, 1)]

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import dask.array as da
@@ -10,6 +12,21 @@ from tests.io.rasters import UTM
 from tests.io.vectors import read_vector
 
 LABELS = rk.Image(np.random.default_rng(0).integers(0, 4, (12, 14)), "YX", **UTM)
+FILL_THE_DISK = """
+import os, resource, signal, numpy as np, regionkit as rk
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+labels = np.arange(400).reshape(20, 20)
+for largest, properties in ((".shp", ["area"]), (".dbf", None)):
+    rk.write("whole.shp", labels, properties=properties)
+    size = os.path.getsize("whole" + largest)
+    for room in (size // 2, size - 9):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+        try:
+            rk.write("a.shp", labels, properties=properties)
+        except OSError:
+            print("refused")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +76,15 @@ def test_a_failed_move_leaves_the_earlier_files(monkeypatch, failing):
     with pytest.raises(PermissionError):
         rk.write("a.shp", [[1, 2]])
     assert contents() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_disk_leaves_the_earlier_files():
+    rk.write("a.shp", LABELS)
+    before = contents()
+    done = subprocess.run([sys.executable, "-c", FILL_THE_DISK], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (0, ["refused"] * 4), done.stderr
+    assert {name: it for name, it in contents().items() if not name.startswith("whole")} == before
 
 
 def test_a_table_of_the_same_stem_is_spared():

@@ -18,21 +18,22 @@ if TYPE_CHECKING:
     from regionkit.image.regridding import MapGrid
     from regionkit.io.read.annotations.features import Features
     from regionkit.io.write.export import Export
-    from regionkit.io.zones import Zones
+    from regionkit.io.zones import Window, Zones
 
 
 @dataclasses.dataclass
-class Window:
+class WindowPicker:
     """Picks the part of a scene that holds some features, and remembers where that lay."""
 
     features: "Features"
     is_mask: bool
-    picked: "list[tuple[MapGrid, range, range]]" = dataclasses.field(default_factory=list)
+    picked: "list[Window]" = dataclasses.field(default_factory=list)
     error: ValueError | None = None
     """Kept for the caller, since a decoder would blame the scene for it."""
 
     def __call__(self, grid: "MapGrid") -> tuple[range, range]:
         from regionkit.io.read.annotations.placing import window_around
+        from regionkit.io.zones import Window
 
         for whole, rows, columns in self.picked:
             if whole.window(rows, columns).matches(grid):
@@ -41,25 +42,24 @@ class Window:
             spans = window_around(self.features, grid)
         except ValueError as error:
             self.error, spans = self.error or error, (range(1), range(1))
-        self.picked.append((grid, *spans))
+        self.picked.append(Window(grid, *spans))
         return spans
 
-    def place_of(self, image: "rk.Image") -> tuple[tuple[int, ...], range, range]:
-        """Return the shape of the scene that an image was cut from, and its rows and columns."""
+    def window_of(self, image: "rk.Image") -> "Window | None":
+        """Return where an image lies in its scene, if it is less than all of that."""
         from regionkit.image.regridding import MapGrid
 
         if self.error:
             raise self.error
-        own = MapGrid.of(image)
-        for whole, rows, columns in self.picked:
-            if own and whole.window(rows, columns).matches(own):
-                return whole.shape, rows, columns
-        height, width = image.plane_shape
-        return image.plane_shape, range(height), range(width)
+        if own := MapGrid.of(image):
+            for window in self.picked:
+                if window.scene.window(window.rows, window.columns).matches(own):
+                    return None if window.scene.shape == own.shape else window
+        return None
 
     def report(self, image: "rk.Image") -> None:
-        shape, rows, columns = self.place_of(image)
-        if self.is_mask and shape != image.plane_shape:
+        if (window := self.window_of(image)) and self.is_mask:
+            _, rows, columns = window
             notice(
                 f"{image.name}: read only the window round {self.features.name}, rows "
                 f"{rows.start}:{rows.stop} and columns {columns.start}:{columns.stop}",
@@ -68,11 +68,12 @@ class Window:
 
     def cut(self, companion: "rk.Image", image: "rk.Image") -> "rk.Image":
         """Cut labels that have no place on the map, but the whole scene's shape, as it was cut."""
-        shape, rows, columns = self.place_of(image)
-        return companion.crop(rows, columns) if companion.plane_shape == shape else companion
+        if (window := self.window_of(image)) and companion.plane_shape == window.scene.shape:
+            return companion.crop(window.rows, window.columns)
+        return companion
 
 
-def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> Window | None:
+def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> WindowPicker | None:
     """Return the window to read, if no input or output needs the scene's own rows and columns."""
     others = {it for name, it in files.companions.items() if name not in ("picture", "labels")}
     inputs = [*others, *filter(None, [labels])]
@@ -84,15 +85,17 @@ def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> W
 
     if (mask := files.companions.get("mask")) and holds_features(mask):
         features = read_features(mask, None, reader.layer_for(mask, is_mask=True))
-        return None if features is None else Window(features, is_mask=True)
+        return None if features is None else WindowPicker(features, is_mask=True)
     are_tables = job.outputs and all(has_trait(it, Trait.MEASUREMENTS) for it in job.outputs)
     if labels and holds_features(labels) and are_tables and not (others or files.named):
         features = read_features(labels, None, reader.layer_for(labels))
-        return None if features is None else Window(features, is_mask=False)
+        return None if features is None else WindowPicker(features, is_mask=False)
     return None
 
 
-def read_zones(path: Path, like: "rk.Image", reader: Reader, window: Window | None) -> "Zones":
+def read_zones(
+    path: Path, like: "rk.Image", reader: Reader, window: WindowPicker | None
+) -> "Zones":
     """Place an input's features on their image, which may be a window of its scene."""
     from regionkit.io.read.annotations.drawing import place_features
     from regionkit.io.zones import Zones
@@ -100,9 +103,8 @@ def read_zones(path: Path, like: "rk.Image", reader: Reader, window: Window | No
 
     if window is None or window.is_mask:
         return Zones.of(read_placed(path, like, reader.layer_for(path)))
-    _, rows, columns = window.place_of(like)
     zones = Zones.of(place_features(window.features, like))
-    return dataclasses.replace(zones, corner=(rows.start, columns.start))
+    return dataclasses.replace(zones, window=window.window_of(like))
 
 
 def export_zones(
@@ -115,8 +117,8 @@ def export_zones(
 ) -> tuple["Export", Outcome]:
     """Prepare features for their outputs. A filter judges each by all its pixels."""
     from regionkit.io.write.classes import without_value
-    from regionkit.io.write.feature_export import FeatureExport, field_classes
-    from regionkit.io.write.file import gather_export, holds_overlaps
+    from regionkit.io.write.feature_export import FeatureExport, field_classes, image_classes
+    from regionkit.io.write.file import holds_overlaps, prepare_export
 
     features, options, own_classes = zones.placed.features, job.export, None
     field = job.reader.field or (CLASS_FIELD if features.class_names is not None else None)
@@ -125,22 +127,23 @@ def export_zones(
     zones, is_kept = dataclasses.replace(zones, valid=labels.stored_mask), zones.is_kept
     if job.filter.is_set:
         is_kept = job.filter.keeps(zones.measure(None, properties=["area", "border"]), picture)
-    if classes is None and field:
+    if classes is not None:
+        own_classes = image_classes(zones, classes, options.class_names)
+    elif field:
         own_classes, is_ignored = field_classes(
             features, field, options.class_names, options.ignore
         )
         is_kept = is_kept & ~is_ignored
-        options = dataclasses.replace(options, class_names=None, ignore=None, categories=False)
-    elif classes is None and (options.class_names or options.ignore is not None):
+    elif options.class_names or options.ignore is not None:
         raise ValueError(f"name the --field of {features.name} that holds the classes")
     if not is_kept.all():
         zones = dataclasses.replace(zones, is_kept=is_kept)
         labels = zones.labels()
-    export = gather_export(labels, picture, options, outputs, classes)
+    export = prepare_export(labels, picture, options, outputs)
     export.by_feature = FeatureExport.of(export, zones)
-    export.by_feature.classes = export.classes or own_classes
-    if job.reader.field or job.export.categories:  # or else a label file holds the instances
-        export.classes = export.by_feature.classes
+    export.by_feature.classes = own_classes
+    if classes or job.reader.field or options.categories:  # or a label file holds the instances
+        export.classes = own_classes
     if not (outputs and all(map(holds_overlaps, outputs))):
         zones.placed.report_hidden(features.ids * is_kept, labels)
     quality = {"left_out": int((~is_kept).sum())} if job.filter.is_set else {}

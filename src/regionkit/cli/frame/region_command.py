@@ -32,6 +32,7 @@ from regionkit.cli.frame.paths import (
 from regionkit.cli.frame.reader import IMAGE_OPTIONS
 from regionkit.io.annotation_formats import has_layers, holds_features
 from regionkit.io.output_formats import list_contents
+from regionkit.io.write.replacing import check_overlaps
 
 
 def _export_options(**given: Any) -> object:
@@ -54,11 +55,12 @@ def _check_csv(_: click.Context, __: click.Parameter, path: Path | None) -> Path
     return path
 
 
-def _parse_class_names(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+def _parse_class_names(context: click.Context, __: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    from regionkit.io.name_lists import class_names_from
+    from regionkit.io.name_lists import class_names_from, names_a_file
 
+    context.meta["lists"] = [Path(text)] * names_a_file(text)
     return class_names_from(text)
 
 
@@ -195,6 +197,8 @@ class RegionCommand(Command):
         plain = {name for name, kind in own.items() if kind not in (INPUT_PATH, OUTPUT_PATH)}
         arguments = {name: values[name] for name in plain if name in values}
         shared = {name: values[name] for name in values.keys() - own.keys() - outputs}
+        if lists := context.meta.get("lists"):  # which are read by now, and so in no plan
+            check_overlaps(lists, [it for it in shared["outputs"] if it.exists()])
         words = tuple(typed_words(context, context.meta["arguments"]))
         inputs = [*companions.values(), *shared["inputs"] * self.method.reads_labels]
         if any(holds_features(path) and has_layers(path) for path in inputs):

@@ -52,13 +52,14 @@ class _Done(NamedTuple):
 
 
 def run_job(job: Job) -> None:
-    plan = _plan(job)
+    plan = plan_job(job)
     batch = run_inputs(functools.partial(_process, plan.collections, len(plan.due)), job, plan.due)
     _summarise(plan, _write_collections(job, plan, batch), job.quality, batch.results)
     batch.raise_failures()
 
 
-def _plan(job: Job) -> FilePlan:
+def plan_job(job: Job) -> FilePlan:
+    """Find a job's inputs, and check the files of each."""
     companions = {**job.companions, **job.reader.companions}
     skip = (paths.OVERLAY_SUFFIX, paths.LABELS_SUFFIX)
     are_labels = job.method.reads_labels
@@ -111,7 +112,8 @@ def _serves_folder(sources: Sequence[Path], pictures: Path | None) -> bool:
     if not (len(sources) == 1 and pictures and paths.is_folder(pictures)):
         return False
     is_shared = holds_features(sources[0]) and sources[0].suffix.lower() != YOLO_SUFFIX
-    return is_shared and not paths.companion(pictures, sources[0]).exists()
+    namesake = paths.companion(pictures, sources[0])  # which may be the file itself
+    return is_shared and (holds_features(namesake) or not namesake.exists())
 
 
 def _process(collections: Sequence[Path], n_inputs: int, job: Job, files: Files) -> list[_Done]:
@@ -257,7 +259,11 @@ def _rows(results: Mapping[str, Sequence[_Done]], *, of_quality: bool = False) -
             marks["time"] = done.time or 0
         if has_units:
             marks["unit"] = "pixel" if done.unit is None else done.unit
-        rows += [{**marks, **table} for table in ([done.quality] if of_quality else done.tables)]
+        for table in [done.quality] if of_quality else done.tables:
+            # An input's own field keeps its name.
+            rows.append(
+                {"input_" * (key in table) + key: it for key, it in marks.items()} | {**table}
+            )
     return rows
 
 

@@ -9,14 +9,15 @@ import shapely
 
 from regionkit._core.arrays import Array, Labels, Mask, Table
 from regionkit.image.georeference import as_matrix
+from regionkit.image.image import Image
 from regionkit.image.labels import as_labels
 from regionkit.image.regridding import MapGrid
 from regionkit.io.read.annotations.features import Features
 from regionkit.io.read.annotations.placing import system_of
-from regionkit.io.write.classes import Classes, as_classes, check_named, names_of
+from regionkit.io.write.classes import Classes, as_classes, check_named, majority_classes, names_of
 from regionkit.io.write.export import Export
 from regionkit.io.zones import Zones
-from regionkit.regions.by_region import ByRegion
+from regionkit.regions.by_region import ByRegion, by_id
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
@@ -60,6 +61,16 @@ class FeatureExport(Export):
         if self.classes and not self.classes.are_attributes:
             table |= self._class_column(measured["label"])
         return self.zones.with_attributes(table)
+
+
+def image_classes(zones: Zones, classes: Image, names: Mapping[int, str] | None) -> Classes:
+    """Give each feature the commonest class among all its pixels."""
+    parts = [majority_classes(labels, classes) for labels in zones.layers()]
+    ids, values = (np.concatenate(column) for column in zip(*parts, strict=True))
+    found = as_classes(by_id(ids, values, "classes"), names or classes.class_names, None)
+    if names:
+        check_named(found.of_regions.values, names)
+    return found
 
 
 def field_classes(

@@ -28,7 +28,7 @@ def distinct_fields(table: Table, path: Path, most_bytes: int | None = None) -> 
 
 
 def _shortened(name: str, most_bytes: int) -> str:
-    """Clip the longest words first, and keep the numbers, which tell bands and years apart.
+    """Clip the last words first, and keep the numbers, which tell bands and years apart.
 
     Examples
     --------
@@ -48,6 +48,5 @@ def _shortened(name: str, most_bytes: int) -> str:
     while len(joined()) > most_bytes and (
         long := [at for at, word in enumerate(words) if len(word) > least[at]]
     ):
-        at = max(long, key=lambda at: len(words[at]))
-        words[at] = words[at][:-1]
+        words[long[-1]] = words[long[-1]][:-1]
     return joined()[:most_bytes].decode(errors="ignore")

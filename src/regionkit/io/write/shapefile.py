@@ -97,5 +97,5 @@ def _is_whole(path: Path, n_features: int, *, has_crs: bool) -> bool:
         sizes[".shp"] == 2 * int.from_bytes(head_of(path)[24:28], "big")
         and sizes[".shx"] == _SHX_HEADER_BYTES + _SHX_RECORD_BYTES * n_features
         and n_rows == n_features
-        and sizes[".dbf"] >= header + n_rows * row
+        and sizes[".dbf"] == header + n_rows * row + 1  # the mark of its end
     )

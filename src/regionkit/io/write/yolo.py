@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from regionkit._core.arrays import Array, Points
+from regionkit._core.notices import notice
 from regionkit.io.annotation_formats import YOLO_NAMES_FILES
 from regionkit.io.name_lists import yolo_names
 from regionkit.io.write.coco_masks import bridged_rings
@@ -57,6 +58,8 @@ def _indices(used: set[int], names: Mapping[int, str], folder: Path) -> dict[int
         if listed != known:
             _write_names(folder / YOLO_NAMES_FILES[0], listed)
     index_of = {name: index for index, name in listed.items()}
+    if any(index_of[name] != label - 1 for label, name in wanted.items()):
+        notice("YOLO's indices follow the list of classes that was already there", routine=True)
     return {label: index_of[wanted[label]] for label in used}
 
 

@@ -108,7 +108,7 @@ class RegionGraph:
 
         ``x`` holds ``means`` and ``sizes``. ``edge_index`` holds each edge both ways, sorted, and
         ``edge_attr`` their ``lengths``, ``distances`` and ``boundary_means``. ``ids`` are the
-        nodes' labels. Given the graph's ``labels``, ``pos`` holds the centroids, in pixels.
+        nodes' labels. Given the graph's ``labels``, ``pos`` holds the centroids of `measure`.
 
         Examples
         --------

@@ -17,6 +17,7 @@ from regionkit.io.coco_counts import decode_counts
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.name_lists import distinct_names
 from regionkit.io.read.annotations.features import Features, as_column
+from regionkit.io.read.annotations.json_text import json_text
 from regionkit.regions.polygons.method import polygons
 
 _MOST_NAMES_LISTED = 3
@@ -77,9 +78,7 @@ def coco_dataset(path: Path) -> Dataset | None:
 def _parse(path: Path, modified: int, size: int) -> Dataset | None:
     by_image = collections.defaultdict(list)
     try:
-        file = msgspec.json.decode(
-            path.read_text("utf-8-sig"), type=_File | list[msgspec.Raw], strict=False
-        )
+        file = msgspec.json.decode(json_text(path), type=_File | list[msgspec.Raw], strict=False)
         if isinstance(file, list) or file.images is None:
             return None
         for annotation in file.annotations:

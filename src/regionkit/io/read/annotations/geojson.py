@@ -12,6 +12,7 @@ from regionkit.image.crs import crs_text
 from regionkit.io.annotation_formats import JSON_LINES_SUFFIXES
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.read.annotations.features import Features, as_column
+from regionkit.io.read.annotations.json_text import json_text
 
 _NULL = msgspec.Raw(b"null")
 _RECORD_SEPARATOR = "\x1e"  # of RFC 8142
@@ -31,9 +32,10 @@ class _Object(msgspec.Struct):
 
 
 def read_geojson(path: Path) -> Features:
-    text = path.read_text("utf-8-sig")
+    is_sequence = path.suffix.lower() in JSON_LINES_SUFFIXES
+    text = path.read_text("utf-8-sig") if is_sequence else json_text(path)
     try:
-        features, crs = _decode(text, path.suffix.lower() in JSON_LINES_SUFFIXES)
+        features, crs = _decode(text, is_sequence)
         texts = [None if it.geometry == _NULL else bytes(it.geometry) for it in features]
         geometries = shapely.from_geojson(np.array(texts, object))
     except (msgspec.DecodeError, shapely.errors.GEOSException) as error:
