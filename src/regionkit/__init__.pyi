@@ -14,6 +14,7 @@ from .image.image import Image as Image
 from .image.texture import texture as texture
 from .io.write.file import write as write
 from .network.weights import Network as Network
+from .reading import measure_features as measure_features
 from .reading import read as read
 from .reading import read_labels as read_labels
 from .regions.components.method import components as components
@@ -37,6 +38,12 @@ from .segmentation.classes.kmeans import kmeans as kmeans
 from .segmentation.classes.result import PixelClustering as PixelClustering
 from .segmentation.classes.trees import agglomerative as agglomerative
 from .segmentation.classes.trees import divisive as divisive
+from .segmentation.classify.method import classify as classify
+from .segmentation.classify.method import training_table as training_table
+from .segmentation.classify.result import Classification as Classification
+from .segmentation.classify.training import TrainingTable as TrainingTable
+from .segmentation.cutout.method import Cutter as Cutter
+from .segmentation.cutout.method import cutout as cutout
 from .segmentation.cuts.methods import SuperpixelAffinity as SuperpixelAffinity
 from .segmentation.cuts.methods import eigenvector as eigenvector
 from .segmentation.cuts.methods import min_cut as min_cut
@@ -55,6 +62,7 @@ from .shapes.curves.polyline import simplify as simplify
 from .shapes.curves.polyline import turning_angles as turning_angles
 from .shapes.curves.spline import Spline as Spline
 from .shapes.curves.spline import bspline as bspline
+from .shapes.curves.spline import bspline_basis as bspline_basis
 from .shapes.descriptors.elliptic import elliptic_curve as elliptic_curve
 from .shapes.descriptors.elliptic import elliptic_fourier as elliptic_fourier
 from .shapes.descriptors.fourier import FourierDescriptors as FourierDescriptors
@@ -65,6 +73,8 @@ from .shapes.descriptors.matching import shape_distance as shape_distance
 from .shapes.descriptors.tangent import PsiS as PsiS
 from .shapes.descriptors.tangent import psi_s as psi_s
 from .shapes.descriptors.tangent import slope_density as slope_density
+from .shapes.edges.fits import fit_edges as fit_edges
+from .shapes.edges.method import edge_points as edge_points
 from .shapes.fitting.circle import Circle as Circle
 from .shapes.fitting.ellipse import Ellipse as Ellipse
 from .shapes.fitting.line import Line as Line

@@ -6,6 +6,7 @@ A command is any ``@command`` or ``@region_command`` in these files; nothing els
 # As `regionkit --help` lists them, with the common ones first.
 FAMILIES = {
     "Divide images into regions": ("regions", "objects", "cells.command", "train"),
+    "Classify regions, or cut one out": ("classify", "cutout"),
     "Use label images": ("labels",),
     "Sort pixels into classes": ("classes", "trees"),
     "Cut a graph of superpixels": ("cuts",),
