@@ -1,18 +1,112 @@
-"""The interactive page, in a real browser."""
+"""The interactive page, in a real browser. The tests share one, and so they share this file."""
 
+import base64
+import csv
 import io
 import shlex
 import shutil
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import PIL.Image
 import pytest
+import rasterio
+import shapely
+import tifffile
 from playwright.sync_api import expect, sync_playwright
 
 import regionkit as rk
+from regionkit.cli.frame.region_command import RegionCommand
+from regionkit.cli.main import cli
 
-NAME = "<img src=x onerror=alert(1)> <!--<script> $x '.jpg"
+NAME = "<img src=x onerror=alert(1)> <!--<script> $x '.png"
+CLASS_NAMES = ['=1+1,"a"', "<b>x</b> &amp; 'y'", "forêt 森 🌳"]
+LAPTOP = {"viewport": {"width": 1366, "height": 625}}
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+GLOBE = {"transform": rasterio.Affine(0.04, 0, 10, 0, -0.04, 65), "crs": "EPSG:4326"}
+
+with resources.as_file(resources.files("regionkit") / "data/coffee.jpg") as coffee:
+    PHOTO = np.array(PIL.Image.open(coffee).resize((120, 80)))
+SAUCER, COFFEE, TABLE = (28, 54), (58, 28), (110, 60)  # x and y
+TILES = np.kron(np.arange(1, 25).reshape(4, 6), np.ones((20, 20), int))
+
+
+class Page:
+    """A browser's tab, driven as a user would."""
+
+    def __init__(self, tab, path):
+        self.tab = tab
+        self.open(path)
+
+    def __getattr__(self, name):
+        return getattr(self.tab, name)
+
+    def open(self, path):
+        self.tab.goto(Path(path).absolute().as_uri())
+        self.wait()
+
+    def reload(self):
+        self.tab.reload()
+        self.wait()
+
+    def wait(self):
+        self.tab.wait_for_selector("body[data-ready]")
+
+    def on_screen(self, x, y):
+        """Return where a pixel of the fitted image is."""
+        stage = self.locator("#stage").bounding_box()
+        width, _, height, *_ = self.text_content("#summary").split()
+        zoom = min(stage["width"] / int(width), stage["height"] / int(height))
+        return (
+            stage["x"] + stage["width"] / 2 + (x + 0.5 - int(width) / 2) * zoom,
+            stage["y"] + stage["height"] / 2 + (y + 0.5 - int(height) / 2) * zoom,
+        )
+
+    def mark(self, *pixels):
+        for pixel in pixels:
+            self.mouse.click(*self.on_screen(*pixel))
+
+    def choose(self, value):
+        self.tab.dispatch_event(f"[type=radio][value={value}]", "click")
+
+    def cut(self, count):
+        self.enter("#count", str(count))
+
+    def add_class(self, name):
+        self.enter("#class-name", name)
+
+    def enter(self, field, text):
+        self.fill(field, text)
+        self.keyboard.press("Enter")
+
+    def download(self, button="#download"):
+        with self.expect_download() as download:
+            self.tab.dispatch_event(button, "click")
+        download.value.save_as(download.value.suggested_filename)
+        return download.value.suggested_filename
+
+    def downloaded(self):
+        return np.array(PIL.Image.open(self.download()))
+
+    def drawn(self, canvas="overlay"):
+        encoded = self.evaluate(
+            """async (id) => {
+                for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+                const blob = await new Promise((done) => document.getElementById(id).toBlob(done));
+                return btoa(Array.from(await blob.bytes(), (b) => String.fromCharCode(b)).join(""));
+            }""",
+            canvas,
+        )
+        return np.array(PIL.Image.open(io.BytesIO(base64.b64decode(encoded))))
+
+    def measurements(self):
+        names, values = (self.locator(tag).all_text_contents() for tag in ("dt", "dd"))
+        return dict(zip(names, values, strict=True))
+
+    def column(self, position):
+        return self.locator(f"#table td:nth-child({position})")
 
 
 @pytest.fixture(scope="module")
@@ -21,90 +115,447 @@ def browser():
     if not program:
         pytest.skip("no chromium on the PATH, so the interactive page is not tested")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # Without a graphics card, Chromium would emulate one, at several times the cost.
+        flags = ["--disable-gpu", "--disable-software-rasterizer"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page offline, with a stage of 600 × 400 pixels. It must raise no error."""
-    context = browser.new_context(viewport={"width": 900, "height": 400}, offline=True)
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog))
+def visit(browser, run):
+    """Open a file offline, with empty storage. The page must raise no error."""
+    contexts, faults = [], []
 
-    def visit(name):
-        page.goto((tmp_path / name).as_uri())
-        page.wait_for_selector("body[data-ready]")
-        return page
+    def visit(path, device=LAPTOP, script=None):
+        contexts.append(browser.new_context(offline=True, **device))
+        tab = contexts[-1].new_page()
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("dialog", lambda dialog: faults.append(dialog))
+        if script:
+            tab.add_init_script(script)
+        return Page(tab, path)
 
     yield visit
-    context.close()
+    for context in contexts:
+        context.close()
     assert not faults
 
 
 @pytest.fixture
-def photo(tmp_path):
-    (tmp_path / NAME).write_bytes((resources.files("regionkit") / "data/coffee.jpg").read_bytes())
-    return rk.read(tmp_path / NAME)
+def photo_page(run):
+    PIL.Image.fromarray(PHOTO).save("photo.png")
+    run("segment", "photo.png", "-n", 12, "-o", "photo.html")
+    return "photo.html"
 
 
-def reproduce(page, run):
-    _, *arguments = shlex.split(page.text_content("#command"))
-    run(*arguments, "-o", "cut.npy")
-    return np.load("cut.npy")
+@pytest.fixture
+def tiles_page(run):
+    rk.write("tiles.html", TILES, image=PHOTO)
+    return "tiles.html"
 
 
-def measurements(page):
-    return dict(zip(*(page.locator(tag).all_text_contents() for tag in ("dt", "dd")), strict=True))
+def region_at(labels, *pixels):
+    return np.isin(labels, [labels[y, x] for x, y in pixels])
 
 
-def downloaded_mask(page):
-    with page.expect_download() as download:
-        page.press("#download", "Enter")
-    return np.array(PIL.Image.open(download.value.path()).convert("L")) == 255
+def save_scene(path):
+    with rasterio.open(path, "w", "GTiff", 120, 80, 3, dtype="uint8", **GLOBE) as file:
+        file.write(np.moveaxis(PHOTO, -1, 0))
 
 
-def test_slider_views_and_selection_match_the_command(run, visit, photo):
-    run("segment", NAME, "-o", "a.html")
-    page = visit("a.html")
+# The command and the numbers
+
+# Each command, and the cut to move to if its page has a slider.
+COMMANDS = {
+    "segment": [
+        ("in/photo.png", 30),
+        ("in/scene.tif --properties default,border --named-columns", 5),
+        ("in/photo.png --leaves 1000", 950),
+        ("in/photo.png --start-from in/fine.tif", 950),
+        ("in/photo.png --leaves pixels --linkage ward --level 300", 950),
+        ("in/photo.png --region-size 40 --mask in/mask.png", 100),
+        ("in/bands --as-bands --spacing 2,0.5 --measure 1", 9),
+        ("in/photo.png --lazy -n 9", None),
+    ],
+    "hierarchy": [("in/photo.png --region-size 40 -n 9", 20)],
+    "superpixels": [("in/scene.tif -n 40 --no-learned", None)],
+    "minstpixel": [("in/photo.png -n 40", None)],
+    "felzenszwalb": [("in/photo.png --channel 0 --channel 2", None)],
+    "watershed": [("in/photo.png --markers in/{stem}.samples.png", None)],
+    "objects": [("in/cells.tif --bright --min-size 2um2 --spacing 0.5", None)],
+    "components": [("in/mask.png --background none", None)],
+    "cells": [("in/cells.tif --nuclei 0", None)],
+    "classify": [("in/photo.png --samples in/photo.samples.png --dissolve", None)],
+    "export": [("in/photo.samples.png --image in/photo.png", None)],
+    "kmeans": [("in/photo.png -k 3 --min-size 30", None)],
+    "heng": [("in/photo.png", None)],
+    "isodata": [("in/photo.png -k 3", None)],
+    "agglomerative": [("in/photo.png -k 3", 6)],
+    "divisive": [("in/photo.png -k 3", 6)],
+    "normalized-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
+    "min-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
+    "eigenvector": [("in/photo.png -k 3 --n-superpixels 40", None)],
+}
+
+
+def save_inputs():
+    Path("in/bands").mkdir(parents=True)
+    PIL.Image.fromarray(PHOTO).save("in/photo.png")
+    for band in range(3):
+        tifffile.imwrite(f"in/bands/b{band}.tif", PHOTO[..., band])
+    save_scene("in/scene.tif")
+    y, x = np.indices(TILES.shape)
+    rk.write("in/fine.tif", y // 3 * 40 + x // 3 + 1)
+    rk.write("in/mask.png", 255 * (abs(x - 70) > 3))
+    rk.write("in/photo.samples.png", 3 * (TILES == 9) + 700 * (TILES == 24))
+    discs = np.hypot(x % 40 - 20, y % 40 - 20) < 9
+    noise = np.random.default_rng(0).integers(0, 9, discs.shape)
+    tifffile.imwrite("in/cells.tif", (200 * discs + noise).astype(np.uint8))
+
+
+def test_every_region_command_has_a_case():
+    commands = [cli.get_command(None, name) for name in cli.list_commands(None)]
+    assert {it.name for it in commands if isinstance(it, RegionCommand)} == {*COMMANDS}
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """A new tab costs more than a small page does."""
+    context = browser.new_context(offline=True, viewport={"width": 880, "height": 500})
+    context.add_init_script("localStorage.clear()")
+    yield context.new_page()
+    context.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "count"), [(name, *it) for name, cases in COMMANDS.items() for it in cases]
+)
+def test_the_pages_command_gives_its_regions_and_its_table(run, shared_tab, name, words, count):
+    save_inputs()
+    run(name, *words.split(), "-o", "out/{stem}.html")
+    page = Page(shared_tab, *Path("out").glob("*.html"))
+    assert page.is_visible("#slider") == bool(count)
+    assert ("--in-memory" in page.text_content("#remark")) == ("--lazy" in words)
+    if count:
+        page.cut(count)
+    table = pd.read_csv(page.download("#download-table"))
+    page.choose("objects")
+    page.dispatch_event("#all-objects", "click")
+    regions = np.r_[0, table["label"]][rk.read(page.download()).pixels]
+
+    program, *arguments = shlex.split(page.text_content("#command"))
+    run(*arguments, "-o", "again.csv", "-o", "again.npy")
+    assert (program, len(table)) == ("regionkit", count or len(table))
+    expected = pd.read_csv("again.csv")
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-9, atol=1e-9)
+    if name == "classify":  # its label files hold the classes
+        regions = np.r_[0, table["class"]][regions]
+    assert np.array_equal(regions, np.load("again.npy"))
+
+
+def test_names_stay_text_and_the_keyboard_copies_the_command(run, visit):
+    PIL.Image.fromarray(PHOTO).save(NAME)
+    run("segment", NAME, "--channel-names", "</script>,b,c", "--named-columns", "-o", "a.html")
+    page = visit("a.html", LAPTOP | {"permissions": ["clipboard-read", "clipboard-write"]})
     assert (page.title(), page.text_content("h1")) == (NAME, NAME)
-    assert np.array_equal(reproduce(page, run), rk.segment(photo))
-
-    page.fill("#count", "39")
-    page.press("#count", "Enter")
+    assert "mean_</script>" in page.measurements()
+    page.cut(39)
     page.press("#slider", "ArrowRight")
-    labels = reproduce(page, run)
-    assert labels.max() == 40
-
-    region = labels == labels[150, 300]
-    page.mouse.click(300, 150)
-    shown = measurements(page)
-    assert (shown["Label"], shown["Area"]) == (str(labels[150, 300]), f"{region.sum():,} px")
-    assert float(shown["Mean red"]) == pytest.approx(photo.pixels[region, 0].mean(), rel=1e-3)
-    assert np.array_equal(downloaded_mask(page), region)
-
-    page.click("#clear")
-    page.mouse.move(300, 150)
-    for view, expected in ("false", rk.colorize(labels)), ("mean", rk.mean_colors(photo, labels)):
-        page.check(f"[value={view}]")
-        drawn = np.array(PIL.Image.open(io.BytesIO(page.locator("#stage").screenshot())))[..., :3]
-        assert (np.abs(drawn.astype(int) - expected).max(axis=2) <= 1).mean() > 0.98
+    page.press("#copy", "Enter")
+    expect(page.locator("#copy")).to_have_text("Copied")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert (shlex.split(copied)[2], copied.split()[-1]) == (NAME, "--n-regions=40")
+    page.keyboard.press("Shift+Tab")
+    assert page.evaluate("getSelection().toString()") == copied
 
 
-def test_plain_labels_work_by_keyboard_without_a_slider(visit, tmp_path):
-    labels = np.kron([[7, 3_000_000_000], [0, 2]], np.ones((20, 30), int))
-    image = rk.Image(
-        np.ones((40, 60, 2)), "YXC", spacing=(2, 1), unit="um", band_names=(NAME, "</script>")
-    )
-    rk.write(tmp_path / "a.html", labels, image=image)
+def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves(run, visit):
+    save_scene("scene.tif")
+    run("segment", "scene.tif", "-n", 12, "-o", "a.html", "-o", "a.csv", "-o", "a.npy")
+    label = np.load("a.npy")[COFFEE[::-1]]
     page = visit("a.html")
-    expect(page.locator("#slider")).to_be_hidden()
+    page.mouse.move(*page.on_screen(*COFFEE))
+    page.wait_for_timeout(450)
+    page.mouse.move(*page.on_screen(*TABLE))
+    page.hover("#region-title")
+    expect(page.locator("#region-title")).to_have_text(f"Region {label}")
+    shown = {name: float(it.replace(",", "")) for name, it in page.measurements().items()}
+    row = pd.read_csv("a.csv", index_col="label").loc[label]
+    assert shown == pytest.approx(row.to_dict(), rel=1e-5)
+    assert "areas in m²" in page.text_content("#region-note")
+    expect(page.locator("dt", has_text="mean_2")).to_be_in_viewport(ratio=1)
+
+
+def test_a_cut_too_fine_to_be_measured_says_so(run, visit, monkeypatch):
+    monkeypatch.setattr("regionkit.io.page.measurements.MOST_MEASURED", 30)
+    PIL.Image.fromarray(PHOTO).save("photo.png")
+    run("segment", "photo.png", "-o", "a.html")
+    page = visit("a.html")
+    page.cut(30)
+    table = pd.read_csv(page.download("#download-table"))
+    assert np.array_equal(table["area"], rk.measure(rk.segment(PHOTO, n_regions=30))["area"])
+    page.cut(31)
+    page.mark(COFFEE)
+    assert "up to 30 regions" in page.text_content("#region-note")
+
+
+# Labelling
+
+
+def test_a_trimmed_selection_survives_a_stray_click_a_reload_and_back(visit, photo_page):
+    coarse, fine = (rk.segment(PHOTO, n_regions=count) for count in (3, 60))
+    trimmed = region_at(coarse, COFFEE) & ~region_at(fine, COFFEE)
+    page = visit(photo_page)
+    for count in (3, 60, 2):
+        page.cut(count)
+        page.mark(COFFEE)
+    page.reload()
+    assert page.input_value("#count") == "2"
+    page.keyboard.press("Control+z")
+    assert np.array_equal(page.downloaded(), 255 * trimmed)
+    page.goto("about:blank")
+    page.go_back()
+    page.wait()
+    assert np.array_equal(page.downloaded(), 255 * trimmed)
+    page.click("#redo")
+    assert np.array_equal(page.downloaded() > 0, region_at(rk.segment(PHOTO, n_regions=2), COFFEE))
+    page.click("#clear")
+    for _ in range(2):
+        page.click("#undo")
+    assert np.array_equal(page.downloaded(), 255 * trimmed)
+
+    second = Page(page.context.new_page(), photo_page)
+    assert np.array_equal(second.downloaded(), 255 * trimmed)
+    second.click("#clear")
+    expect(page.locator("#download")).to_be_disabled()
+
+
+def test_view_and_zoom_survive_a_reload_and_a_resize(visit, photo_page):
+    page = visit(photo_page)
+    page.select_option("#view", "false")
+    page.mouse.move(*page.on_screen(*COFFEE))
+    page.mouse.wheel(0, -400)
+    page.wait_for_timeout(50)
+    before = page.drawn()
+    page.reload()
+    assert page.input_value("#view") == "false"
+    assert np.array_equal(page.drawn(), before)
+    page.set_viewport_size({"width": 1166, "height": 625})
+    assert (page.drawn()[:, 1:-1] == before[:, 101:-101]).mean() > 0.999
+
+
+def test_work_that_cannot_be_kept_is_said_to_be_so(visit, tiles_page):
+    page = visit(tiles_page, script="Storage.prototype.setItem = () => { throw Error() }")
+    page.mark(COFFEE)
+    expect(page.locator("#unsaved")).to_be_visible()
+    assert np.array_equal(page.downloaded() > 0, region_at(TILES, COFFEE))
+
+
+def test_classes_from_two_cuts_are_samples_for_classify(run, visit, photo_page):
+    page, expected = visit(photo_page), np.zeros(TILES.shape, int)
+    page.choose("classes")
+    for at, (count, pixel) in enumerate([(12, SAUCER), (12, TABLE), (40, COFFEE)]):
+        page.cut(count)
+        page.add_class(CLASS_NAMES[at])
+        page.mark(pixel)
+        expected[region_at(rk.segment(PHOTO, n_regions=count), pixel)] = at + 1
+    page.reload()
+    assert page.locator("#classes .name").all_text_contents() == CLASS_NAMES
+    with Path(page.download("#download-table")).open(encoding="utf-8") as file:
+        cells = {row["class"] for row in csv.DictReader(file)}
+    assert cells == {"", f"'{CLASS_NAMES[0]}", *CLASS_NAMES[1:]}
+    samples = rk.read_labels(page.download(), rk.read("photo.png"))
+    assert np.array_equal(samples.bands[..., 0], expected)
+    assert samples.class_names == dict(enumerate(CLASS_NAMES, 1))
+
+    run("classify", "photo.png", "--samples", "photo.samples.png", "-o", "map.html")
+    page.open("map.html")
+    assert page.locator("#legend li").all_text_contents() == sorted(CLASS_NAMES)
+    for pixel, name in zip([SAUCER, TABLE, COFFEE], CLASS_NAMES, strict=True):
+        page.mouse.move(*page.on_screen(*pixel))
+        assert page.measurements()["class"] == name
+
+
+def test_classes_are_chosen_renamed_and_removed_with_undo(visit, tiles_page):
+    page = visit(tiles_page)
+    page.choose("classes")
+    page.mark((10, 30))
+    page.add_class("water")
+    page.mark((30, 30))
+    page.keyboard.press("1")
+    page.mark((50, 30))
+    for name in ("water", "land"):  # the first is taken
+        if page.is_hidden("#classes [type=text]"):
+            page.click("[aria-label='Rename class 1']")
+        page.enter("#classes [type=text]", name)
+    page.click("[aria-label='Remove land']")
+    assert np.array_equal(page.downloaded()[..., 0], 2 * (TILES == 8))
+    page.click("#undo")
+    samples = rk.read(page.download())
+    assert samples.class_names == {1: "land", 2: "water"}
+    assert np.array_equal(samples.bands[..., 0], np.isin(TILES, [7, 9]) + 2 * (TILES == 8))
+
+
+def test_objects_and_background_are_masks_for_train(run, visit):
+    PIL.Image.fromarray(PHOTO).save("photo.png")
+    rk.write("a.html", TILES, image=rk.read("photo.png"))
+    page = visit("a.html")
+    page.choose("objects")
+    page.mark((30, 30), (70, 30))
+    page.keyboard.down("Shift")
+    page.mark((70, 50))
+    page.keyboard.up("Shift")
+    page.choose("background")
+    page.choose("paint")
+    page.mouse.move(*page.on_screen(10, 70))
+    page.mouse.down()
+    page.mouse.move(*page.on_screen(110, 70))
+    page.mouse.up()
+    objects = (TILES == 8) + 2 * np.isin(TILES, [10, 16])
+    is_labelled = (objects > 0) | (TILES > 18)
+    assert np.array_equal(page.downloaded(), np.dstack([objects, 255 * is_labelled]))
+    run("train", "photo.png", "photo.objects.png", "--steps", 2, "--no-progress")
+    assert rk.objects(PHOTO, model="model.npz").shape == TILES.shape
+
+    page.click("#undo")  # the whole stroke
+    assert np.array_equal(page.downloaded()[..., 1] > 0, objects > 0)
+    page.check("#rest")
+    assert np.array_equal(page.downloaded(), objects)
+
+
+def test_background_alone_is_no_object(visit, tiles_page):
+    page = visit(tiles_page)
+    page.choose("objects")
+    page.choose("background")
+    page.mark(COFFEE)
+    labels = rk.read_labels(page.download(), PHOTO)
+    assert not labels.bands.any()
+    assert np.array_equal(labels.mask, region_at(TILES, COFFEE))
+
+
+def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, visit):
+    save_scene("scene.tif")
+    farm = shapely.box(10.8, 62.6, 14, 64.2)  # columns 20 to 100, and rows 20 to 60
+    Path("farm.geojson").write_text(shapely.to_geojson(farm))
+    run(
+        "superpixels", "scene.tif", "--mask", "farm.geojson", "-n", 9, "-o", "a.html", "-o", "a.tif"
+    )
+    scene, window = rk.read("scene.tif"), rk.read("a.tif")
+    middle = window.shape[1] // 2, window.shape[0] // 2
+    labels = rk.read_labels("a.tif", scene).pixels
+    region = labels == window.pixels[middle[::-1]]
+    page = visit("a.html")
+    page.choose("classes")
+    page.add_class(CLASS_NAMES[1])
+    page.mark(middle)
+    samples = rk.read_labels(page.download(), scene)
+    assert np.array_equal(samples.pixels, region)
+    assert samples.class_names == {1: CLASS_NAMES[1]}
+
+    page.choose("objects")
+    page.choose("background")
+    page.mark(middle)
+    with rasterio.open(page.download()) as file, rasterio.open("a.tif") as own:
+        assert (file.crs, file.transform) == (own.crs, own.transform)
+        assert np.array_equal(file.read_masks(1) > 0, window.pixels == window.pixels[middle[::-1]])
+        assert file.read(1, masked=True).max() == 0
+
+
+# The table, the screen and the hands
+
+
+def test_a_table_of_many_regions_sorts_scrolls_and_marks(visit):
+    values = np.random.default_rng(0).permutation(70_000).reshape(250, 280)
+    labels = np.arange(1, values.size + 1).reshape(values.shape)
+    rk.write("a.html", labels, image=values, properties=["intensity"])
+    page = visit("a.html", {"viewport": {"width": 1000, "height": 800}})
+    for _ in range(2):
+        page.click("th button:text-is('mean_0')")
+    expect(page.column(3).first).to_have_text("69,999")
+    assert page.column(3).count() < 20
+    page.press("#table-window", "End")
+    page.keyboard.press("Enter")
+    expect(page.column(3).last).to_have_text("0")
+    page.column(2).nth(-2).click()
+    assert np.array_equal(page.downloaded() > 0, values <= 1)
+    page.choose("objects")
+    page.click("#all-objects")
+    assert np.array_equal(rk.read(page.download()).pixels, labels)  # too many for a PNG
+
+
+def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(visit, tiles_page):
+    page = visit(tiles_page, {"viewport": {"width": 570, "height": 400}, "device_scale_factor": 2})
+    page.wait_for_timeout(150)
+    stage = page.locator("#stage").bounding_box()
+    assert page.drawn("picture").shape[1] == page.drawn().shape[1] == 2 * stage["width"]
+
+    def over_pixels(drawn):
+        x, y = page.on_screen(np.arange(120), np.arange(80))
+        return drawn[np.ix_(np.int32(2 * (y - stage["y"])), np.int32(2 * (x - stage["x"])))][
+            ..., :3
+        ]
+
+    for view, expected in ("mean", rk.mean_colors(PHOTO, TILES)), ("false", rk.colorize(TILES)):
+        page.select_option("#view", view)
+        assert np.array_equal(over_pixels(page.drawn()), expected)
+    page.mark((50, 50))
+    is_dark = over_pixels(page.drawn()).max(axis=2) < 30
+    assert 0.3 < is_dark[TILES == 15].mean() < 0.7
+
+
+def test_plain_labels_work_by_keyboard(visit):
+    labels = np.kron([[7, 2**60 + 1], [0, 2]], np.ones((20, 30), int))
+    rk.write("a.html", labels)
+    page = visit("a.html")
+    expect(page.locator("#remark")).to_contain_text("no slider")
     for key in ("Tab", "+", "ArrowUp", "Enter"):
         page.keyboard.press(key)
-    shown = measurements(page)
-    assert (shown["Label"], shown["Area"], shown["Mean </script>"]) == (
-        "3000000000",
-        "1,200 um²",
-        "1",
+    assert page.text_content("#region-title") == f"Region {2**60 + 1}"
+    assert np.array_equal(page.downloaded() > 0, labels > 7)
+
+
+def test_an_image_without_regions_opens(run, visit):
+    np.save("gap.npy", np.full((20, 30), np.nan))
+    run("segment", "gap.npy", "-o", "a.html")
+    page = visit("a.html", {"viewport": {"width": 1000, "height": 800}})
+    page.mark((9, 9))
+    expect(page.locator("#summary")).to_contain_text("0 regions")
+    expect(page.locator("#download")).to_be_disabled()
+
+
+def test_fingers_pinch_tap_and_paint(visit, tiles_page):
+    page = visit(tiles_page, PHONE)
+    touches = page.context.new_cdp_session(page.tab)
+
+    def swipe(*moments):
+        for at, fingers in enumerate([*moments, []]):
+            kind = "touchEnd" if not fingers else "touchMove" if at else "touchStart"
+            points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
+            touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    page.tap("[value=paint]")
+    x, y = page.on_screen(50, 50)
+    swipe([(x - 20, y), (x + 20, y)], [(x - 40, y), (x + 40, y)], [(x - 80, y), (x + 80, y)])
+    expect(page.locator("#undo")).to_be_disabled()
+    page.touchscreen.tap(*page.on_screen(100, 50))  # magnified four times, this is column 62
+    assert np.array_equal(page.downloaded() > 0, TILES == 16)
+    page.tap("#fit")
+    swipe([page.on_screen(10, 70)], [page.on_screen(50, 70)])
+    assert np.array_equal(page.downloaded() > 0, np.isin(TILES, [16, 19, 20, 21]))
+
+
+@pytest.mark.parametrize("size", [(360, 700), (740, 360)])
+def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(visit, photo_page, size):
+    page = visit(
+        photo_page, PHONE | {"viewport": dict(zip(("width", "height"), size, strict=True))}
     )
-    assert np.array_equal(downloaded_mask(page), labels == 3_000_000_000)
+    for panel in ("label", "region", "table", "command"):
+        page.choose(panel)
+        boxes = page.evaluate(
+            """() => [...document.querySelectorAll("button, select, input")]
+                .filter((it) => it.checkVisibility() && !it.closest("table"))
+                .map((it) => it.getBoundingClientRect().toJSON())"""
+        )
+        assert len(boxes) > 15
+        assert min(min(it["width"], it["height"]) for it in boxes) >= 44
+        assert max(it["right"] for it in boxes) <= size[0]
+        assert max(it["bottom"] for it in boxes) <= size[1]

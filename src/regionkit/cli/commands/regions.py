@@ -20,6 +20,8 @@ _LARGE_TILE_VOXELS = 1 << 21
 _LEAVES_PER_REGION = 8
 _LEAST_CELL = 12
 
+_NO_HIERARCHY = "No slider: work in chunks (--lazy) keeps no hierarchy. For one, use --in-memory."
+
 _PIXEL_OF_A_TILE = Cost(80, 100, 20)
 _PIXEL_OF_SUPERPIXELS = Cost(8, 12, 9)
 
@@ -102,6 +104,10 @@ def segment(image: "rk.Image", **options: Any) -> Outcome:
     from regionkit.segmentation.segment.method import segment_with_tree
 
     labels, tree, chosen = segment_with_tree(image, **_with_leaves(**options))
+    if tree is None:
+        return Outcome(labels, remark=_NO_HIERARCHY)
+    if options.keys() & {"leaves", "start_from"} and "evenness" not in options:
+        chosen = {"evenness": 0} | chosen  # or a finer cut would change its default
     return Outcome(labels, tree, settings=tuple(f"--{name}={it}" for name, it in chosen.items()))
 
 
@@ -217,7 +223,8 @@ def hierarchy(
         "tree": functools.partial(_write_tree, tree),
         "boundary_map": functools.partial(_write_boundary_map, tree, image),
     }
-    return Outcome(labels, tree, extras)
+    size = options.get("region_size")  # here it shapes the tree, and is no cut
+    return Outcome(labels, tree, extras, settings=(f"--region-size={size}",) if size else ())
 
 
 def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:

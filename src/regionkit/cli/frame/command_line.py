@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from regionkit.cli.frame.plan import Files
 
 _OF_ONE_RUN = ("quality", "rgb", "skip_existing", "scheduler")
-_OF_TABLES = ("properties", "named_columns")
+_OF_TABLES = ("properties", "named_columns", "categories", "class_names", "ignore")
 _CUT_OPTIONS = ("--n-regions=", "--level=", "--region-size=")
 
 
@@ -40,19 +40,23 @@ def typed_words(context: click.Context, arguments: Sequence[str]) -> Iterator[st
 
 def command_line(job: "Job", files: "Files", time: int | None, outcome: "Outcome") -> str:
     """Return the command, to be run in the current folder. That of a hierarchy lacks its cut."""
-    if job.method.reads_labels:
-        sources: Sequence[Path] = [files.source]
-    else:
-        sources = job.inputs if job.as_bands else files.bands or [files.source]
-    replaced = tuple(f"{setting.partition('=')[0]}=" for setting in outcome.settings)
+    sources: Sequence[Path] = job.inputs if job.as_bands else files.bands or [files.source]
+    settings = list(outcome.settings)
+    if "labels" in files.companions:  # one file of features for a folder of pictures
+        sources, settings = [files.companions["labels"]], [*settings, f"--image={files.source}"]
+    elif job.method.reads_labels:
+        sources = [files.source]
+    elif outcome.classes is not None:  # they were learnt from all inputs and time points
+        sources, time = job.inputs, None
+    settings += [] if time is None else [f"--time={time}"]
+    replaced = tuple(f"{setting.partition('=')[0]}=" for setting in settings)
     replaced += _CUT_OPTIONS if outcome.hierarchy else ()
     words = [
         "regionkit",
         job.method.name,
         *("./" * str(source).startswith("-") + str(source) for source in sources),
         *(word for word in job.words if not word.startswith(replaced)),
-        *outcome.settings,
-        *([] if time is None else [f"--time={time}"]),
+        *settings,
     ]
     return _quoted(list(map(click.format_filename, words)))
 

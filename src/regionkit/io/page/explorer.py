@@ -1,10 +1,8 @@
-"""Regions as one self-contained web page, in which a slider moves through a hierarchy."""
+"""Regions as one self-contained web page, in which to explore and label them."""
 
-import base64
+import hashlib
 import html
-import shlex
 import string
-import zlib
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -14,16 +12,22 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.ids import run_starts, to_slots
-from regionkit.draw.labels import COLOUR_STEP, false_colours, slot_colours
-from regionkit.image.arguments import as_raster
+from regionkit.draw.labels import false_colours, slot_colours
+from regionkit.io.page.geotiff_tags import geotiff_tags
+from regionkit.io.page.measurements import pack_measurements
+from regionkit.io.page.packing import pack_array, pack_picture
 from regionkit.io.write.export import Export
-from regionkit.io.write.picture_files import encode_jpeg, encode_png
-from regionkit.regions.sums import sum_bands
 
-# Browsers make no larger canvas, and the selection is saved through one.
-_MOST_PIXELS, _LONGEST_SIDE = 2**27, 32767
-_MOST_LOSSLESS_PIXELS = 1_000_000
-_CUT_OPTIONS = ("--n-regions=", "--level=", "--region-size=")
+# Browsers decode and draw no larger picture.
+_MOST_PIXELS = 2**27
+_LONGEST_SIDE = 32767
+_FINGERPRINT_STEP = 7  # pixels; a sample tells images apart
+# They are joined into one module, as a page in a single file can import nothing.
+_SCRIPTS = (
+    *("helpers", "unpack", "regions", "measurements", "work", "brushes", "storage"),
+    *("png", "tiff", "downloads", "viewport", "colours", "viewer", "explorer"),
+    *("pointer", "keyboard", "toolbar", "label_panel", "region_panel", "table", "page"),
+)
 
 
 def write_explorer(path: Path, export: Export) -> None:
@@ -39,60 +43,42 @@ def write_explorer(path: Path, export: Export) -> None:
         style=(parts / "style.css").read_text("utf-8"),
         # With no "<" left, no name can end the script element.
         data=msgspec.json.encode(_page_data(export)).decode().replace("<", "\\u003c"),
-        script="\n".join(
-            (parts / f"{name}.js").read_text("utf-8") for name in ("regions", "viewer", "page")
-        ),
+        script="\n".join((parts / f"scripts/{it}.js").read_text("utf-8") for it in _SCRIPTS),
     )
     path.write_text(page, "utf-8")
 
 
 def _page_data(export: Export) -> dict[str, Any]:
-    tree, image, reference = export.hierarchy, export.image, export.reference
+    tree, picture, reference = export.hierarchy, export.picture, export.reference
     slots, ids = to_slots(export.labels if tree is None else tree.leaves)
-    flat = slots.ravel()
-    starts = run_starts(flat)
-    picture = export.picture
+    starts = run_starts(slots.ravel())
+    # The page numbers the slots that have pixels from 1, and calls them leaves.
+    used, run_leaves = np.unique(np.r_[0, slots.ravel()[starts]], return_inverse=True)
+    run_leaves, run_lengths = run_leaves[1:], np.diff(starts, append=slots.size)
     colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
-    arrays = {
-        "runSlots": flat[starts].astype("<i4"),
-        "runLengths": np.diff(starts, append=flat.size).astype("<i4"),
-        "ids": ids.astype("<f8"),
-        "colours": colours.astype("<i4"),
-    }
-    words = [word for word in shlex.split(export.command) if not word.startswith(_CUT_OPTIONS)]
-    data: dict[str, Any] = {
+    return {
         "name": export.name,
         "shape": slots.shape,
-        "spacing": (reference and reference.spacing) or (1, 1),
-        "unit": (reference.unit or "unit") if reference and reference.spacing else "px",
-        "command": export.command if tree is None else shlex.join(words),
-        "colourStep": COLOUR_STEP,
-        "picture": _picture(picture.to_rgb() if picture else colours[slots]),
-        "bands": [],
+        "fingerprint": _fingerprint(export, run_leaves, run_lengths),
+        "command": export.command,
+        "remark": export.remark,
+        "classNames": [(label, name) for label, name in export.names.items() if label > 0],
+        "picture": pack_picture(picture.to_rgb() if picture else colours[slots]),
+        "geotiffTags": geotiff_tags(reference) if reference and reference.transform else None,
+        "runLeaves": pack_array(run_leaves),
+        "runLengths": pack_array(run_lengths),
+        "leafColours": pack_array(colours[used]),
+        "falseColours": pack_array(false_colours(ids[used])),
+        "merges": None if tree is None else pack_array(tree.merges),
+        "nRegions": len(used) - 1 if tree is None else export.largest,
+        "measurements": pack_measurements(export, ids[used[1:]]),
     }
-    if image:
-        raster = as_raster(image)
-        sums, counts = np.hsplit(sum_bands(slots, len(ids), raster)[:, 1:], 2)
-        arrays |= {"sums": sums.astype("<f8"), "counts": counts.astype("<f8")}
-        data["bands"] = image.band_names or _band_names(raster.n_channels, raster.is_photo)
-    if tree is not None:
-        arrays["merges"] = tree.merges.astype("<i4")
-        data |= {"nLeaves": tree.n_leaves, "nRegions": int(export.labels.max())}
-    return data | {"arrays": {name: _packed(array) for name, array in arrays.items()}}
 
 
-def _band_names(count: int, is_photo: bool) -> list[str]:
-    if is_photo:
-        return ["red", "green", "blue"] if count == 3 else ["value"]
-    return [f"band {band}" for band in range(count)]
-
-
-def _picture(rgb: Array) -> str:
-    is_small = rgb.size <= 3 * _MOST_LOSSLESS_PIXELS
-    kind, encoded = ("png", encode_png(rgb)) if is_small else ("jpeg", encode_jpeg(rgb))
-    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
-
-
-def _packed(array: Array) -> dict[str, str]:
-    deflated = zlib.compress(array.tobytes(), 1)
-    return {"type": array.dtype.name, "bytes": base64.b64encode(deflated).decode()}
+def _fingerprint(export: Export, *runs: Array) -> str:
+    """Name the work kept in a browser. A page made again of the same leaves and image finds it."""
+    digest = hashlib.sha256(f"{export.labels.shape} {export.name!a}".encode())
+    digest.update(np.stack(runs).astype("<i4").tobytes())
+    if export.image:
+        digest.update(export.image.bands[::_FINGERPRINT_STEP, ::_FINGERPRINT_STEP].tobytes())
+    return digest.hexdigest()[:32]
