@@ -88,4 +88,6 @@ from .shapes.lines_and_arcs.method import Piece as Piece
 from .shapes.lines_and_arcs.method import lines_and_arcs as lines_and_arcs
 from .shapes.snakes.method import snake as snake
 from .shapes.snakes.method import snake_history as snake_history
+from .shapes.trace.drawing import Drawing as Drawing
+from .shapes.trace.method import trace as trace
 from .train.method import train as train

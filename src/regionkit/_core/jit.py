@@ -39,6 +39,11 @@ def inline(function: F) -> F:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
+def subroutine(function: F) -> F:
+    """Mark a long helper that kernels call from several places, so that it is compiled once."""
+    return register_jitable(**_OPTIONS)(function)
+
+
 def _compile(function: F, fastmath: Any) -> F:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function

@@ -113,9 +113,9 @@ class Polygons:
     def take(self, rows: Array | list[int]) -> Self:
         """Return the regions at these positions of ``ids``, or where a Boolean array is True."""
         rows = np.arange(len(self))[rows]
-        region_offsets, pieces = _select(self.region_offsets, rows)
-        polygon_offsets, rings = _select(self.polygon_offsets, pieces)
-        ring_offsets, points = _select(self.ring_offsets, rings)
+        region_offsets, pieces = select_spans(self.region_offsets, rows)
+        polygon_offsets, rings = select_spans(self.polygon_offsets, pieces)
+        ring_offsets, points = select_spans(self.ring_offsets, rings)
         return dataclasses.replace(
             self,
             ids=self.ids.take(rows),
@@ -175,7 +175,7 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
-def _select(offsets: Array, items: Array) -> tuple[Array, Array]:
+def select_spans(offsets: Array, items: Array) -> tuple[Array, Array]:
     """Return the offsets of some items alone, and where their contents lie now."""
     lengths = np.diff(offsets)[items]
     chosen = offsets_of(lengths)

@@ -1,0 +1,61 @@
+"""Make the paper of a scan even, as if it had been evenly lit."""
+
+import numpy as np
+
+from regionkit._core.arrays import Array, frozen
+from regionkit._core.threads import parallel_map, spans
+from regionkit.regions.background.surface import Cells, Surface, cells_of
+from regionkit.shapes.trace.colours import Canvas
+
+# Levels are of 255. All were chosen by trial.
+_PALE = 0.62  # of the brightest paper, down to which a pixel may be paper in the shade
+_LEAST_PAPER = 0.5  # of the picture
+_DIMMEST, _MOST_TINT = 160, 0.3
+_LEAST_RANGE, _RANGE_PER_GRAIN = 3.0, 2.5
+_WIDEST_STEP = 0.3  # of the range, between twentieths of the paper; more means flat colours
+_REACH = 1.0  # cells
+_MOST_GRAIN = 9.0
+_ROUNDS = 6  # each reaches further into the shade
+
+
+def with_even_paper(canvas: Canvas) -> Canvas:
+    """Divide a picture by its paper's shading. One without shaded paper comes back as it is."""
+    height, width = canvas.pixels.shape[:2]
+    cells = cells_of((1, height, width))
+    samples = canvas.pixels[np.ix_(*cells.lattice[1:])][None]
+    grey = samples[..., :3] @ np.full(3, 1 / 3, np.float32)
+    is_paper = grey > _PALE * np.quantile(grey, 0.95)
+    if samples[..., 3].min() < 255 or is_paper.mean() < _LEAST_PAPER:
+        return canvas
+    levels = np.quantile(grey[is_paper], np.linspace(0.15, 0.95, 17))
+    spread = levels[-1] - levels[0]
+    if (
+        spread < _LEAST_RANGE + _RANGE_PER_GRAIN * canvas.grain
+        or np.diff(levels).max() > _WIDEST_STEP * spread
+    ):
+        return canvas
+    for _ in range(_ROUNDS):
+        residuals = grey - _fit(cells, grey, is_paper).at(cells.lattice)
+        deviation = 1.5 * np.median(np.abs(residuals[is_paper])) + 0.5
+        is_paper = (residuals > -2.5 * deviation) & (residuals < 4 * deviation)
+    colour = np.median(samples[is_paper][:, :3], axis=0)
+    is_smooth = deviation < _LEAST_RANGE + min(1.5 * canvas.grain, _MOST_GRAIN)
+    if not is_smooth or colour.max() < _DIMMEST or np.ptp(colour) > _MOST_TINT * colour.max():
+        return canvas
+    shades = [_fit(cells, samples[..., band].astype(np.float32), is_paper) for band in range(3)]
+    brightest = [float(np.quantile(shade.knots, 0.9)) for shade in shades]
+    pixels, columns = canvas.pixels.copy(), np.arange(width)
+
+    def even(rows: slice) -> None:
+        places = np.zeros(1, np.intp), np.arange(rows.start, rows.stop), columns
+        for band, shade in enumerate(shades):
+            gain = brightest[band] / shade.at(places)[0].clip(1)
+            pixels[rows, :, band] = (pixels[rows, :, band] * gain + 0.5).clip(max=255)
+
+    parallel_map(even, spans(height, width))
+    return Canvas(frozen(pixels), max(canvas.noise, deviation), max(canvas.grain, deviation))
+
+
+def _fit(cells: Cells, values: Array, is_paper: Array) -> Surface:
+    trend = cells.add_trend(cells.flat(0), values, is_paper)
+    return cells.add_local_means(trend, values - trend.at(cells.lattice), is_paper, _REACH)
