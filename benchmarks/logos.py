@@ -1,12 +1,14 @@
 """Logos, text, line drawings and flags as SVG, whose true shapes and colours are known."""
 
 import io
+import re
 
 import numpy as np
 import PIL.Image
 import resvg_py
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
+from scipy import ndimage
 
 SIDE = 384
 BRAND_COLOURS = ["#c8102e", "#012169", "#ffb81c", "#00843d", "#222222", "#6f2da8", "#00a3e0"]
@@ -102,3 +104,26 @@ def flag():
         + '<circle cx="280" cy="128" r="60" fill="#012169"/>'
     )
     return document(body, size=(SIDE, 256))
+
+
+def encoded(pixels, format="PNG", **options):
+    file = io.BytesIO()
+    PIL.Image.fromarray(pixels).save(file, format, **options)
+    return file.getvalue()
+
+
+def as_jpeg(pixels, quality=75):
+    return np.array(PIL.Image.open(io.BytesIO(encoded(pixels[..., :3], "JPEG", quality=quality))))
+
+
+def as_scan(pixels, seed=0):
+    """Blur a drawing, put it on tinted paper that is 25% darker at one corner, and add noise."""
+    y, x = np.indices(pixels.shape[:2]) / np.reshape(pixels.shape[:2], (2, 1, 1))
+    light = (1 - 0.125 * (x**2 + y**2))[..., None] * [0.96, 0.94, 0.88]
+    soft = ndimage.gaussian_filter(pixels[..., :3].astype(float), (0.6, 0.6, 0))
+    noise = np.random.default_rng(seed).normal(0, 3, soft.shape)
+    return (soft * light + noise).round().clip(0, 255).astype(np.uint8)
+
+
+def fills_of(svg):
+    return set(re.findall(r'(?:fill|stroke)="(#[0-9a-f]{6})"', svg.lower()))

@@ -13,6 +13,7 @@ _REACH = {2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
 _EXTRAS = {
     "geo": ("pyogrio",),
     "bio": ("bioio",),
+    "learn": ("sklearn",),
     "plot": ("matplotlib",),
     "dask": ("dask", "distributed", "zarr"),
 }

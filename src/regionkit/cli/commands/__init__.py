@@ -10,7 +10,8 @@ FAMILIES = {
     "Use label images": ("labels",),
     "Sort pixels into classes": ("classes", "trees"),
     "Cut a graph of superpixels": ("cuts",),
-    "Fit, describe and compare shapes": (
+    "Trace, fit, describe and compare shapes": (
+        "shapes.trace",
         "shapes.fit",
         "shapes.describe",
         "shapes.match",

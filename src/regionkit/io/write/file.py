@@ -39,12 +39,13 @@ from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
 from regionkit.io.write.export import DEFAULT_LAYER, Export, ExportOptions
 from regionkit.io.write.replacing import output_suffix
 from regionkit.regions.by_region import RegionValues, ids_in
+from regionkit.shapes.trace.drawing import Drawing
 
 
 @takes_images
 def write(
     path: PathLike,
-    labels: ImageLike,
+    labels: ImageLike | Drawing,
     *,
     image: ImageLike | None = None,
     columns: Mapping[str, RegionValues] | None = None,
@@ -68,7 +69,8 @@ def write(
         .shp .svg``), COCO (``.json``), YOLO (``.txt``), ImageJ ROIs (``.zip``), a graph (``.npz``)
         or a web page (``.html``).
         ``.ome.tif`` and ``.ome.zarr`` get OME metadata.
-    labels : array_like of int, or Image
+    labels : array_like of int, Image or Drawing
+        A `Drawing` is written as SVG, and takes no options.
     image : array_like or Image, optional
         The picture that the labels divide. It gives intensities, colours, spacing and
         georeferencing.
@@ -89,7 +91,7 @@ def write(
     tolerance : float, optional
         How far, in pixels, polygon boundaries may move to save vertices.
     smooth : bool, optional
-        SVG: draw curves, not corners.
+        SVG: fit lines and Bézier curves, which stray by ``tolerance`` or else by 0.85 pixel.
     rle : bool, optional
         COCO: store run lengths, not polygons.
     categories : bool, optional
@@ -102,6 +104,12 @@ def write(
         GeoPackage: the layer to add or replace. The file's other layers stay.
     """
     path = Path(path)
+    if isinstance(labels, Drawing):
+        check_holds_drawing(path)
+        check_writable(path)
+        with atomic_path(path) as draft:
+            draft.write_text(labels.to_svg(), "utf-8")
+        return
     check_not_source(path, labels, image, classes)
     check_destination(path, layer)
     if columns is not None and not has_trait(path, Trait.MEASUREMENTS):
@@ -219,6 +227,11 @@ def reference_of(labels: ImageLike, picture: Image | None) -> Image | None:
 def name_of(picture: Image | None) -> str:
     """Return the name of the picture's file, as text that any format can hold."""
     return os.fsencode(picture.name).decode(errors="replace") if picture else ""
+
+
+def check_holds_drawing(path: Path) -> None:
+    if output_suffix(path) != ".svg":
+        raise ValueError(f"cannot write {path}: a drawing is written as .svg")
 
 
 def check_destination(path: Path, layer: str = DEFAULT_LAYER) -> None:

@@ -2,8 +2,8 @@
 
 The boundaries are cut into arcs between junctions, and sampled at every pixel side. Each arc is cut
 into spans at its corners and at the ends of its straight runs. The knots between spans go where the
-spans' lines meet. A curved span then gets the fewest cubics within the tolerance, each by
-least squares on the distances along its normals (Plass and Stone 1983; Wang, Pottmann and Liu 2006).
+spans' lines meet. A curved span then gets the fewest cubics within the tolerance, each by least
+squares on the distances along its normals (Plass and Stone 1983; Wang, Pottmann and Liu 2006).
 
 method.py    ``fit_boundaries``, and its steps in order
 arcs.py      rings, and the arcs that they share

@@ -11,6 +11,7 @@ from regionkit.shapes.beziers.knots import Knots
 from regionkit.shapes.beziers.plane import StraightLine, Track, at, distance, dot, unit
 from regionkit.shapes.beziers.samples import Samples, track_of
 
+_LENIENCE = 1.15  # tolerances; enough for moved ends, but too little to close a strip of pixels
 _FIRST_STRIDE = 24  # samples
 _PRECISION = 16  # the search for the longest curve ends within this fraction of its length
 _MOST_TURN = math.cos(math.radians(140))  # beyond this, a cubic is visibly no arc,
@@ -61,7 +62,7 @@ def _is_on_chord(track: Track, first: int, last: int, start: complex, end: compl
     """Tell whether a straight span still fits, now that other spans have moved its ends."""
     chord = start, unit(end - start)
     away = max(abs(distance(chord, at(track, first))), abs(distance(chord, at(track, last))))
-    return last < first or (start != end and away <= 1.5 * track.tolerance)
+    return last < first or (start != end and away <= _LENIENCE * track.tolerance)
 
 
 @inline

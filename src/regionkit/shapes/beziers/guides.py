@@ -66,13 +66,18 @@ def find_kinks(samples: Samples, spans: Array, is_dropped: Mask) -> None:
         # The two sides of a stroke do not meet, however close they are.
         is_kink = before["is_straight"] and after["is_straight"]
         is_kink &= dot(arriving[1], leaving[1]) > math.cos(MOST_TURN)
-        for sample in range(bend["first"], bend["last"] + 1):
+        first, last, fits = bend["first"], bend["last"], True
+        for sample in range(first, last + 1):
             point = at(track, sample)
             away = min(abs(distance(arriving, point)), abs(distance(leaving, point)))
-            is_kink &= away <= _KINK * track.tolerance
+            fits &= away <= _KINK * track.tolerance
+        is_kink &= fits or (
+            last - first < _CAP_SPAN * track.blur
+            and is_sharp(track, arriving, leaving, first, last)
+        )
         if is_kink and bend["neighbours"][0] != bend["neighbours"][1]:
             is_dropped[index] = True
-            after["anchor"] = at(track, (bend["first"] + bend["last"]) // 2)
+            after["anchor"] = at(track, (first + last) // 2)
 
 
 @kernel

@@ -10,6 +10,7 @@ from regionkit.shapes.beziers.arcs import Arcs
 _ANCHOR_WEIGHT = 0.003  # settles a knot along lines that are nearly parallel
 _CORNER_REACH = 2.5  # times the blur, from the sample that is nearest
 _JUNCTION_REACH = 1.5  # the same from the pixel corner
+_JUNCTION_MISS = 0.9  # the same; a line so far from a junction turns before it gets there
 
 
 class Knots(NamedTuple):
@@ -23,7 +24,7 @@ class Knots(NamedTuple):
 def place_knots(spans: Array, arcs: Arcs, shape: tuple[int, ...], blur: float) -> Knots:
     firsts = np.flatnonzero(np.diff(spans["arc"], prepend=-1))
     lasts = np.append(firsts[1:], len(spans)) - 1
-    knots = np.arange(len(spans))[:, None] + [0, 1]
+    knots: Array = np.add.outer(np.arange(len(spans)), [0, 1])
     knots[lasts, 1] = firsts
     is_open = arcs.junctions[:, 0] >= 0
     junctions, numbers = np.unique(arcs.junctions[is_open], return_inverse=True)
@@ -40,6 +41,8 @@ def place_knots(spans: Array, arcs: Arcs, shape: tuple[int, ...], blur: float) -
     # The normal equations, in complex form: mass × shift + skew × conj(shift) = pull.
     normals, weights = 1j * spans["directions"], spans["weights"]
     misses = ((spans["points"] - anchors[knots]) * normals.conj()).real
+    is_astray = (knots >= len(spans)) & (np.abs(misses) > _JUNCTION_MISS * blur)
+    weights = weights * ~is_astray
     mass = total(weights / 2) + _ANCHOR_WEIGHT
     skew, pull = total(weights / 2 * normals**2), total(weights * misses * normals)
     shifts = (mass * pull - skew * pull.conj()) / (mass**2 - np.abs(skew) ** 2)

@@ -34,8 +34,11 @@ class Canvas(NamedTuple):
 
     def tones(self, colours: Array) -> Array:
         """Return the (N, 4) tones of premultiplied colours."""
-        channels = np.moveaxis(colours.astype(np.float64), -1, 0)
-        return np.stack(tone_of(*channels, self.chroma_weight), axis=-1)
+        of_primaries = [
+            tone_of(r, g, b, a, self.chroma_weight) for r, g, b, a in np.eye(4).tolist()
+        ]
+        tones: Array = np.einsum("...c,ct->...t", colours, of_primaries)
+        return tones
 
 
 def to_rgba(image: Image, *, is_bare: bool) -> Array:

@@ -75,12 +75,16 @@ class Drawing:
             parts.append(seamless_group(text, f"layer{layer}") if has_seams else text)
         return svg_document("".join(parts), self.shape, self.name)
 
-    def __repr__(self) -> str:
+    @property
+    def summary(self) -> str:
+        """How many colours, contours, lines and curves there are, in words."""
         n_lines = int(np.count_nonzero(self.is_line))
         counts = {"colour": len(self.colors), "contour": len(self.contour_offsets) - 1}
         counts |= {"line": n_lines, "curve": len(self.curves) - n_lines}
-        facts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()]
-        return f"<Drawing: {', '.join(facts)}>"
+        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+    def __repr__(self) -> str:
+        return f"<Drawing: {self.summary}>"
 
     def _repr_svg_(self) -> str:
         return self.to_svg()

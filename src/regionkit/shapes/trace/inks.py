@@ -25,7 +25,7 @@ def find_inks(canvas: Canvas, colours: Array, blends: Blends, misses: Array) -> 
     # The palette begins with the commonest colours, so the first of a pair is its ground.
     grounds = np.minimum(blends.major.ravel()[places], blends.minor.ravel()[places])
     tones, known = canvas.tones(pixels), canvas.tones(colours)
-    strengths, inks = np.linalg.norm(tones - known[grounds], axis=1), []
+    strengths, inks = np.linalg.norm(tones - known[grounds], axis=1), list[Array]()
     allowed, known = _CONE * strengths + least, known[:_MOST_GROUNDS]
     left = np.arange(len(pixels))
     for _ in range(4 * _MOST_INKS):

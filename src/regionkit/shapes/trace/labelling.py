@@ -16,9 +16,10 @@ from regionkit.shapes.trace.unmixing import unmix
 
 # All chosen by trial, on drawings, scans and photographs.
 _EVEN = 0.75  # of the flat pixels are close to a colour, unless there are gradients
+_ICON_PIXELS = 48 * 48
 _LEAST_FLAT = 0.3  # of a drawing's pixels
 _MOST_BOUNDARY = 0.05  # of the pixels of a drawing with gradients
-_LEAST_PIXELS, _PIXELS_PER_GRAIN = 3, 0.5  # of a shape, where there is noise
+_LEAST_PIXELS, _PIXELS_PER_GRAIN = 3, 0.15  # of a shape, where there is noise
 
 
 class Painting(NamedTuple):
@@ -38,17 +39,18 @@ def label_colours(rgba: Array, count: int | None) -> Painting:
     flat = find_flat(canvas)
     colours, evenness = find_palette(canvas, flat.is_interior)
     has_gradients = evenness < _EVEN
-    if (has_gradients and canvas.grain) or flat.is_flat.mean() < _LEAST_FLAT:
+    is_icon = flat.is_flat.size <= _ICON_PIXELS
+    if not is_icon and ((has_gradients and canvas.grain) or flat.is_flat.mean() < _LEAST_FLAT):
         return _poster(given, count)
     if not len(colours):  # nothing is three pixels wide
-        colours = find_palette(canvas, flat.is_flat).colours
-    blends, misses = unmix(canvas, flat.is_flat, colours)
+        colours, has_gradients = find_palette(canvas, np.ones_like(flat.is_flat)).colours, False
+    blends, misses = unmix(canvas, flat, colours)
     inks = find_inks(canvas, colours, blends, misses)[: MOST_COLOURS - len(colours)]
     if len(inks):
         colours = np.vstack([colours, inks])
-        blends, _ = unmix(canvas, flat.is_flat, colours)
+        blends, _ = unmix(canvas, flat, colours)
     labels = with_hairlines(canvas, colours, blends)
-    if has_gradients and np.mean(labels[:, 1:] != labels[:, :-1]) > _MOST_BOUNDARY:
+    if has_gradients and not is_icon and np.mean(labels[:, 1:] != labels[:, :-1]) > _MOST_BOUNDARY:
         return _poster(given, count)
     if canvas.noise or has_gradients:
         labels = _without_specks(

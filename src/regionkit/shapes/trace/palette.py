@@ -18,7 +18,8 @@ _GRADIENT_STEP = 20.0
 _MOST_GRADIENT_STEPS = 24
 _LEAST_PIXELS_PER_NOISE = 2
 _CRISP = 0.9995  # of the flat pixels lie in peaks, unless the picture was blurred or resampled
-_SURE_SHARE = 0.004  # of the flat pixels; a peak so large is no rim
+_SOFT_SHARE, _RINGING_SHARE = 0.004, 0.03  # of the flat pixels; a larger peak is no such rim
+_RINGING_REACH = 3  # pixels
 _RIM_SHARE = 0.25  # of the area of the colours that a rim lies between
 
 
@@ -31,7 +32,8 @@ class Palette(NamedTuple):
 
 def find_palette(canvas: Canvas, is_interior: Mask) -> Palette:
     """Take the commonest colour with all that are near it, time after time."""
-    colours, areas = _histogram(canvas, is_interior)
+    y, x, weights = _sample_runs(is_interior)
+    colours, areas = _histogram(canvas, y, x, weights)
     tones, total = canvas.tones(colours), areas.sum()
     radius = _PEAK_RADIUS + _RADIUS_PER_NOISE * canvas.noise + _RADIUS_PER_GRAIN * canvas.grain
     surroundings, least = 2 * radius + _SURROUNDINGS, _LEAST_PIXELS_PER_NOISE * canvas.noise
@@ -56,9 +58,10 @@ def find_palette(canvas: Canvas, is_interior: Mask) -> Palette:
         return Palette(colours, 0.0)
     colours, areas, in_peaks, closes, are_peaks = map(np.array, zip(*found, strict=True))
     is_crisp = not canvas.noise and in_peaks[are_peaks].sum() > _CRISP * total
-    kept = _without_rims(
-        canvas, colours, areas, are_peaks & (is_crisp | (areas > _SURE_SHARE * total))
-    )
+    may_be_soft = ~are_peaks | ((areas < _SOFT_SHARE * total) & (not is_crisp))
+    is_wide = np.isin(packed(colours), _wide_colours(canvas, y, x)) & (not canvas.noise)
+    may_ring = ~are_peaks | ((areas < _RINGING_SHARE * total) & ~is_wide)
+    kept = _without_rims(canvas, colours, areas, may_be_soft, may_ring)
     return Palette(colours[kept], closes.sum() / total)
 
 
@@ -89,13 +92,12 @@ def blend_misses(tones: Array, bases: Array, inks: Array) -> Array:
     return misses
 
 
-def _histogram(canvas: Canvas, is_interior: Mask) -> tuple[Array, Array]:
-    """Return the colours of flat areas and their pixel counts, the commonest first.
+def _sample_runs(is_interior: Mask) -> tuple[Array, Array, Array]:
+    """Return rows and columns in the flat areas, and how many pixels each stands for.
 
-    Each run of a row counts as its middle, so that no small area is passed over. With noise, long
-    runs are sampled evenly.
+    Every run of a row has a sample, so that no small area is passed over.
     """
-    height, width = is_interior.shape
+    width = is_interior.shape[1]
     ends = np.flatnonzero(np.diff(is_interior, axis=1, prepend=False, append=False))
     rows, starts = np.divmod(ends[::2], width + 1)
     lengths = ends[1::2] - ends[::2]
@@ -104,17 +106,34 @@ def _histogram(canvas: Canvas, is_interior: Mask) -> tuple[Array, Array]:
     along = np.arange(len(run)) - (np.cumsum(parts) - parts)[run] + 0.5
     weights = (lengths / parts)[run]
     stride = len(run) // (4 * _MOST_SAMPLES) + 1
-    y, x = rows[run][::stride], (starts[run] + along * weights).astype(np.intp)[::stride]
+    columns = (starts[run] + along * weights).astype(np.intp)
+    return rows[run][::stride], columns[::stride], weights[::stride] * stride
+
+
+def _around(canvas: Canvas, y: Array, x: Array, reach: int) -> Array:
+    """Return the packed colours at 3 × 3 places around each of N, as (9, N)."""
+    down, across = reach * (np.indices((3, 3)).reshape(2, -1, 1) - 1)
+    height, width = canvas.pixels.shape[:2]
+    places = (y + down).clip(0, height - 1) * width + (x + across).clip(0, width - 1)
+    colours: Array = packed(canvas.pixels).ravel().take(places)
+    return colours
+
+
+def _wide_colours(canvas: Canvas, y: Array, x: Array) -> Array:
+    """Return the packed colours that somewhere are wider than any ringing."""
+    around = _around(canvas, y, x, _RINGING_REACH)
+    return np.unique(around[0, (around == around[0]).all(axis=0)])
+
+
+def _histogram(canvas: Canvas, y: Array, x: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the colours at some places and their total weights, the commonest first."""
     if canvas.noise:
-        down, across = np.indices((3, 3)).reshape(2, -1, 1) - 1
-        around = packed(canvas.pixels)[
-            (y + down).clip(0, height - 1), (x + across).clip(0, width - 1)
-        ]
-        samples = (around[..., None].view(np.uint8).sum(axis=0, dtype=np.uint16) + 4) // 9
+        around = _around(canvas, y, x, 1)[..., None].view(np.uint8)
+        samples = ((around.sum(axis=0, dtype=np.uint16) + 4) // 9).astype(np.uint8)
     else:
         samples = canvas.pixels[y, x]
-    codes, which = np.unique(packed(samples.astype(np.uint8)), return_inverse=True)
-    areas = np.bincount(which, weights[::stride] * stride, len(codes))
+    codes, which = np.unique(packed(samples), return_inverse=True)
+    areas = np.bincount(which, weights, len(codes))
     order = np.argsort(-areas, kind="stable")
     return codes[order, None].view(np.uint8), areas[order]
 
@@ -124,18 +143,17 @@ def _median(colours: Array, areas: Array) -> Array:
     return np.array([it.searchsorted(it[-1] / 2) for it in counts], np.uint8)
 
 
-def _without_rims(canvas: Canvas, colours: Array, areas: Array, is_sure: Mask) -> Array:
+def _without_rims(
+    canvas: Canvas, colours: Array, areas: Array, may_be_soft: Mask, may_ring: Mask
+) -> Array:
     """Return the colours, commonest first, that are not the soft or ringing edge of others."""
-    tones, kept = canvas.tones(colours), []
+    tones, kept = canvas.tones(colours), list[int]()
     for index in np.argsort(-areas, kind="stable"):
         others = tones[[it for it in kept if _RIM_SHARE * areas[it] > areas[index]]]
-        if len(others) and not is_sure[index]:
-            miss = blend_misses(tones[index], others[:, None], others).min()
-            gap = np.linalg.norm(others - tones[index], axis=1).min()
-            if (
-                miss < _SURROUNDINGS + canvas.noise / 2
-                or gap < _GRADIENT_STEP / 2 + canvas.noise / 2
-            ):
-                continue
-        kept.append(index)
+        miss = blend_misses(tones[index], others[:, None], others).min(initial=np.inf)
+        gap = np.linalg.norm(others - tones[index], axis=1).min(initial=np.inf)
+        is_soft = may_be_soft[index] and miss < _SURROUNDINGS + canvas.noise / 2
+        rings = may_ring[index] and gap < (_GRADIENT_STEP + canvas.noise) / 2
+        if not (is_soft or rings):
+            kept.append(index)
     return np.array(kept)

@@ -53,7 +53,10 @@ def with_even_paper(canvas: Canvas) -> Canvas:
             pixels[rows, :, band] = (pixels[rows, :, band] * gain + 0.5).clip(max=255)
 
     parallel_map(even, spans(height, width))
-    return Canvas(frozen(pixels), max(canvas.noise, deviation), max(canvas.grain, deviation))
+    # Lifting the shade has raised the grain there too.
+    lifted = np.abs(residuals / (grey - residuals))[is_paper] * np.mean(brightest)
+    grain = max(canvas.grain, deviation, float(np.quantile(lifted, 0.95)) / 2)
+    return Canvas(frozen(pixels), max(canvas.noise, grain), grain)
 
 
 def _fit(cells: Cells, values: Array, is_paper: Array) -> Surface:

@@ -28,7 +28,8 @@ def posterise(canvas: Canvas, count: int) -> tuple[Canvas, Array, Array]:
     scale = min(1.0, math.sqrt(_MOST_PIXELS / (picture.width * picture.height)))
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
     blur = PIL.ImageFilter.GaussianBlur(_BLUR)
-    pixels = np.dstack([it.resize(size, PIL.Image.Resampling.BOX).filter(blur) for it in bands])
+    reduced = (it.resize(size, PIL.Image.Resampling.BOX).filter(blur) for it in bands)
+    pixels = np.dstack(list(map(np.asarray, reduced)))
     rows = pixels.reshape(-1, 4)
     sampled = rows[:: len(rows) // _MOST_SAMPLES | 1]
     is_visible = sampled[:, 3] > 0
@@ -39,5 +40,9 @@ def posterise(canvas: Canvas, count: int) -> tuple[Canvas, Array, Array]:
         centres = kmeans(distinct, min(count, len(distinct)), weights=weights).centers
         centres[centres[:, 3] > 240] *= 255 / centres[centres[:, 3] > 240, 3:]
         colours = np.vstack([colours, np.rint(centres).clip(0, 255).astype(np.uint8)])
-    labels = nearest(rows, colours)[0].astype(np.uint8).reshape(pixels.shape[:2])
+    labels = (
+        nearest(rows.astype(np.float64), colours.astype(np.float64))[0]
+        .astype(np.uint8)
+        .reshape(pixels.shape[:2])
+    )
     return Canvas(frozen(pixels), _NOISE, _NOISE), colours, labels

@@ -12,8 +12,9 @@ from regionkit._core.arrays import Array, Mask
 from regionkit._core.jit import inline, kernel, subroutine
 from regionkit._core.threads import parallel_map, spans
 from regionkit.shapes.trace.colours import Canvas, Tone, inner, minus, packed, tone_at, tone_in
+from regionkit.shapes.trace.flatness import Flatness
 
-_REACH = 4  # pixels, within which a flat area can bleed into a pixel
+_REACH = 5  # pixels, within which a flat area can bleed into a pixel
 _INK_REACH = 2  # the same for the core of a thin stroke
 _MOST_NEARBY = 6
 _LEAST_MISS, _MISS_PER_NOISE = 3.0, 2.0  # grey levels that a blend may miss a pixel by,
@@ -43,8 +44,9 @@ class _Unmixing(NamedTuple):
     misses: Array
 
 
-def unmix(canvas: Canvas, is_flat: Mask, colours: Array) -> tuple[Blends, Array]:
+def unmix(canvas: Canvas, flat: Flatness, colours: Array) -> tuple[Blends, Array]:
     """Return each pixel's blend, and by how many grey levels beyond the noise that misses it."""
+    is_flat = flat.is_flat.copy()
     major, minor, inks, strengths, misses = np.zeros((5, *is_flat.shape), np.uint8)
     allowance = _LEAST_MISS + _MISS_PER_NOISE * canvas.noise
     state = _Unmixing(
@@ -60,11 +62,17 @@ def unmix(canvas: Canvas, is_flat: Mask, colours: Array) -> tuple[Blends, Array]
         misses,
     )
     codes, bands = packed(canvas.pixels), spans(*is_flat.shape, span_size=1 << 16)
-    parallel_map(lambda rows: _label_flat(state, codes, rows.start, rows.stop), bands)
+    parallel_map(
+        lambda rows: _label_flat(state, codes, flat.is_interior, rows.start, rows.stop), bands
+    )
     for is_final in False, True:
         parallel_map(
             lambda rows, is_final=is_final: _unmix_rows(  # type: ignore[misc]
-                state, rows.start, rows.stop, is_final, np.empty(_MOST_NEARBY + 2, np.int64)
+                state,
+                rows.start,
+                rows.stop,
+                is_final,
+                np.empty(_MOST_NEARBY + _INK_REACH + 1, np.int64),
             ),
             bands,
         )
@@ -72,10 +80,14 @@ def unmix(canvas: Canvas, is_flat: Mask, colours: Array) -> tuple[Blends, Array]
 
 
 @kernel
-def _label_flat(state: _Unmixing, codes: Array, start: int, stop: int) -> None:
-    """Give each flat pixel its nearest colour, as both of its blend."""
+def _label_flat(state: _Unmixing, codes: Array, is_interior: Mask, start: int, stop: int) -> None:
+    """Give each flat pixel its nearest colour, as both of its blend.
+
+    A line that straddles two rows is flat too. It has no interior and no colour of the palette,
+    and is taken out of ``is_flat``.
+    """
     for y in range(start, stop):
-        nearest, known, sure = 0, -1, -1.0
+        nearest, known, sure, is_far = 0, -1, -1.0, False
         for x in range(codes.shape[1]):
             if not state.is_flat[y, x]:
                 continue
@@ -83,7 +95,19 @@ def _label_flat(state: _Unmixing, codes: Array, start: int, stop: int) -> None:
                 known, tone = int(codes[y, x]), tone_at(state.pixels, y, x, state.chroma_weight)
                 if _gap(tone, state.tones, nearest) > sure:
                     nearest, sure = _nearest(tone, state.tones)
+                is_far = _gap(tone, state.tones, nearest) > state.allowance**2
             state.major[y, x] = state.minor[y, x] = nearest
+            if is_far:
+                state.is_flat[y, x] = _is_beside(is_interior, y, x)
+
+
+@inline
+def _is_beside(mask: Mask, y: int, x: int) -> bool:
+    for row in range(max(y - 1, 0), min(y + 2, mask.shape[0])):
+        for column in range(max(x - 1, 0), min(x + 2, mask.shape[1])):
+            if mask[row, column]:
+                return True
+    return False
 
 
 @inline
@@ -128,10 +152,14 @@ def _unmix_rows(state: _Unmixing, start: int, stop: int, is_final: bool, nearby:
             if count == 0:
                 nearby[0], count = 0, 1  # amid dense strokes, the ground is the commonest colour
             if is_final:
+                is_junction = count > 2  # where a pixel can be a blend of more than two
                 for reach in range(1, _INK_REACH + 1):
                     count = _add(nearby, count, _strongest_ink(state, y, x, reach))
                 major, minor, miss = _best_blend(state, tone, nearby, count)
-                state.misses[y, x] = min(max(miss, 0.0), 255.0)
+                if miss > 0:  # as is the narrow inside of an outlined shape
+                    count = _add(nearby, count, int(state.inks[y, x]))
+                    major, minor, miss = _best_blend(state, tone, nearby, count)
+                state.misses[y, x] = 0.0 if is_junction else min(max(miss, 0.0), 255.0)
             elif miss > 0 and not _is_blend_of_three(state, tone, nearby, count, major, minor):
                 state.inks[y, x], state.strengths[y, x] = _best_ink(state, tone, nearby, count)
             state.major[y, x], state.minor[y, x] = major, minor
