@@ -41,7 +41,7 @@ lint: .venv/.test .venv/.lint
 docs: .venv/.docs
 	$(BIN)/sphinx-build --fail-on-warning --fresh-env docs build/docs
 
-pictures: .venv/.test
+pictures: .venv/.test .venv/.bench
 	$(BIN)/python -m docs.draw_pictures
 
 # fast-slic builds from source, against the NumPy and Cython installed before it.

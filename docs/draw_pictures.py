@@ -10,12 +10,14 @@ import numpy as np
 import PIL.Image
 import resvg_py
 import skimage.data
+import vtracer
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 from PIL import ImageDraw, ImageFont, ImageOps
 from playwright.sync_api import sync_playwright
 
 import regionkit as rk
+from benchmarks import logos
 from benchmarks.fields import farmland
 from benchmarks.textures import grains
 from docs.samples import draw_cells, write_plate
@@ -153,6 +155,29 @@ def draw_networks():
     sheet([panels], "training.jpg")
 
 
+def draw_tracing():
+    details = [
+        (logos.logo(1), 146, 84),
+        (logos.logo(0), 22, 304),
+        (logos.small_text(), 4, 42),
+        (logos.line_drawing(), 44, 14),
+        (logos.flag(), 44, 96),
+    ]
+    rows = {"Pixels": [], "vtracer": [], "regionkit": []}
+    for source, x, y in details:
+        pixels = logos.render(source)
+        peers = vtracer.convert_raw_image_to_svg(logos.encoded(pixels), "png")
+        drawn = [logos.render(svg, 8) for svg in (peers, rk.trace(pixels).to_svg())]
+        for row, rgba in zip(
+            rows.values(), [pixels.repeat(8, 0).repeat(8, 1), *drawn], strict=True
+        ):
+            row.append(rgba[8 * y : 8 * (y + 26), 8 * x : 8 * (x + 30), :3])
+    sheet(
+        [[(name * (not at), it) for at, it in enumerate(row)] for name, row in rows.items()],
+        "trace.png",
+    )
+
+
 def draw_exports(folder):
     def segment(*options):
         subprocess.run([COMMAND, "segment", PHOTO, *options], cwd=folder, check=True)
@@ -179,6 +204,7 @@ if __name__ == "__main__":
     draw_methods()
     draw_scenes()
     draw_networks()
+    draw_tracing()
     with tempfile.TemporaryDirectory() as scratch:
         draw_growth(Path(scratch))
         draw_exports(Path(scratch))

@@ -17,6 +17,7 @@ import tifffile
 from scipy import ndimage, spatial
 
 import regionkit as rk
+from benchmarks import logos
 from benchmarks.textures import grains
 from tests.shapes.parts import draw_part
 
@@ -41,6 +42,9 @@ def write_samples(folder):
         mask = _balls(photo.shape[:2], (1, 1), 40, 6, rng).astype(np.uint8)
         PIL.Image.fromarray(mask).save(folder / "masks" / f"{name}.png")
     rk.write(folder / "coffee.samples.png", _draw_scribbles())
+    (folder / "icons").mkdir()
+    for name in ("logo.png", "icons/logo.png"):
+        PIL.Image.fromarray(logos.render(logos.logo(1))).save(folder / name)
     PIL.Image.fromarray(draw_part()).save(folder / "part.png")
     _write_scene(folder / "scene.tif", rng)
     _write_bands(folder / "bands", folder / "scene.tif")
