@@ -45,6 +45,8 @@ class Record(NamedTuple):
 
 
 Merged = tuple[Waiting, list[Record]]
+OnTile = Callable[[Box, RegionSums], None]
+"""Is shown each tile's graph of leaves, on any thread, before merging uses up its rows."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Merger:
     n_leaves: int
     min_size: int
     merges_early: bool
+    on_tile: OnTile | None = None
 
     @classmethod
     def of(cls, raster: RasterInfo, plan: MergePlan, leaves: LeafPlan) -> "Merger":
@@ -70,6 +73,8 @@ class Merger:
         regions, boundaries = self.cost.tables(leaves, pooled)
         totals = np.r_[len(boundaries), boundaries.sum(axis=0, dtype=np.float64)]
         graph = RegionSums(leaves.ids, regions, leaves.edges, boundaries)
+        if self.on_tile:
+            self.on_tile(tile, graph)
         waiting, links = self._merge(
             Waiting(tile, graph, leaves.ids[leaves.edges], leaves.on_sides)
         )
@@ -109,11 +114,11 @@ class Merger:
         return waiting, Links(np.empty((0, 2), np.int32), np.empty(0, np.float32))
 
 
-def build_hierarchy(raster: Raster, plan: MergePlan) -> Hierarchy:
+def build_hierarchy(raster: Raster, plan: MergePlan, on_tile: OnTile | None = None) -> Hierarchy:
     leaf_plan = plan_leaves(raster, plan)
     if leaf_plan.n_leaves == 0 or raster.n_valid == 0:
         return Hierarchy(np.zeros(raster.shape, np.int32), np.empty((0, 2)), np.empty(0))
-    merger = Merger.of(raster, plan, leaf_plan)
+    merger = dataclasses.replace(Merger.of(raster, plan, leaf_plan), on_tile=on_tile)
     leaves, merge_tile = _start_tiles(raster, merger, leaf_plan.make)
     grid = merger.cost.grid
     table, pairs, levels = merger.finish(grid.reduce(merge_tile, merger.merge_boxes, FAN_IN)[1])
