@@ -111,7 +111,9 @@ def _dates(texts: Array, dtype: str) -> Array:
 
 
 def _plain(column: Array) -> Array:
-    """Spell bytes, lists and times of day as text."""
+    """Spell bytes, lists and times of day as text, and keep the decimals of a short float."""
+    if column.dtype == np.float32:  # whose 0.1 would otherwise be written as 0.10000000149
+        return column.astype(str).astype(np.float64)
     if column.dtype.kind != "O" or set(map(type, column)) <= {str, int, bool, type(None)}:
         return column
     return as_column([it.isoformat() if hasattr(it, "isoformat") else _hex(it) for it in column])
