@@ -34,7 +34,8 @@ def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
     if not (is_flat or _is_ordered(values[0])):
         return False
     pixels = values.ravel()
-    runs = pixels[np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]]
+    starts = np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]
+    runs = pixels[starts]
     if (least := runs.min()) < 0 or ((runs == 0) | (runs == runs.max())).all():
         return False
     levels = np.unique(runs)
@@ -44,6 +45,9 @@ def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
     are_ids = is_counted or (any_ids and len(levels) > 2)
     if not (are_ids or is_ours or (least == 0 and n_ids < _FEWEST_ORDERED_IDS)):
         return False
+    is_solid = is_flat and _count_solid(values, starts) >= _SOLID_SHARE * len(levels)
+    if not (is_solid or is_ours):
+        return False
     lower, upper = _levels_across_edges(values, levels)
     if not (are_ids or is_ours) and lower.any():
         notice("the values are taken for greys; for regions, pass labels=True", routine=True)
@@ -52,9 +56,7 @@ def looks_like_labels(values: Array, *, any_ids: bool = False) -> bool:
     is_slope = (upper - lower == 1).mean() > _NEXT_LEVEL_SHARE and lower.any()
     if is_slope and (len(levels) >= _FEWEST_SLOPE_LEVELS or not are_ids):
         return False
-    if is_flat and _count_solid(values) >= _SOLID_SHARE * len(levels):
-        return True
-    return bool(is_ours and components(values).max() <= _MOST_PIECES_A_REGION * n_ids)
+    return bool(is_solid or components(values).max() <= _MOST_PIECES_A_REGION * n_ids)
 
 
 def _is_ordered(values: Array) -> bool:
@@ -73,8 +75,15 @@ def _levels_across_edges(values: Array, levels: Array) -> tuple[Array, Array]:
     return ranks.min(axis=0), ranks.max(axis=0)
 
 
-def _count_solid(values: Array) -> int:
-    """Return how many values fill a block of 2 × 2 pixels somewhere."""
-    same = values[:, 1:] == values[:, :-1]
-    is_solid = same[1:] & same[:-1] & (values[1:, 1:] == values[:-1, 1:])
-    return len(np.unique(values[1:, 1:][is_solid]))
+def _count_solid(values: Array, run_starts: Array) -> int:
+    """Return how many values fill a block of 2 × 2 pixels somewhere.
+
+    If a value does, then also where a run of it begins in one of the block's rows.
+    """
+    pixels, width = values.ravel(), values.shape[1]
+    starts = np.r_[run_starts, 0 : len(pixels) : width]
+    starts = starts[starts % width < width - 1]
+    blocks = np.r_[starts[starts >= width] - width, starts[starts < len(pixels) - width]]
+    for step in 1, width, width + 1:
+        blocks = blocks[pixels[blocks + step] == pixels[blocks]]
+    return len(np.unique(pixels[blocks]))

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,19 +21,32 @@ from regionkit.image.raster import Raster
 from regionkit.regions.background.appearance import weighted_sum
 from regionkit.regions.background.edge_level import above_edge_level
 from regionkit.regions.background.lattice import extremes_of
+from regionkit.regions.background.surface import Surface
 from regionkit.regions.polygons.corners import (
     JOINING_TURNS,
     PARTING_TURNS,
     find_corners,
     link_corners,
 )
+from regionkit.regions.polygons.half_height import half_height
 from regionkit.regions.polygons.label_guess import looks_like_labels
 from regionkit.regions.polygons.result import offsets_of
 from regionkit.regions.polygons.rings import Rings, trace_rings
+from regionkit.regions.polygons.scale import as_scale
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FIRST_LOOK = 256  # pixels, which are enough to tell most pictures from masks
 _ALL_VALID = frozen(np.empty((0, 0), np.bool_))
+_EVEN = frozen(np.empty((0, 0), np.float32))
+_ROWS_APART = 16  # between which a smooth level is taken to be straight
+
+
+class _Level(NamedTuple):
+    """The value to trace at each pixel."""
+
+    even: float
+    rows: Array = _EVEN
+    """If it varies: its value at each column of every few rows, up to one beyond the last."""
 
 
 def outlines(
@@ -41,6 +56,7 @@ def outlines(
     labels: bool | None = None,
     connectivity: int | None = None,
     mask: ArrayLike | None = None,
+    spacing: float | Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> list[Points]:
     """Trace the areas that are brighter than a level, between the centres of their pixels.
@@ -64,22 +80,37 @@ def outlines(
         With 8, the default, bright pixels that touch at a corner share one outline.
     mask : array_like of bool, optional
         False where pixels are missing.
+    spacing : float or (2,) sequence of float, optional
+        The size of a pixel, or its height and width. Without it the curves are in pixels, even
+        those of a calibrated image: pass ``image.spacing``.
     channel_axis : int, None or "auto"
         The axis that holds the bands.
 
     Returns
     -------
     list of (N, 2) ndarray of float64
-        x and y in pixels; the first point is not repeated. Areas come in raster order, each as its
-        outer curve (positive signed area) and then its holes (negative).
+        x and y; the first point is not repeated. Areas come in raster order, each as its outer
+        curve (positive signed area) and then its holes (negative).
 
     Examples
     --------
     >>> outlines([[0, 0, 0], [0, 8, 0], [0, 0, 0]], level=6)[0].tolist()
     [[1.5, 1.25], [1.75, 1.5], [1.5, 1.75], [1.25, 1.5]]
     """
-    image = native(image_or_mask, channel_axis)
+    scale, image = as_scale(spacing), native(image_or_mask, channel_axis)
     turns = PARTING_TURNS if check_connectivity(connectivity, 2) == 1 else JOINING_TURNS
+    curves = _find_outlines(image, level, labels, turns, mask, channel_axis)
+    return curves if spacing is None else [curve * scale for curve in curves]
+
+
+def _find_outlines(
+    image: ImageLike,
+    level: float | None,
+    labels: bool | None,
+    turns: Array,
+    mask: ArrayLike | None,
+    channel_axis: ChannelAxis,
+) -> list[Points]:
     if check_choice("labels", labels, (None, True, False)):
         if level is not None:
             raise ValueError(f"level must be None with labels=True, not {level!r}")
@@ -92,13 +123,16 @@ def outlines(
     notice_averaging("outlines averages", raster)
     valid = _ALL_VALID if raster.valid is None else raster.valid[0]
     if level is not None:
-        return _trace(_grey(raster), valid, check_number("level", level), turns)
+        return _trace(_grey(raster), valid, _Level(check_number("level", level)), turns)
     guessed = _guess_labels(drawn or image, raster, valid) if labels is None else None
     if guessed is not None:
         return _trace_regions(guessed, turns)
     if (level := _level_of_mask(raster)) is not None:
-        return _trace(_grey(raster), valid, level, turns)
-    return _trace(frozen(above_edge_level(raster, _grey_weights(raster))[0]), valid, 0.0, turns)
+        return _trace(_grey(raster), valid, _Level(level), turns)
+    weights = _grey_weights(raster)
+    if (surface := half_height(raster, weights)) is not None:
+        return _trace(_grey(raster), valid, _level_of_surface(surface, raster.shape), turns)
+    return _trace(frozen(above_edge_level(raster, weights)[0]), valid, _Level(0.0), turns)
 
 
 def _check_2d(shape: tuple[int, ...]) -> None:
@@ -134,15 +168,12 @@ def _trace_regions(labels: Array, turns: Array) -> list[Points]:
     for label, *box in zip(*measure(labels, properties="bbox").values(), strict=True):
         left, top, right, bottom = box
         inside = frozen(labels[top:bottom, left:right] == label, np.uint8)
-        curves += [curve + box[:2] for curve in _trace(inside, _ALL_VALID, 0.5, turns)]
+        curves += [curve + box[:2] for curve in _trace(inside, _ALL_VALID, _Level(0.5), turns)]
     return curves
 
 
-def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Points]:
-    # In float64, which is slower, unless no type can round the level.
-    is_bright = values > (
-        np.float64(level) if values.dtype.kind == "f" and level else math.floor(level)
-    )
+def _trace(values: Array, valid: Mask, level: _Level, turns: Array) -> list[Points]:
+    is_bright = _exceeds(values, level)
     corners = find_corners(is_bright & valid if valid.size else is_bright)
     rings = trace_rings(link_corners(corners), corners.below, turns, simple=False)
     lengths = np.zeros(len(rings.starts), np.int64)
@@ -158,14 +189,43 @@ def _trace(values: Array, valid: Mask, level: float, turns: Array) -> list[Point
     return [points[start:stop] for start, stop in itertools.pairwise(offsets.tolist())]
 
 
+def _exceeds(values: Array, level: _Level) -> Mask:
+    if not level.rows.size:
+        # In float64, which is slower, unless no type can round the level.
+        is_float = values.dtype.kind == "f" and level.even
+        return values > (np.float64(level.even) if is_float else math.floor(level.even))
+    is_bright = np.empty(values.shape, np.bool_)
+    parallel_map(
+        lambda rows: _compare_rows(values, level.rows, rows, is_bright),
+        spans(*values.shape, span_size=1 << 20),
+    )
+    return is_bright
+
+
+def _level_of_surface(surface: Surface, shape: tuple[int, ...]) -> _Level:
+    if not np.ptp(surface.knots):
+        return _Level(float(surface.knots.flat[0]))
+    rows, columns = np.arange(0, shape[0] + _ROWS_APART, _ROWS_APART), np.arange(shape[1])
+    return _Level(0.0, frozen(surface.at((np.zeros(1, np.intp), rows, columns))[0]))
+
+
 def _grey_weights(raster: Raster) -> Array:
     is_rgb = raster.is_photo and raster.n_channels == len(_LUMA)
     return _LUMA if is_rgb else np.full(raster.n_channels, 1 / raster.n_channels, np.float32)
 
 
 def _grey(raster: Raster) -> Array:
-    with np.errstate(invalid="ignore", over="ignore"):  # missing pixels may hold anything
-        return frozen(weighted_sum(np.moveaxis(raster.samples[0], -1, 0), _grey_weights(raster)))
+    samples, weights = raster.samples[0], _grey_weights(raster)
+    if raster.n_channels != len(_LUMA):
+        with np.errstate(invalid="ignore", over="ignore"):  # missing pixels may hold anything
+            return frozen(weighted_sum(np.moveaxis(samples, -1, 0), weights))
+    grey = np.empty(raster.shape, np.result_type(samples, weights))
+    flat, mixed = frozen(samples).reshape(-1, 3), grey.reshape(-1)
+    parallel_map(
+        lambda span: _mix_three(flat[span].reshape(-1), weights, mixed[span]),
+        spans(len(mixed), span_size=1 << 20),
+    )
+    return frozen(grey)
 
 
 def _level_of_mask(raster: Raster) -> float | None:
@@ -185,6 +245,31 @@ def _level_of_mask(raster: Raster) -> float | None:
 
 
 @kernel
+def _mix_three(samples: Array, weights: Array, grey: Array) -> None:
+    """Mix three bands in one pass. NumPy takes five, each with a stride."""
+    first, second, third = weights[0], weights[1], weights[2]
+    for at in range(len(grey)):
+        grey[at] = (
+            first * samples[3 * at] + second * samples[3 * at + 1] + third * samples[3 * at + 2]
+        )
+
+
+@inline
+def _level_at(rows: Array, y: int, x: int) -> np.float32:
+    above, share = np.uintp(y // _ROWS_APART), np.float32(y % _ROWS_APART / _ROWS_APART)
+    upper, lower = rows[above, np.uintp(x)], rows[above + np.uintp(1), np.uintp(x)]
+    return np.float32(upper + share * (lower - upper))
+
+
+@kernel
+def _compare_rows(values: Array, level: Array, rows: slice, is_bright: Mask) -> None:
+    for y in range(rows.start, rows.stop):
+        line, marks = values[y], is_bright[y]
+        for x in range(len(line)):
+            marks[x] = line[x] > _level_at(level, y, x)
+
+
+@kernel
 def _count_sides(corners: Array, rings: Rings, lengths: Array) -> None:
     """Add to each ring's length the pixel sides along it."""
     for ring in range(len(lengths)):
@@ -196,7 +281,7 @@ def _count_sides(corners: Array, rings: Rings, lengths: Array) -> None:
 
 @kernel
 def _cross_sides(
-    corners: Array, rings: Rings, values: Array, valid: Mask, level: float, points: Points
+    corners: Array, rings: Rings, values: Array, valid: Mask, level: _Level, points: Points
 ) -> None:
     """For each pixel side of the rings, write where the level lies between its two pixels."""
     count = 0
@@ -217,11 +302,15 @@ def _cross_sides(
 
 @inline
 def _share_of_step(
-    values: Array, valid: Mask, level: float, bright: tuple[int, int], dark: tuple[int, int]
+    values: Array, valid: Mask, level: _Level, bright: tuple[int, int], dark: tuple[int, int]
 ) -> float:
     column, row = np.uintp(dark[0]), np.uintp(dark[1])
     is_inside = 0 <= dark[0] < values.shape[1] and 0 <= dark[1] < values.shape[0]
     if not is_inside or (valid.size and not valid[row, column]):
         return 0.5
     top = np.float64(values[np.uintp(bright[1]), np.uintp(bright[0])])
-    return float((top - level) / (top - np.float64(values[row, column])))
+    above, drop = top - level.even, top - np.float64(values[row, column])
+    if level.rows.size:
+        at_top = np.float64(_level_at(level.rows, bright[1], bright[0]))
+        above, drop = top - at_top, drop - (at_top - _level_at(level.rows, dark[1], dark[0]))
+    return float(above / drop)

@@ -1,166 +1,105 @@
-"""Fit the lines and arcs of an outline, and find where they meet."""
+"""Find where two runs meet, and share the points out between them there."""
 
-import contextlib
 import math
-from typing import Any, Generic, NamedTuple, TypeVar
 
-import numpy as np
+from regionkit._core.jit import inline
+from regionkit.shapes.lines_and_arcs.runs import (
+    PINNED,
+    TANGENT,
+    Path,
+    Run,
+    direction_at,
+    nearest_on,
+    point_at,
+    signed_distance,
+    turn_between,
+)
 
-from regionkit._core.arrays import Array, Mask, Points
-from regionkit.shapes.curves.points import to_complex
-from regionkit.shapes.fitting.circle import Circle
-from regionkit.shapes.fitting.line import Line
-from regionkit.shapes.fitting.model import levenberg_marquardt
-from regionkit.shapes.lines_and_arcs.partition import Tolerances
-
-Shape = TypeVar("Shape", Line, Circle)
-
-# Chosen by trial.
-_LEAST_FITTED = 4
-_LEAST_SINE = 0.1  # lines that cross at a smaller angle do not fix a fillet between them
-_FILLET_ROUNDS = 6
-_FILLET_SLACK = 6.0  # squared tolerances by which a tangent arc may fit worse than a free one
-_TOUCHING = 0.05  # tolerances within which a line must graze a circle to be its tangent
-_FARTHEST_CORNER = 4  # tolerances beyond a corner's length; lines that cross farther meet midway
-
-
-class Stretch(NamedTuple, Generic[Shape]):
-    """A run of an outline's points, with its model."""
-
-    points: Points
-    is_original: Mask
-    model: Shape
-
-    @property
-    def error(self) -> float:
-        """The sum of squared distances."""
-        return float(np.square(self.model.distance(self.points)).sum())
+_NEWTON_STEPS = 5
+_MEETS = 1e-6  # tolerances
+# The rest were chosen by trial.
+_FARTHEST_CORNER = 4.0  # tolerances beyond a corner's length, from the outline
+_MOST_SHIFT = 48  # points by which a join moves in one round
+_MOST_SHARPNESS = 3.0  # an acute corner is rounded for up to so many times as long
 
 
-def fit_stretch(points: Points, is_original: Mask, is_arc: bool) -> Stretch[Any]:
-    """Fit a line or a circle to a run of points."""
-    if is_arc:
-        with contextlib.suppress(ValueError):  # the original points may be collinear
-            circle = Circle.estimate(_original_points(points, is_original))
-            return Stretch(points, is_original, circle)
-    line = Line.estimate(points)
-    if (points[-1] - points[0]) @ line.direction < 0:
-        line = Line(line.point, np.negative(line.direction))
-    return Stretch(points, is_original, line)
+@inline
+def place_join(path: Path, before: Run, after: Run) -> None:
+    """Move a join to where its runs meet. If that is nowhere near, pin it where it is."""
+    near = point_at(path, after["first"])
+    if after["join"] != PINNED:
+        is_tangent = after["join"] == TANGENT
+        point = _touch(before, after, near) if is_tangent else crossing(before, after, near)
+        shift = _shift_towards(path, before, after, point)
+        if is_near(path, point, point_at(path, after["first"] + shift)):
+            before["last"] += shift
+            after["first"] += shift
+            after["start"] = point
+        else:
+            after["join"] = PINNED
+    if after["join"] == PINNED:
+        after["start"] = (nearest_on(before, near) + nearest_on(after, near)) * 0.5
+    after["turn"] = before["turn_at_end"] = turn_between(before, after, after["start"])
+    reach = path.corner / 2 * sharpness(after["turn"]) if after["join"] != TANGENT else 0.0
+    before["rounded_last"] = _count_near(path, before, before["last"], -1, after["start"], reach)
+    after["rounded_first"] = _count_near(path, after, after["first"], 1, after["start"], reach)
 
 
-def fit_fillets(stretches: list[Stretch[Any]], closed: bool, tolerances: Tolerances) -> None:
-    """Make each arc between two lines their tangent, where that fits nearly as well.
-
-    A short arc says little about its radius, but the gap that it leaves at the corner says much.
-    """
-    count = len(stretches)
-    for index in range(count) if closed else range(1, count - 1):
-        places = [(index + step) % count for step in (-1, 0, 1)]
-        free = [stretches[place] for place in places]
-        if [type(stretch.model) for stretch in free] != [Line, Circle, Line]:
-            continue
-        if tangent := _refit_with_fillet(*free):
-            excess = sum(s.error for s in tangent) - sum(s.error for s in free)
-            if excess <= _FILLET_SLACK * tolerances.distance**2:
-                for place, stretch in zip(places, tangent, strict=True):
-                    stretches[place] = stretch
+@inline
+def is_near(path: Path, join: complex, point: complex) -> bool:
+    """Tell whether a join may stand for a point of the outline."""
+    return abs(join - point) <= path.corner + _FARTHEST_CORNER
 
 
-def meeting_point(before: Stretch[Any], after: Stretch[Any], tolerances: Tolerances) -> complex:
-    """Return where one stretch ends and the next begins."""
-    near = (complex(*before.points[-1]) + complex(*after.points[0])) / 2
-    models = before.model, after.model
-    lines = [model for model in models if isinstance(model, Line)]
-    circles = [model for model in models if isinstance(model, Circle)]
-    if len(lines) == 2:
-        point = _crossing(*lines)
-    else:
-        point = _touch(lines[0], circles[0], near, tolerances) if lines else None
-    reach = tolerances.corner + _FARTHEST_CORNER * tolerances.distance
-    if point is None or abs(point - near) > reach:
-        return (closest_on(before.model, near) + closest_on(after.model, near)) / 2
+@inline
+def sharpness(turn: float) -> float:
+    """Return how many times as far as a right angle's a corner's rounding reaches."""
+    return min(max(abs(math.tan(turn / 2)), 1.0), _MOST_SHARPNESS)
+
+
+@inline
+def crossing(before: Run, after: Run, point: complex) -> complex:
+    """Return where two runs cross close to a point, or else NaN."""
+    for _ in range(_NEWTON_STEPS):
+        arriving, leaving = direction_at(before, point), direction_at(after, point)
+        sine = (leaving * arriving.conjugate()).imag
+        if abs(sine) < _MEETS:
+            break
+        move = signed_distance(after, point) * arriving - signed_distance(before, point) * leaving
+        point += move * (1 / sine)
+    gap = abs(signed_distance(before, point)) + abs(signed_distance(after, point))
+    return point if gap <= _MEETS else complex(math.nan, math.nan)
+
+
+@inline
+def _touch(before: Run, after: Run, point: complex) -> complex:
+    """Return the middle of the gap between two runs where they are parallel, or else NaN."""
+    closing = before["curvature"] - after["curvature"]
+    if closing == 0:
+        return complex(math.nan, math.nan)
+    for _ in range(_NEWTON_STEPS):
+        point += direction_at(before, point) * (turn_between(before, after, point) / closing)
+        point = (nearest_on(before, point) + nearest_on(after, point)) * 0.5
     return point
 
 
-def closest_on(model: Line | Circle, point: complex) -> complex:
-    """Return the point of a model that is nearest to another."""
-    if isinstance(model, Line):
-        start, along = complex(*model.point), complex(*model.direction)
-        return start + along * ((point - start) / along).real
-    ray = point - complex(*model.center)
-    return point - ray * (1 - model.radius / abs(ray)) if ray else point
+@inline
+def _shift_towards(path: Path, before: Run, after: Run, point: complex) -> int:
+    """Return how many points on from the join the nearest lies. Each run keeps some."""
+    back = min(max(before["last"] - before["first"] - 2, 0), _MOST_SHIFT)
+    ahead = min(max(after["last"] - after["first"] - 2, 0), _MOST_SHIFT)
+    best, least = 0, math.inf
+    for shift in range(-back, ahead + 1):
+        gap = point_at(path, after["first"] + shift) - point
+        if gap.real**2 + gap.imag**2 < least:
+            best, least = shift, gap.real**2 + gap.imag**2
+    return best
 
 
-def _original_points(points: Points, is_original: Mask) -> Points:
-    """Leave out the points that were added along edges, since they lie inside an arc."""
-    return points[is_original] if np.count_nonzero(is_original) >= _LEAST_FITTED else points
-
-
-def _refit_with_fillet(
-    before: Stretch[Line], arc: Stretch[Circle], after: Stretch[Line]
-) -> list[Stretch[Any]] | None:
-    """Fit the tangent arc and share the points out at its ends, in turn, until neither changes."""
-    points = np.concatenate([before.points, arc.points, after.points])
-    is_original = np.concatenate([before.is_original, arc.is_original, after.is_original])
-    for _ in range(_FILLET_ROUNDS):
-        if (fillet := _fillet(before.model, arc, after.model)) is None:
-            return None
-        arc = arc._replace(model=fillet)
-        touches = (closest_on(line.model, complex(*fillet.center)) for line in (before, after))
-        first, last = (int(np.abs(to_complex(points) - touch).argmin()) for touch in touches)
-        if min(first, last - first, len(points) - 1 - last) < _LEAST_FITTED:
-            return None
-        if (first, last - first + 1) == (len(before.points), len(arc.points)):
-            break
-        before = fit_stretch(points[:first], is_original[:first], is_arc=False)
-        arc = Stretch(points[first : last + 1], is_original[first : last + 1], fillet)
-        after = fit_stretch(points[last + 1 :], is_original[last + 1 :], is_arc=False)
-    return [before, arc, after]
-
-
-def _fillet(before: Line, arc: Stretch[Circle], after: Line) -> Circle | None:
-    """Return the tangent of both lines that best fits the arc's points."""
-    arriving, leaving = complex(*before.direction), complex(*after.direction)
-    corner = _crossing(before, after)
-    if corner is None or abs(_cross(arriving, leaving)) < _LEAST_SINE:
-        return None
-    side = math.copysign(1, _cross(arriving, complex(*arc.model.center) - corner))
-    # The centre lies at corner + radius × outward, one radius from both lines.
-    outward = side * (leaving - arriving) / _cross(arriving, leaving)
-    unit = arc.model.radius
-    points = (to_complex(_original_points(arc.points, arc.is_original)) - corner) / unit
-
-    def normal_equations(radius: Array) -> Array:
-        rays = points - radius[0] * outward
-        reaches = np.abs(rays)
-        columns = np.array([(rays * outward.conjugate()).real / reaches + 1, radius[0] - reaches])
-        products: Array = columns @ columns.T
-        return products
-
-    radius = unit * float(levenberg_marquardt(normal_equations, np.ones(1))[0])
-    center = corner + radius * outward
-    return Circle((center.real, center.imag), radius) if radius > 0 else None
-
-
-def _touch(line: Line, circle: Circle, near: complex, tolerances: Tolerances) -> complex | None:
-    """Return where a line touches a circle, or else where it crosses it close to a point."""
-    center = complex(*circle.center)
-    foot = closest_on(line, center)
-    depth = circle.radius - abs(foot - center)
-    if depth <= _TOUCHING * tolerances.distance:
-        return foot if depth >= -_TOUCHING * tolerances.distance else None
-    half_chord = complex(*line.direction) * math.sqrt(depth * (2 * circle.radius - depth))
-    return min(foot + half_chord, foot - half_chord, key=lambda point: abs(point - near))
-
-
-def _crossing(first: Line, second: Line) -> complex | None:
-    along, other = complex(*first.direction), complex(*second.direction)
-    if not (sine := _cross(along, other)):
-        return None
-    start = complex(*first.point)
-    return start + along * _cross(complex(*second.point) - start, other) / sine
-
-
-def _cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
+@inline
+def _count_near(path: Path, run: Run, index: int, step: int, join: complex, reach: float) -> int:
+    """Count the points from one end of a run that lie near its join: at most a third of them."""
+    count, most = 0, (run["last"] - run["first"]) // 3
+    while count < most and abs(point_at(path, index + step * count) - join) < reach:
+        count += 1
+    return count

@@ -1,114 +1,81 @@
 """Cut an outline, in order, into straight lines and circular arcs."""
 
-import cmath
-import dataclasses
-import itertools
-import math
-from typing import Any, Literal, overload
+from collections.abc import Sequence
+from typing import overload
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Points
-from regionkit._core.checks import check_count, check_number
+from regionkit._core.arrays import Array, frozen
+from regionkit._core.checks import check_number
+from regionkit.regions.polygons.scale import as_scale
 from regionkit.regions.polygons.splitting import split_to_tolerance
 from regionkit.shapes.curves.batch import as_curves
 from regionkit.shapes.curves.diameter import open_ring
-from regionkit.shapes.curves.points import CurveLike, ManyCurves, to_complex, to_points
-from regionkit.shapes.fitting.circle import Circle
-from regionkit.shapes.fitting.line import Line
-from regionkit.shapes.fitting.model import show_pair
-from regionkit.shapes.lines_and_arcs.joins import (
-    Stretch,
-    closest_on,
-    fit_fillets,
-    fit_stretch,
-    meeting_point,
-)
+from regionkit.shapes.curves.points import CurveLike, ManyCurves, to_complex
+from regionkit.shapes.lines_and_arcs.joins import crossing, is_near
+from regionkit.shapes.lines_and_arcs.joint_fit import fit_runs, start_runs
 from regionkit.shapes.lines_and_arcs.partition import ARC, CORNER, PathPartition, best_partition
+from regionkit.shapes.lines_and_arcs.piece import Piece as Piece
+from regionkit.shapes.lines_and_arcs.piece import as_piece
 from regionkit.shapes.lines_and_arcs.pixel_locking import remove_pixel_locking
+from regionkit.shapes.lines_and_arcs.revision import as_one_circle, revise_runs
+from regionkit.shapes.lines_and_arcs.runs import RUN, Path, nearest_on, point_at
 from regionkit.shapes.lines_and_arcs.sampling import SampledCurve, sample_curve
 
 # Chosen by trial.
 _CANDIDATE_TOLERANCES = 1 / 3  # for the polyline whose vertices are the first candidate joins
 _NEARBY = np.array([-12, -8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12])  # a join's moves in one round
 _MOST_ROUNDS = 12
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class Piece:
-    """One line or arc of an outline.
-
-    Attributes
-    ----------
-    model : Line or Circle
-        The geometric fit. A line points the way that the outline runs.
-    start, end : (float, float)
-        Where it meets its neighbours. For two lines, that is where they cross.
-    sweep : float
-        The angle through which an arc turns, in radians: positive where a closed outline is convex,
-        and 2π for a whole circle. 0 for a line.
-    rms : float
-        The root mean square distance of the outline from the model.
-    """
-
-    model: Line | Circle
-    start: tuple[float, float]
-    end: tuple[float, float]
-    sweep: float
-    rms: float
-
-    @property
-    def kind(self) -> Literal["line", "arc"]:
-        """``"line"`` or ``"arc"``."""
-        return "line" if isinstance(self.model, Line) else "arc"
-
-    @property
-    def length(self) -> float:
-        """The length along the piece."""
-        if isinstance(self.model, Line):
-            return math.dist(self.start, self.end)
-        return abs(self.sweep) * self.model.radius
-
-    def sample(self, n: int = 50) -> Points:
-        """Return ``n`` evenly spaced points from the start to the end."""
-        shares = np.linspace(0, 1, check_count("n", n, least=2))
-        start = complex(*self.start)
-        if isinstance(self.model, Line):
-            return to_points(start + shares * (complex(*self.end) - start))
-        center = complex(*self.model.center)
-        angles = cmath.phase(start - center) + shares * self.sweep
-        return to_points(center + self.model.radius * np.exp(1j * angles))
-
-    def __repr__(self) -> str:
-        if isinstance(self.model, Line):
-            return f"Piece(line from {show_pair(self.start)} to {show_pair(self.end)})"
-        return f"Piece(arc of {math.degrees(self.sweep):.1f}° on {self.model})"
+_FIRST_FIT = 3, 0.01  # rounds, and the move in tolerances at which they end sooner
+_LAST_FIT = 20, 1e-9
 
 
 @overload
 def lines_and_arcs(  # type: ignore[overload-overlap]
-    points: ManyCurves, *, tolerance: float | None = ..., closed: bool = ...
+    points: ManyCurves,
+    *,
+    tolerance: float | None = ...,
+    closed: bool = ...,
+    spacing: float | Sequence[float] | None = ...,
+    blur: float = ...,
 ) -> list[list[Piece]]: ...
 @overload
 def lines_and_arcs(
-    points: CurveLike, *, tolerance: float | None = ..., closed: bool = ...
+    points: CurveLike,
+    *,
+    tolerance: float | None = ...,
+    closed: bool = ...,
+    spacing: float | Sequence[float] | None = ...,
+    blur: float = ...,
 ) -> list[Piece]: ...
 def lines_and_arcs(
-    points: CurveLike, *, tolerance: float | None = None, closed: bool = True
+    points: CurveLike,
+    *,
+    tolerance: float | None = None,
+    closed: bool = True,
+    spacing: float | Sequence[float] | None = None,
+    blur: float = 0.0,
 ) -> list[Piece] | list[list[Piece]]:
     """Cut an outline into the fewest lines and circular arcs that follow it.
 
-    These are the level and the sloping stretches of its Ψ–s curve. An arc that blends into the
-    lines on both sides, as a fillet does, is fitted as their tangent.
+    These are the level and the sloping stretches of its Ψ–s curve. Each piece ends exactly where
+    the next begins. An arc that blends into its neighbours, as a fillet does, is their tangent.
 
     Parameters
     ----------
     points : (N, 2) array_like or Shapely geometry, a list of them, or Polygons
     tolerance : float, optional
-        How far the outline may stray from a piece. By default it follows the outline's noise:
-        at least a quarter of a pixel for the outlines of grey images, and one pixel for masks.
+        How far the outline may stray from a piece, in the units of the result. By default it
+        follows the outline's noise: at least a quarter of a pixel for the outlines of grey images,
+        and three quarters for masks.
     closed : bool
         A closed outline is followed in the direction of positive area.
+    spacing : float or (2,) sequence of float, optional
+        For points in pixels: the size of one, or its height and width. The pieces are then in those
+        units, and otherwise in the points' own.
+    blur : float
+        The σ of the image's blur in the points' own units, as ``edge_blur`` measures it. Arcs then
+        get back the σ² / 2r by which it shrinks them, and blurred corners are not taken for arcs.
 
     Returns
     -------
@@ -122,31 +89,30 @@ def lines_and_arcs(
     [('arc', 15.71), ('line', 10.0)]
     """
     tolerance = None if tolerance is None else check_number("tolerance", tolerance, above=0)
+    scale, blur = as_scale(spacing), check_number("blur", blur, least=0)
     curves = as_curves(points, closed=closed)
-    sampled = (sample_curve(curve, closed, tolerance) for curve in curves.each())
-    results = [_cut_into_pieces(samples, closed) for samples in sampled]
+    sampled = (sample_curve(curve, closed, tolerance, blur, scale) for curve in curves.each())
+    results = [_cut_into_pieces(samples, closed, tolerance is None) for samples in sampled]
     return results if curves.is_many else results[0]
 
 
-def _cut_into_pieces(samples: SampledCurve, closed: bool) -> list[Piece]:
-    order, runs = _refine_partition(samples, closed)
-    path = samples._replace(points=samples.points[order], is_original=samples.is_original[order])
-    stretches = [
-        fit_stretch(path.points[first : last + 1], path.is_original[first : last + 1], kind == ARC)
-        for first, last, kind in zip(runs.joins[:-1], runs.joins[1:], runs.kinds, strict=True)
-        if kind != CORNER
-    ]
-    stretches = remove_pixel_locking(stretches)
-    fit_fillets(stretches, closed, path.tolerances)
-    joins = [meeting_point(*pair, path.tolerances) for pair in itertools.pairwise(stretches)]
-    if closed:
-        seam = meeting_point(stretches[-1], stretches[0], path.tolerances)
-        joins = [seam, *joins, seam]
-    else:
-        first, last = to_complex(path.points)[[0, -1]].tolist()
-        start, end = closest_on(stretches[0].model, first), closest_on(stretches[-1].model, last)
-        joins = [start, *joins, end]
-    return list(map(_as_piece, stretches, joins, joins[1:]))
+def _cut_into_pieces(samples: SampledCurve, closed: bool, is_default: bool) -> list[Piece]:
+    order, partition = _refine_partition(samples, closed)
+    path = _as_path(samples, order[: len(samples.points)])
+    runs = _as_runs(path, partition, closed)
+    fit_runs(path, runs, closed, *_FIRST_FIT)
+    path = remove_pixel_locking(path, runs)
+    # A tolerance that the caller gave is kept to, and with the fewest pieces.
+    follows_noise = is_default and path.corner > 0
+    runs = revise_runs(path, runs, closed, adds_fillets=follows_noise)
+    if follows_noise and closed:
+        runs = as_one_circle(path, runs)
+    runs = _fit_together(path, runs, closed)
+    starts = runs["start"].tolist()
+    if not closed or len(runs) == 1:
+        starts[0] = nearest_on(runs[0], point_at(path, runs[0]["first"]))
+    ends = [*starts[1:], starts[0] if closed else nearest_on(runs[-1], point_at(path, -1))]
+    return [as_piece(path, *each) for each in zip(runs, starts, ends, strict=True)]
 
 
 def _refine_partition(samples: SampledCurve, closed: bool) -> tuple[Array, PathPartition]:
@@ -174,10 +140,38 @@ def _refine_partition(samples: SampledCurve, closed: bool) -> tuple[Array, PathP
     return order, runs
 
 
-def _as_piece(stretch: Stretch[Any], start: complex, end: complex) -> Piece:
-    model, sweep = stretch.model, 0.0
-    if isinstance(model, Circle):
-        rays = np.concatenate([[start], to_complex(stretch.points), [end]]) - complex(*model.center)
-        sweep = float(np.angle(rays[1:] * rays[:-1].conj()).sum())
-    rms = math.sqrt(stretch.error / len(stretch.points))
-    return Piece(model, (start.real, start.imag), (end.real, end.imag), sweep, rms)
+def _as_path(samples: SampledCurve, order: Array) -> Path:
+    points, unit = to_complex(samples.points)[order], samples.tolerances.distance
+    origin, is_original = complex(points[0]), frozen(samples.is_original[order])
+    blur, corner = samples.blur / unit, samples.tolerances.corner / unit
+    return Path(frozen((points - origin) / unit), is_original, blur, corner, origin, unit)
+
+
+def _as_runs(path: Path, partition: PathPartition, closed: bool) -> Array:
+    """Give each piece its own fit, and half the points of the corners beside it."""
+    runs = np.zeros(len(partition.kinds), RUN)
+    runs["first"], runs["last"] = partition.joins[:-1], partition.joins[1:]
+    runs["is_arc"] = partition.kinds == ARC
+    start_runs(path, runs)
+    is_piece = partition.kinds != CORNER
+    for index in np.flatnonzero(~is_piece).tolist():
+        if closed or 0 < index < len(runs) - 1:
+            # What looks like a corner between sides that do not cross there is a short side.
+            before, after = runs[index - 1], runs[(index + 1) % len(runs)]
+            near = point_at(path, (runs[index]["first"] + runs[index]["last"]) // 2)
+            are_apart = abs(nearest_on(before, near) - nearest_on(after, near)) > 1
+            is_piece[index] = are_apart and not is_near(path, crossing(before, after, near), near)
+    runs = runs[is_piece]
+    runs["last"][:-1] = runs["first"][1:] = (runs["last"][:-1] + runs["first"][1:]) // 2
+    if closed:
+        runs["first"][0] = (runs["first"][0] + runs["last"][-1] - len(path.points)) // 2
+        runs["last"][-1] = runs["first"][0] + len(path.points)
+    return runs
+
+
+def _fit_together(path: Path, runs: Array, closed: bool) -> Array:
+    """Fit all runs at once. Where so many joins leave that no good answer, keep their own fits."""
+    apart = runs.copy()
+    limit = 2 * max(fit_runs(path, apart, closed, 0, 0.0).farthest, 1)
+    misfit = fit_runs(path, runs, closed, *_LAST_FIT)
+    return runs if np.isfinite(misfit.squares) and misfit.farthest <= limit else apart

@@ -6,14 +6,13 @@ off throughout. How strong the effect is depends on the optics, so it is measure
 own lines and arcs, where it shows as a ripple.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Points
+from regionkit._core.arrays import Array, Points, frozen
 from regionkit.shapes.curves.points import to_complex, to_points
-from regionkit.shapes.fitting.line import Line
-from regionkit.shapes.lines_and_arcs.joins import Stretch, fit_stretch
+from regionkit.shapes.lines_and_arcs.runs import Path, Run, along_run
 
 _ROUNDING = 1e-6
 _RIDGE = 2.0  # in points: with less evidence of a ripple, little is corrected; chosen by trial
@@ -25,24 +24,21 @@ class _PixelGrid(NamedTuple):
     pixel: Array
 
 
-def remove_pixel_locking(stretches: list[Stretch[Any]]) -> list[Stretch[Any]]:
-    """Return the stretches fitted again without the ripple, if they come from a pixel grid."""
-    points = np.concatenate([stretch.points for stretch in stretches])
+def remove_pixel_locking(path: Path, runs: Array) -> Path:
+    """Return the path without the ripple that its runs show, if it comes from a pixel grid."""
+    points = to_points(path.points)
     grid = _likely_grid(points)
     places = (points - grid.centre) / grid.pixel
     if not (np.abs(places - np.rint(places)) < _ROUNDING).any(axis=1).all():
-        return stretches
-    ripples, rows = zip(*(_ripples(stretch, grid) for stretch in stretches), strict=True)
-    evidence = np.concatenate(rows)
+        return path
+    # One coordinate of each point lies on a centre, where the sine is 0.
+    waves = to_complex(np.sin(2 * np.pi * places) * grid.pixel)
+    ripples = np.column_stack([waves, waves])
+    evidence = np.concatenate([_evidence(path, run, ripples) for run in runs])
     products = evidence.T @ evidence
     ridge = _RIDGE * grid.pixel.prod() * np.eye(len(products) - 1)
     strengths = np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1])
-    return [
-        fit_stretch(
-            points - to_points(ripple @ strengths), is_original, not isinstance(model, Line)
-        )
-        for (points, is_original, model), ripple in zip(stretches, ripples, strict=True)
-    ]
+    return path._replace(points=frozen(path.points - ripples @ strengths))
 
 
 def _likely_grid(points: Points) -> _PixelGrid:
@@ -56,24 +52,17 @@ def _likely_grid(points: Points) -> _PixelGrid:
     return _PixelGrid(centre, pixel)
 
 
-def _ripples(stretch: Stretch[Any], grid: _PixelGrid) -> tuple[Array, Array]:
-    """Return each point's displacement under each kind of ripple, and rows to regress on.
+def _evidence(path: Path, run: Run, ripples: Array) -> Array:
+    """Fit the second kind of ripple to a run's directions, in place, and return rows to regress on.
 
-    A row holds those displacements along the normal, and last the point's distance. What a change
-    of the stretch's own model could explain is taken out of all of them.
+    A row holds a point's displacement along the normal under each kind, and last its distance. What
+    a change of the run's own line or circle could explain is taken out of all of them.
     """
-    points, model = to_complex(stretch.points), stretch.model
-    if isinstance(model, Line):
-        offsets = (points - complex(*model.point)) / complex(*model.direction)
-        normals = np.full(len(points), 1j * complex(*model.direction))
-        distances, freedoms = offsets.imag, [offsets.real]
-    else:
-        rays = points - complex(*model.center)
-        normals = np.exp(1j * np.angle(rays))
-        distances, freedoms = np.abs(rays) - model.radius, [normals.real, normals.imag]
-    # One coordinate of each point lies on a centre, where the sine is 0.
-    waves = to_complex(np.sin(2 * np.pi * (stretch.points - grid.centre) / grid.pixel) * grid.pixel)
-    ripples = np.column_stack([waves, waves * (normals**4).real])
-    rows = np.column_stack([(ripples * normals.conj()[:, None]).real, distances])
-    own = np.column_stack([np.ones(len(points)), *freedoms])
-    return ripples, rows - own @ np.linalg.lstsq(own, rows)[0]
+    indices, distances, directions = along_run(path, run)
+    ripples[indices, 1] = ripples[indices, 0] * (directions**4).real
+    rows = np.column_stack([(ripples[indices] * directions.conj()[:, None]).imag, distances])
+    along = ((path.points[indices] - run["point"]) / run["direction"]).real
+    freedoms = [directions.real, directions.imag] if run["is_arc"] else [along]
+    own = np.column_stack([np.ones(len(rows)), *freedoms])
+    left: Array = rows - own @ np.linalg.lstsq(own, rows)[0]
+    return left

@@ -21,8 +21,10 @@ _SPARE_SIGMAS = 1.0  # beyond the largest error that the noise is likely to make
 _SAGS = 2.0  # a drawn curve's tolerance, in sags of its chords
 _RMS_TOLERANCES = 0.4
 _CORNER_PIXELS = 5.0  # a rounded corner's greatest length
+_CORNER_BLURS = 5.0  # the same, in sigmas of the blur
 _LONGEST_CORNER = 0.04  # the same, as a share of the whole curve
 _DRAWN_SAMPLES = 400
+_LEAST_PIXEL_SIDES = 48
 
 
 class SampledCurve(NamedTuple):
@@ -31,38 +33,56 @@ class SampledCurve(NamedTuple):
     points: Points
     is_original: Mask
     tolerances: Tolerances
+    blur: float
 
 
-def sample_curve(curve: Points, closed: bool, tolerance: float | None) -> SampledCurve:
-    """Prepare a curve for fitting, and choose the tolerance if there is none."""
+def sample_curve(
+    curve: Points, closed: bool, tolerance: float | None, blur: float, scale: Array
+) -> SampledCurve:
+    """Judge a curve as it was sampled, and return it scaled, with a tolerance if it had none."""
     alone = as_curves(curve, closed=closed, orient=False)
     edges, vertices = find_edges(alone), to_complex(curve)
     lengths = edges.lengths if closed else edges.lengths[:-1]
     total = float(lengths.sum())
     extent = 2 * float(np.abs(vertices - vertices.mean()).max())
 
-    def tolerances(default: float, pixel: float) -> Tolerances:
-        corner = min(_CORNER_PIXELS * pixel, _LONGEST_CORNER * total)
-        return Tolerances(tolerance or default, tolerance or _RMS_TOLERANCES * default, corner)
+    def scaled(points: Points, is_original: Mask, default: float, pixel: float) -> SampledCurve:
+        corner = min(max(_CORNER_PIXELS * pixel, _CORNER_BLURS * blur), _LONGEST_CORNER * total)
+        default, corner = float(default * scale.max()), float(corner * scale.max())
+        limits = Tolerances(tolerance or default, tolerance or _RMS_TOLERANCES * default, corner)
+        return SampledCurve(points * scale, is_original, limits, float(blur * scale.mean()))
 
-    if (pixel := float(mask_pixel_sizes(alone, edges)[0])) and total < _MOST_SAMPLES * pixel:
+    pixel = float(mask_pixel_sizes(alone, edges)[0]) or _pixel_of_few_stairs(lengths, edges.turns)
+    if pixel and total < _MOST_SAMPLES * pixel:
         # The middles of pixel sides stray half as far from the true outline as pixel corners do.
         parts = np.maximum(np.rint(edges.lengths / pixel), 1)
         points, _ = subdivide(vertices, edges.steps, parts, 0.5)
         is_original = np.ones(len(points), np.bool_)
-        return SampledCurve(points, is_original, tolerances(_MASK_TOLERANCE * pixel, pixel))
+        return scaled(points, is_original, _MASK_TOLERANCE * pixel, pixel)
 
     if is_measured(alone, edges, extent):
         pixel = min(float(lengths @ lengths) / total, _LOOSEST_TRACED / _TRACED_TOLERANCE * extent)
         # The worst of n Gaussian errors is about √(2 ln n) sigmas.
         sigmas = np.sqrt(2 * np.log(len(curve))) + _SPARE_SIGMAS
         default = max(_TRACED_TOLERANCE * pixel, sigmas * _noise(vertices))
-        return SampledCurve(curve, np.ones(len(curve), np.bool_), tolerances(default, pixel))
+        return scaled(curve, np.ones(len(curve), np.bool_), default, pixel)
 
     parts = np.maximum(np.ceil(edges.lengths * (_DRAWN_SAMPLES / total) - 1e-6), 2)
     parts[edges.lengths == 0] = 1
     points, is_original = subdivide(vertices, edges.steps, parts, 0.0)
-    return SampledCurve(points, is_original, tolerances(_drawn_tolerance(edges, extent), 0.0))
+    return scaled(points, is_original, _drawn_tolerance(edges, extent), 0.0)
+
+
+def _pixel_of_few_stairs(lengths: Array, turns: Array) -> float:
+    """Return the pixel size if a curve visits every pixel side of a mask, and else 0.
+
+    That tells a mask even if it follows the grid so closely that it has hardly any stairs.
+    """
+    pixel, eighths = float(lengths.max()), turns / (np.pi / 4)
+    is_diagonal = np.isclose(lengths, pixel / np.sqrt(2))
+    is_traced = (is_diagonal | np.isclose(lengths, pixel)).all() and is_diagonal.any()
+    is_on_grid = is_traced and np.allclose(eighths, np.rint(eighths), atol=1e-5)
+    return pixel if is_on_grid and len(lengths) >= _LEAST_PIXEL_SIDES else 0.0
 
 
 def _drawn_tolerance(edges: Edges, extent: float) -> float:

@@ -1,0 +1,106 @@
+"""The level halfway up the edges of a picture in two tones, such as a part on a scanner.
+
+Each tone gets a smooth surface through its own samples, and the level lies midway between the two.
+That follows the light on both sides of every edge, and is far quicker than the general estimate of
+a background, which every other picture needs.
+"""
+
+import numpy as np
+
+from regionkit._core.arrays import Array, Mask
+from regionkit.image.raster import Raster
+from regionkit.regions.background.lattice import lattice_of
+from regionkit.regions.background.margins import find_margin
+from regionkit.regions.background.statistics import deviation, median, otsu, quantiles
+from regionkit.regions.background.surface import Cells, Surface, cells_of
+
+_FLOAT32_RANGE = 1e-18, 1e18  # of a contrast whose squares still fit
+_LEAST_CONTRAST = 1e-3  # of the values, for float32 to place an edge
+# The rest were chosen by trial.
+_FIRST_LOOK = 3  # one sample in so many along each axis
+_MINORITY = 0.01  # of the samples, that the lesser tone must have
+_MOST_BETWEEN = 0.06  # of the samples, in the middle fifth between the tones
+_FEWEST_SAMPLES = 64  # of a tone, clear of its edges
+_LEAST_INSIDE = 0.4  # of a tone's samples, that must be clear of its edges
+_NEAR_TONE = 0.3  # of the contrast; a sample that lies farther from its surface is of another tone
+_MOST_STRAYS = 0.01  # of a tone's samples
+_NEAR_NOISE = 3.0  # deviations within which a sample counts towards its surface
+_REACH = 1.0  # cells
+
+
+def half_height(raster: Raster, weights: Array) -> Surface | None:
+    """Return the level for a 2-D image's grey values, or None unless it plainly has two tones."""
+    if raster.valid is not None:
+        return None
+    shape = raster.samples.shape[:3]
+    _, rows, columns = lattice_of(shape)
+    few = raster.samples[0, rows[::_FIRST_LOOK]].take(columns[::_FIRST_LOOK], axis=1)
+    if (tones := _two_tones(few @ weights.astype(np.float64))) is None:
+        return None
+    bands = np.moveaxis(raster.samples[:, rows].take(columns, axis=2), -1, 0)
+    if find_margin(bands, np.ones(bands.shape[1:], np.bool_)) is not None:
+        return None
+    threshold, contrast = tones
+    extremes = threshold - 4 * contrast, threshold + 4 * contrast  # hot pixels must not overflow
+    grey = np.einsum("c...,c->...", bands, weights).clip(*extremes).astype(np.float32)
+    surfaces = []
+    for members in grey > threshold, grey <= threshold:
+        inside = _clear_of_edges(members)
+        if np.count_nonzero(inside) < max(_FEWEST_SAMPLES, _LEAST_INSIDE * members.sum()):
+            return None
+        if len(bands) > 1 and _has_other_colours(bands, grey, inside, contrast):
+            return None
+        if (surface := _fit_tone(grey, inside, contrast, cells_of(shape))) is None:
+            return None
+        surfaces.append(surface)
+    return surfaces[0]._replace(knots=(surfaces[0].knots + surfaces[1].knots) / 2)
+
+
+def _two_tones(grey: Array) -> tuple[float, float] | None:
+    """Return the threshold and the contrast between two tones, if few samples lie near it."""
+    low, high = quantiles(grey, _MINORITY, 1 - _MINORITY)
+    least = max(_FLOAT32_RANGE[0], _LEAST_CONTRAST * max(abs(low), abs(high)))
+    if not least < high - low < _FLOAT32_RANGE[1]:
+        return None
+    threshold = otsu(grey := grey.ravel().clip(low, high))
+    contrast = median(grey[grey > threshold]) - median(grey[grey <= threshold])
+    is_between = abs(grey - threshold) < contrast / 10
+    return (threshold, contrast) if is_between.mean() <= _MOST_BETWEEN else None
+
+
+def _clear_of_edges(members: Mask) -> Mask:
+    """Keep the samples whose four neighbours on the lattice are members too."""
+    inside = members.copy()
+    inside[:, 1:] &= members[:, :-1]
+    inside[:, :-1] &= members[:, 1:]
+    inside[:, :, 1:] &= members[:, :, :-1]
+    inside[:, :, :-1] &= members[:, :, 1:]
+    return inside
+
+
+def _has_other_colours(bands: Array, grey: Array, inside: Mask, contrast: float) -> bool:
+    """Tell whether one grey tone holds several colours, which another mix of bands might part."""
+    tints = (band[inside] - grey[inside] for band in bands)
+    return any(
+        (abs(tint - tint.mean()) > _NEAR_TONE * contrast).mean() > _MOST_STRAYS / 10
+        for tint in tints
+    )
+
+
+def _fit_tone(grey: Array, inside: Mask, contrast: float, cells: Cells) -> Surface | None:
+    """Fit a surface through a tone's samples, unless too many of them stray from it."""
+    values = grey[inside]
+    low, middle, high = quantiles(values, _MOST_STRAYS, 0.5, 1 - _MOST_STRAYS)
+    if low == high:
+        return cells.flat(middle)
+    surface = cells.add_trend(cells.flat(middle), grey - middle, inside)
+    residuals = grey - surface.at(cells.lattice)
+    sizes = np.abs(residuals)
+    own = sizes[inside]
+    if np.count_nonzero(own > _NEAR_TONE * contrast) > _MOST_STRAYS * len(own):
+        return None
+    is_near = inside & (sizes <= max(_NEAR_NOISE * deviation(own), _NEAR_TONE / 10 * contrast))
+    surface = cells.add_local_means(surface, residuals, is_near, _REACH)
+    # Far from its samples a trend may go anywhere.
+    spare = (high - low) / 2
+    return surface._replace(knots=surface.knots.clip(low - spare, high + spare))
