@@ -36,9 +36,8 @@ TILES = np.kron(np.arange(1, 25).reshape(4, 6), np.ones((20, 20), int))
 class Page:
     """A browser's tab, driven as a user would."""
 
-    def __init__(self, tab, path):
+    def __init__(self, tab):
         self.tab = tab
-        self.open(path)
 
     def __getattr__(self, name):
         return getattr(self.tab, name)
@@ -46,6 +45,7 @@ class Page:
     def open(self, path):
         self.tab.goto(Path(path).absolute().as_uri())
         self.wait()
+        return self
 
     def reload(self):
         self.tab.reload()
@@ -132,11 +132,42 @@ def visit(browser, run):
         tab.on("dialog", lambda dialog: faults.append(dialog))
         if script:
             tab.add_init_script(script)
-        return Page(tab, path)
+        return Page(tab).open(path)
 
     yield visit
     for context in contexts:
         context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser, tmp_path_factory):
+    blank = tmp_path_factory.mktemp("tab") / "blank.html"
+    blank.touch()
+    tab = browser.new_page(offline=True, **LAPTOP)
+    tab.goto(blank.as_uri())
+    yield tab
+    tab.close()
+
+
+@pytest.fixture
+def show(shared_tab, run):
+    """Put a page into a tab that is open already, which is far cheaper, but allows no reload."""
+    faults = []
+
+    def note(error):
+        faults.append(error)
+
+    def show(path):
+        shared_tab.evaluate("localStorage.clear()")
+        shared_tab.set_content(Path(path).read_text("utf-8"))
+        page = Page(shared_tab)
+        page.wait()
+        return page
+
+    shared_tab.on("pageerror", note)
+    yield show
+    shared_tab.remove_listener("pageerror", note)
     assert not faults
 
 
@@ -217,22 +248,13 @@ def test_every_region_command_has_a_case():
     assert {it.name for it in commands if isinstance(it, RegionCommand)} == {*COMMANDS}
 
 
-@pytest.fixture(scope="module")
-def shared_tab(browser):
-    """A new tab costs more than a small page does."""
-    context = browser.new_context(offline=True, viewport={"width": 880, "height": 500})
-    context.add_init_script("localStorage.clear()")
-    yield context.new_page()
-    context.close()
-
-
 @pytest.mark.parametrize(
     ("name", "words", "count"), [(name, *it) for name, cases in COMMANDS.items() for it in cases]
 )
-def test_the_pages_command_gives_its_regions_and_its_table(run, shared_tab, name, words, count):
+def test_the_pages_command_gives_its_regions_and_its_table(run, show, name, words, count):
     save_inputs()
     run(name, *words.split(), "-o", "out/{stem}.html")
-    page = Page(shared_tab, *Path("out").glob("*.html"))
+    page = show(*Path("out").glob("*.html"))
     assert page.is_visible("#slider") == bool(count)
     assert ("--in-memory" in page.text_content("#remark")) == ("--lazy" in words)
     if count:
@@ -268,11 +290,11 @@ def test_names_stay_text_and_the_keyboard_copies_the_command(run, visit):
     assert page.evaluate("getSelection().toString()") == copied
 
 
-def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves(run, visit):
+def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves(run, show):
     save_scene("scene.tif")
     run("segment", "scene.tif", "-n", 12, "-o", "a.html", "-o", "a.csv", "-o", "a.npy")
     label = np.load("a.npy")[COFFEE[::-1]]
-    page = visit("a.html")
+    page = show("a.html")
     page.mouse.move(*page.on_screen(*COFFEE))
     page.wait_for_timeout(450)
     page.mouse.move(*page.on_screen(*TABLE))
@@ -285,11 +307,11 @@ def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves
     expect(page.locator("dt", has_text="mean_2")).to_be_in_viewport(ratio=1)
 
 
-def test_a_cut_too_fine_to_be_measured_says_so(run, visit, monkeypatch):
+def test_a_cut_too_fine_to_be_measured_says_so(run, show, monkeypatch):
     monkeypatch.setattr("regionkit.io.page.measurements.MOST_MEASURED", 30)
     PIL.Image.fromarray(PHOTO).save("photo.png")
     run("segment", "photo.png", "-o", "a.html")
-    page = visit("a.html")
+    page = show("a.html")
     page.cut(30)
     table = pd.read_csv(page.download("#download-table"))
     assert np.array_equal(table["area"], rk.measure(rk.segment(PHOTO, n_regions=30))["area"])
@@ -323,7 +345,7 @@ def test_a_trimmed_selection_survives_a_stray_click_a_reload_and_back(visit, pho
         page.click("#undo")
     assert np.array_equal(page.downloaded(), 255 * trimmed)
 
-    second = Page(page.context.new_page(), photo_page)
+    second = Page(page.context.new_page()).open(photo_page)
     assert np.array_equal(second.downloaded(), 255 * trimmed)
     second.click("#clear")
     expect(page.locator("#download")).to_be_disabled()
@@ -375,8 +397,8 @@ def test_classes_from_two_cuts_are_samples_for_classify(run, visit, photo_page):
         assert page.measurements()["class"] == name
 
 
-def test_classes_are_chosen_renamed_and_removed_with_undo(visit, tiles_page):
-    page = visit(tiles_page)
+def test_classes_are_chosen_renamed_and_removed_with_undo(show, tiles_page):
+    page = show(tiles_page)
     page.choose("classes")
     page.mark((10, 30))
     page.add_class("water")
@@ -395,10 +417,10 @@ def test_classes_are_chosen_renamed_and_removed_with_undo(visit, tiles_page):
     assert np.array_equal(samples.bands[..., 0], np.isin(TILES, [7, 9]) + 2 * (TILES == 8))
 
 
-def test_objects_and_background_are_masks_for_train(run, visit):
+def test_objects_and_background_are_masks_for_train(run, show):
     PIL.Image.fromarray(PHOTO).save("photo.png")
     rk.write("a.html", TILES, image=rk.read("photo.png"))
-    page = visit("a.html")
+    page = show("a.html")
     page.choose("objects")
     page.mark((30, 30), (70, 30))
     page.keyboard.down("Shift")
@@ -422,8 +444,8 @@ def test_objects_and_background_are_masks_for_train(run, visit):
     assert np.array_equal(page.downloaded(), objects)
 
 
-def test_background_alone_is_no_object(visit, tiles_page):
-    page = visit(tiles_page)
+def test_background_alone_is_no_object(show, tiles_page):
+    page = show(tiles_page)
     page.choose("objects")
     page.choose("background")
     page.mark(COFFEE)
@@ -432,7 +454,7 @@ def test_background_alone_is_no_object(visit, tiles_page):
     assert np.array_equal(labels.mask, region_at(TILES, COFFEE))
 
 
-def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, visit):
+def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, show):
     save_scene("scene.tif")
     farm = shapely.box(10.8, 62.6, 14, 64.2)  # columns 20 to 100, and rows 20 to 60
     Path("farm.geojson").write_text(shapely.to_geojson(farm))
@@ -443,7 +465,7 @@ def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, visit):
     middle = window.shape[1] // 2, window.shape[0] // 2
     labels = rk.read_labels("a.tif", scene).pixels
     region = labels == window.pixels[middle[::-1]]
-    page = visit("a.html")
+    page = show("a.html")
     page.choose("classes")
     page.add_class(CLASS_NAMES[1])
     page.mark(middle)
@@ -502,10 +524,10 @@ def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(visit, tiles_p
     assert 0.3 < is_dark[TILES == 15].mean() < 0.7
 
 
-def test_plain_labels_work_by_keyboard(visit):
+def test_plain_labels_work_by_keyboard(show):
     labels = np.kron([[7, 2**60 + 1], [0, 2]], np.ones((20, 30), int))
     rk.write("a.html", labels)
-    page = visit("a.html")
+    page = show("a.html")
     expect(page.locator("#remark")).to_contain_text("no slider")
     for key in ("Tab", "+", "ArrowUp", "Enter"):
         page.keyboard.press(key)
