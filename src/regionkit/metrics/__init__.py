@@ -6,7 +6,7 @@ detection and hierarchical image segmentation". The scores for superpixels are a
 table, which counts the pixels that each segment shares with each true region. Read in this order:
 
 - ``overlaps``: that table.
-- ``agreement``: scores of two partitions.
+- ``agreement``: scores of two partitions. ``matching`` pairs their regions one to one.
 - ``objects``: scores that count whole objects, as in Caicedo et al. (2019), "Nucleus segmentation
   across imaging experiments".
 - ``superpixels``: scores that forgive splitting a true region.

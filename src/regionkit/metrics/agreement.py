@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from regionkit._core.arrays import Array
 from regionkit.image.gate import takes_images
 from regionkit.image.image import ImageLike
+from regionkit.metrics.matching import heaviest_matching
 from regionkit.metrics.overlaps import Overlaps, Truth, overlaps
 
 
@@ -132,18 +133,7 @@ def variation_of(table: Overlaps) -> float:
 
 
 def unmatched_area(table: Overlaps) -> float:
-    from scipy import sparse
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    shared = sparse.csr_array((table.area + 1, (table.segment, table.region)))
-    if shared.shape[0] > shared.shape[1]:
-        shared = shared.T.tocsr()
-    # A spare partner for each row lets it stay unmatched. Weights are one more than the areas,
-    # because a weight of 0 would mean no edge.
-    rows = shared.shape[0]
-    choices = sparse.hstack([shared, sparse.eye_array(rows)], format="csr")
-    matched = choices[min_weight_full_bipartite_matching(choices, maximize=True)]
-    return table.total - (float(matched.sum()) - rows)
+    return table.total - heaviest_matching(table.segment, table.region, table.area)
 
 
 def _joined_pairs(table: Overlaps) -> tuple[float, float, float, float]:
