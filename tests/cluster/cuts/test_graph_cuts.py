@@ -17,6 +17,8 @@ from regionkit.cluster import (
     normalized_cut,
     spectrum,
 )
+from regionkit.cluster.cuts.flow_cut import lighter_cut
+from regionkit.cluster.cuts.graph import as_graph
 
 CUTS = [min_cut, eigenvector, normalized_cut]
 graphs = (
@@ -82,6 +84,33 @@ def test_minimum_cut_of_a_long_ring():
     step = sparse.eye_array(50_000, k=1) + sparse.eye_array(50_000, k=-49_999)
     labels = min_cut(step + step.T)
     assert np.count_nonzero(labels != np.roll(labels, 1)) == 2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_minimum_cut_by_flows_agrees_with_networkx(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.random((30, 30)) ** [0, 1, 40][seed % 3]
+    weights *= (rng.random((30, 30)) < 0.02 + 0.6 * blocks(10, 9, 11)) | np.eye(30, k=1, dtype=bool)
+    weights = np.triu(weights, 1) + np.triu(weights, 1).T
+    expected = nx.stoer_wagner(nx.from_numpy_array(weights))[0]
+    weight, side = lighter_cut(as_graph(weights), 100.0)
+    assert [weight, weights[side][:, ~side].sum()] == pytest.approx([expected] * 2, rel=1e-9, abs=0)
+    assert lighter_cut(as_graph(weights), 0.99 * expected)[1] is None
+
+
+@pytest.mark.parametrize("steps_per_sigma", [0.3, 1.5])
+def test_minimum_cut_of_an_even_ring_is_one_vertex(steps_per_sigma):
+    angles = np.linspace(0, 2 * np.pi, 20_000, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    weights = affinity(ring, neighbors=8, sigma_position=angles[1] / steps_per_sigma)
+    assert np.bincount(min_cut(weights))[1:].min() == 1
+
+
+def test_flows_find_the_cut_that_stalled_phases_leave():
+    ring = nx.circulant_graph(1000, [1, 2, 3])
+    pair = nx.disjoint_union(ring, ring)
+    pair.add_edges_from((at, at + 1000) for at in range(0, 1000, 200))
+    assert min_cut(nx.to_scipy_sparse_array(pair)).tolist() == [1] * 1000 + [2] * 1000
 
 
 def test_minimum_cut_recurses_while_features_vary():

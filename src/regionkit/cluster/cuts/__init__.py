@@ -16,6 +16,6 @@ Read in this order:
 - ``k_way.py``: normalized cuts into k parts at once.
 - ``spectrum.py``: the eigensolvers.
 - ``multilevel.py``: coarsening, which keeps the eigenproblems small, and the way back.
-- ``min_cut.py``: minimum cuts.
+- ``min_cut.py``: minimum cuts. ``flow_cut.py`` takes over on graphs that do not contract.
 - ``eigenvector.py``: clustering by the eigenvectors of W. ``cluster_count.py`` counts the clusters.
 """

@@ -12,6 +12,7 @@ from regionkit._core.checks import check_number
 from regionkit._core.jit import kernel
 from regionkit._core.tournament import NEVER, Tournament, cheapest, empty_tournament, set_cost
 from regionkit._core.union_find import Parents, singletons, unite
+from regionkit.cluster.cuts.flow_cut import lighter_cut
 from regionkit.cluster.cuts.graph import (
     Affinity,
     AffinityGraph,
@@ -27,6 +28,11 @@ from regionkit.cluster.cuts.graph import (
 from regionkit.cluster.points import Floats, Indices, WeightedCloud, as_vectors, make_cloud
 
 _VARIANCE_SHARE = 0.1  # the default limit, as a share of all vertices' variance; chosen by trial
+# Flows take over a large, sparse graph once its phases have stalled. All were chosen by trial.
+_STALLED_SHARE = 0.98  # of the vertices, which a stalled phase leaves
+_MOST_STALLS = 4
+_MANY_VERTICES = 300
+_SPARSE_SHARE = 0.05  # of all pairs
 
 
 class _Split(NamedTuple):
@@ -118,10 +124,11 @@ def lightest_cut(graph: AffinityGraph) -> tuple[float, Indices]:
     """Return the weight of a connected graph's minimum cut, and each vertex's side, 0 or 1.
 
     This is Stoer and Wagner's method. As Nagamochi and Ibaraki do, each phase contracts every edge
-    that it shows no lighter cut to cross, so a few phases are usually enough.
+    that it shows no lighter cut to cross, so a few phases are usually enough. Where all vertices
+    are alike, as on an even ring, a phase joins only a few, and flows finish the search.
     """
     places = np.arange(graph.n, dtype=np.int32)
-    least, sides = math.inf, places
+    least, sides, stalls = math.inf, places, 0
     while graph.n > 1:
         lightest = graph.outward.argmin()
         if graph.outward[lightest] < least:
@@ -130,6 +137,10 @@ def lightest_cut(graph: AffinityGraph) -> tuple[float, Indices]:
         _join_by_adjacency(graph, least, np.zeros(graph.n), empty_tournament(graph.n), parents)
         _join_dominant_edges(graph, np.zeros(graph.n, np.bool_), parents)
         groups, count = number_sets(parents)
+        stalls += count > max(_STALLED_SHARE * graph.n, _MANY_VERTICES)
+        if stalls >= _MOST_STALLS and len(graph.weights) < _SPARSE_SHARE * graph.n**2:
+            least, side = lighter_cut(graph, least)
+            return least, sides if side is None else side[places].astype(np.int32)
         graph, places = contract(graph, groups, count), groups[places]
     return least, sides
 
