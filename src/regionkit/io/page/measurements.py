@@ -46,7 +46,7 @@ def _measure_labels(export: Export, ids: Labels) -> tuple[Array, Table]:
     return np.searchsorted(ids, table["label"]), table
 
 
-def _measure_cuts(export: Export, most: int) -> tuple[Array, Labels, Table]:
+def _measure_cuts(export: Export, most: int) -> tuple[Array, Table]:
     assert export.hierarchy
     wanted, shape = export.options, export.labels.shape
     image, options = plan_table(
@@ -54,7 +54,8 @@ def _measure_cuts(export: Export, most: int) -> tuple[Array, Labels, Table]:
     )
     # A histogram for each node could take many times the memory of the image.
     options = options._replace(groups=options.groups - {*Histogram.groups})
-    return measure_nodes(export.hierarchy, image and as_raster(image), options, most)
+    raster = None if image is None else as_raster(image)
+    return measure_nodes(export.hierarchy, raster, options, most)
 
 
 def _pack_column(values: Array) -> dict[str, Any]:

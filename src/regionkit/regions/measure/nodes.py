@@ -108,7 +108,7 @@ def _with_lean_hulls(totals: Totals) -> Totals:
 def _outer_extents(extents: Array) -> Array:
     """Drop rows that lie within the hull of the rows before and after. Few are left of many."""
     while len(extents) > 2:
-        steps = np.diff(extents.astype(np.int64), axis=0)
+        steps: Array = np.diff(extents.astype(np.int64), axis=0)
         before, after = steps[:-1], steps[1:]
         left, right = (
             before[:, side] * after[:, Y] - after[:, side] * before[:, Y] for side in (START, STOP)
