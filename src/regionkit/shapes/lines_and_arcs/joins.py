@@ -4,6 +4,7 @@ import math
 
 from regionkit._core.jit import inline
 from regionkit.shapes.lines_and_arcs.runs import (
+    CORNER,
     PINNED,
     TANGENT,
     Path,
@@ -19,6 +20,8 @@ _NEWTON_STEPS = 5
 _MEETS = 1e-6  # tolerances
 # The rest were chosen by trial.
 _FARTHEST_CORNER = 4.0  # tolerances beyond a corner's length, from the outline
+_FARTHEST_ARC_CORNER = 0.4  # the share of that which is left if one side is an arc
+_FEWEST_FITTED = 6  # points, which a run keeps however rounded its corners
 _MOST_SHIFT = 48  # points by which a join moves in one round
 _MOST_SHARPNESS = 3.0  # an acute corner is rounded for up to so many times as long
 
@@ -31,7 +34,7 @@ def place_join(path: Path, before: Run, after: Run) -> None:
         is_tangent = after["join"] == TANGENT
         point = _touch(before, after, near) if is_tangent else crossing(before, after, near)
         shift = _shift_towards(path, before, after, point)
-        if is_near(path, point, point_at(path, after["first"] + shift)):
+        if is_near(path, before, after, point, point_at(path, after["first"] + shift)):
             before["last"] += shift
             after["first"] += shift
             after["start"] = point
@@ -40,15 +43,16 @@ def place_join(path: Path, before: Run, after: Run) -> None:
     if after["join"] == PINNED:
         after["start"] = (nearest_on(before, near) + nearest_on(after, near)) * 0.5
     after["turn"] = before["turn_at_end"] = turn_between(before, after, after["start"])
-    reach = path.corner / 2 * sharpness(after["turn"]) if after["join"] != TANGENT else 0.0
+    reach = path.corner / 2 * sharpness(after["turn"]) if after["join"] == CORNER else 0.0
     before["rounded_last"] = _count_near(path, before, before["last"], -1, after["start"], reach)
     after["rounded_first"] = _count_near(path, after, after["first"], 1, after["start"], reach)
 
 
 @inline
-def is_near(path: Path, join: complex, point: complex) -> bool:
-    """Tell whether a join may stand for a point of the outline."""
-    return abs(join - point) <= path.corner + _FARTHEST_CORNER
+def is_near(path: Path, before: Run, after: Run, join: complex, point: complex) -> bool:
+    """Tell whether the join of two runs may stand for a point of the outline."""
+    share = _FARTHEST_ARC_CORNER if before["is_arc"] or after["is_arc"] else 1.0
+    return abs(join - point) <= share * (path.corner + _FARTHEST_CORNER)
 
 
 @inline
@@ -98,8 +102,8 @@ def _shift_towards(path: Path, before: Run, after: Run, point: complex) -> int:
 
 @inline
 def _count_near(path: Path, run: Run, index: int, step: int, join: complex, reach: float) -> int:
-    """Count the points from one end of a run that lie near its join: at most a third of them."""
-    count, most = 0, (run["last"] - run["first"]) // 3
+    """Count the points from one end of a run that lie near its join: under a third of them."""
+    count, most = 0, (run["last"] - run["first"] - _FEWEST_FITTED) // 3
     while count < most and abs(point_at(path, index + step * count) - join) < reach:
         count += 1
     return count

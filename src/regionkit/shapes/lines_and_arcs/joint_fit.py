@@ -18,6 +18,7 @@ from regionkit.shapes.lines_and_arcs.runs import (
     PINNED,
     Path,
     Run,
+    freedoms_at,
     nearest_on,
     point_at,
     signed_distance,
@@ -37,25 +38,21 @@ class Misfit(NamedTuple):
     farthest: float
 
 
-def start_runs(path: Path, runs: Array) -> None:
-    """Give each run that has no line or circle yet its own algebraic fit."""
-    _start_runs(path, runs)
-
-
 def fit_runs(path: Path, runs: Array, closed: bool, rounds: int, precision: float) -> Misfit:
     """Fit runs and move their joins in place, until no point moves by more than ``precision``."""
-    _start_runs(path, runs)
+    start_runs(path, runs)
     return Misfit(*_fit_runs(path, runs, closed, rounds, precision, np.empty((len(runs), 4, 3))))
 
 
 @kernel
-def _start_runs(path: Path, runs: Array) -> None:
+def start_runs(path: Path, runs: Array) -> None:
+    """Give each run that has no line or circle yet its own algebraic fit."""
     for index in range(len(runs)):
         run = runs[index]
         if run["direction"] != 0:
             continue
         first, last, middle = run["first"], run["last"], (run["first"] + run["last"]) // 2
-        origin, sums, skips = point_at(path, middle), no_moments(), _skips_added_points(path, run)
+        origin, sums, skips = point_at(path, middle), no_moments(), skips_added_points(path, run)
         for at in range(first, last + 1):
             if not skips or path.is_original[at % len(path.points)]:
                 offset = point_at(path, at) - origin
@@ -100,13 +97,21 @@ def _fit_runs(
             moved = max(moved, _take_step(path, runs[index], steps[index, 0]))
     squares = farthest = 0.0
     for index in range(len(runs)):
+        runs[index]["length"] = _length(path, runs[index])
         own = _measure(path, runs[index])
         squares, farthest = squares + own[0], max(farthest, own[1])
     return squares, farthest
 
 
 @inline
-def _skips_added_points(path: Path, run: Run) -> bool:
+def _length(path: Path, run: Run) -> float:
+    """Return about how long a run is, by two chords."""
+    middle = point_at(path, (run["first"] + run["last"]) // 2)
+    return abs(middle - point_at(path, run["first"])) + abs(point_at(path, run["last"]) - middle)
+
+
+@inline
+def skips_added_points(path: Path, run: Run) -> bool:
     count, at = 0, run["first"]
     while run["is_arc"] and count < _LEAST_ORIGINALS and at <= run["last"]:
         count, at = count + path.is_original[at % len(path.points)], at + 1
@@ -121,23 +126,15 @@ def pull_of_blur(path: Path, run: Run) -> float:
 
 
 @inline
-def _slopes(run: Run, point: complex) -> tuple[float, float, float]:
-    """Return how far a run moves left at a point, for a unit of offset, angle and curvature."""
-    local = (point - run["point"]) * run["direction"].conjugate()
-    x, y = local.real, local.imag
-    return 1 - run["curvature"] * y, x, (x * x + y * y) / 2 * run["is_arc"]
-
-
-@inline
 def _find_own_step(path: Path, run: Run, step: Array) -> None:
     aa = ab = ac = bb = bc = cc = ae = be = ce = 0.0
-    skips, pull = _skips_added_points(path, run), pull_of_blur(path, run)
+    skips, pull = skips_added_points(path, run), pull_of_blur(path, run)
     first, last = run["first"] + run["rounded_first"], run["last"] - run["rounded_last"]
     at = first % len(path.points)
     for _ in range(first, last + 1):
         if not skips or path.is_original[np.uintp(at)]:
             point = path.points[np.uintp(at)]
-            (a, b, c), e = _slopes(run, point), signed_distance(run, point) - pull
+            (a, b, c), e = freedoms_at(run, point), signed_distance(run, point) - pull
             aa, ab, ac, bb, bc = aa + a * a, ab + a * b, ac + a * c, bb + b * b, bc + b * c
             cc, ae, be, ce = cc + c * c, ae + a * e, be + b * e, ce + c * e
         at = at + 1 if at + 1 < len(path.points) else 0
@@ -158,7 +155,10 @@ def _find_own_step(path: Path, run: Run, step: Array) -> None:
 def _close_gap(before: Run, after: Run, step_before: Array, step_after: Array) -> None:
     """Correct two steps, so that the runs will pass through one point at their join."""
     join = after["start"]
-    back, ahead = _slopes(before, nearest_on(before, join)), _slopes(after, nearest_on(after, join))
+    back, ahead = (
+        freedoms_at(before, nearest_on(before, join)),
+        freedoms_at(after, nearest_on(after, join)),
+    )
     gap = signed_distance(before, join) - _dot(back, step_before[0])
     gap -= signed_distance(after, join) - _dot(ahead, step_after[0])
     variance = 0.0
@@ -175,7 +175,7 @@ def _take_step(path: Path, run: Run, step: Array) -> float:
     """Move a run, and return by about how much at most."""
     moved = abs(step[0])
     for end in run["first"], run["last"]:
-        moved = max(moved, abs(_dot(_slopes(run, point_at(path, end)), step)))
+        moved = max(moved, abs(_dot(freedoms_at(run, point_at(path, end)), step)))
     run["point"] += 1j * run["direction"] * step[0]
     run["direction"] *= complex(math.cos(step[1]), math.sin(step[1]))
     run["curvature"] += step[2]
@@ -186,7 +186,7 @@ def _take_step(path: Path, run: Run, step: Array) -> float:
 def _measure(path: Path, run: Run) -> tuple[float, float]:
     """Return the sum of squared distances and the largest, less what corners are rounded by."""
     squares = farthest = 0.0
-    skips, pull = _skips_added_points(path, run), pull_of_blur(path, run)
+    skips, pull = skips_added_points(path, run), pull_of_blur(path, run)
     head, tail = run["first"] + run["rounded_first"], run["last"] - run["rounded_last"]
     at_head, at_tail = _corner_depth(path, run["turn"]), _corner_depth(path, run["turn_at_end"])
     at = run["first"] % len(path.points)

@@ -5,8 +5,9 @@ from typing import overload
 
 import numpy as np
 
-from regionkit._core.arrays import Array, frozen
+from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.checks import check_number
+from regionkit._core.jit import kernel
 from regionkit.regions.polygons.scale import as_scale
 from regionkit.regions.polygons.splitting import split_to_tolerance
 from regionkit.shapes.curves.batch import as_curves
@@ -110,9 +111,9 @@ def _cut_into_pieces(samples: SampledCurve, closed: bool, is_default: bool) -> l
     runs = _fit_together(path, runs, closed)
     starts = runs["start"].tolist()
     if not closed or len(runs) == 1:
-        starts[0] = nearest_on(runs[0], point_at(path, runs[0]["first"]))
+        starts[0] = complex(nearest_on(runs[0], point_at(path, runs[0]["first"])))
     ends = [*starts[1:], starts[0] if closed else nearest_on(runs[-1], point_at(path, -1))]
-    return [as_piece(path, *each) for each in zip(runs, starts, ends, strict=True)]
+    return [as_piece(path, runs, at, starts[at], complex(ends[at])) for at in range(len(runs))]
 
 
 def _refine_partition(samples: SampledCurve, closed: bool) -> tuple[Array, PathPartition]:
@@ -154,19 +155,25 @@ def _as_runs(path: Path, partition: PathPartition, closed: bool) -> Array:
     runs["is_arc"] = partition.kinds == ARC
     start_runs(path, runs)
     is_piece = partition.kinds != CORNER
-    for index in np.flatnonzero(~is_piece).tolist():
-        if closed or 0 < index < len(runs) - 1:
-            # What looks like a corner between sides that do not cross there is a short side.
-            before, after = runs[index - 1], runs[(index + 1) % len(runs)]
-            near = point_at(path, (runs[index]["first"] + runs[index]["last"]) // 2)
-            are_apart = abs(nearest_on(before, near) - nearest_on(after, near)) > 1
-            is_piece[index] = are_apart and not is_near(path, crossing(before, after, near), near)
+    _keep_short_sides(path, runs, closed, is_piece)
     runs = runs[is_piece]
     runs["last"][:-1] = runs["first"][1:] = (runs["last"][:-1] + runs["first"][1:]) // 2
     if closed:
         runs["first"][0] = (runs["first"][0] + runs["last"][-1] - len(path.points)) // 2
         runs["last"][-1] = runs["first"][0] + len(path.points)
     return runs
+
+
+@kernel
+def _keep_short_sides(path: Path, runs: Array, closed: bool, is_piece: Mask) -> None:
+    """Make a piece of each corner that lies between sides which do not cross there."""
+    for index in range(len(runs)) if closed else range(1, len(runs) - 1):
+        if not is_piece[index]:
+            before, after = runs[index - 1], runs[(index + 1) % len(runs)]
+            near = point_at(path, (runs[index]["first"] + runs[index]["last"]) // 2)
+            if abs(nearest_on(before, near) - nearest_on(after, near)) > 1:
+                join = crossing(before, after, near)
+                is_piece[index] = not is_near(path, before, after, join, near)
 
 
 def _fit_together(path: Path, runs: Array, closed: bool) -> Array:

@@ -7,14 +7,21 @@ from typing import Literal
 
 import numpy as np
 
-from regionkit._core.arrays import Points
+from regionkit._core.arrays import Array, Points
 from regionkit._core.checks import check_count
+from regionkit._core.jit import kernel
 from regionkit.shapes.curves.points import to_points
 from regionkit.shapes.fitting.circle import Circle
 from regionkit.shapes.fitting.line import Line
 from regionkit.shapes.fitting.model import show_pair
-from regionkit.shapes.lines_and_arcs.joint_fit import pull_of_blur
-from regionkit.shapes.lines_and_arcs.runs import Path, Run, along_run, signed_distance
+from regionkit.shapes.lines_and_arcs.joint_fit import pull_of_blur, skips_added_points
+from regionkit.shapes.lines_and_arcs.runs import (
+    Path,
+    direction_at,
+    fitted_indices,
+    point_at,
+    signed_distance,
+)
 
 _ON_MODEL = 1e-7  # tolerances
 _FLATTEST_SWEEP = 1e-7  # radians; a flatter arc's centre is lost in rounding
@@ -84,33 +91,51 @@ class Piece:
         return f"Piece(arc of {math.degrees(self.sweep):.1f}° on {self.model})"
 
 
-def as_piece(path: Path, run: Run, start: complex, end: complex) -> Piece:
+def as_piece(path: Path, runs: Array, index: int, start: complex, end: complex) -> Piece:
     """Return a run as a piece in the outline's own units, which passes through both its ends."""
 
     def pair(point: complex) -> tuple[float, float]:
         placed = path.origin + path.unit * complex(point)
         return placed.real, placed.imag
 
-    indices, distances, directions = along_run(path, run)
-    is_original = path.is_original[indices]
-    distances = distances[is_original] if is_original.any() else distances
-    distances = path.unit * (distances - pull_of_blur(path, run))
-    rms = math.sqrt(distances @ distances / len(distances))
-    count = min(_AVERAGED, len(distances)) if path.corner else 1
-    deviation = float(np.ptp(np.convolve(distances, np.ones(count) / count, "valid")))
-
-    point, direction, curvature, sweep = run["point"], run["direction"], run["curvature"], 0.0
-    if run["is_arc"]:
-        first, last = (direction + 1j * curvature * (it - point) for it in (start, end))
-        headings = np.concatenate([[first], directions, [last]])
-        sweep = float(np.angle(headings[1:] * headings[:-1].conj()).sum())
-    strays = max(abs(signed_distance(run, it)) for it in (start, end)) > _ON_MODEL and start != end
+    rms, deviation, sweep, gap = measure_run(path, runs, index, start, end)
+    run, errors = runs[index], (float(rms * path.unit), float(deviation * path.unit))
+    point, direction = complex(run["point"]), complex(run["direction"])
+    misses_ends = gap > _ON_MODEL and start != end
     if abs(sweep) < _FLATTEST_SWEEP:
-        if strays or (run["is_arc"] and start != end):
-            point, direction = (start + end) / 2, end - start
-        line = Line(pair(point), (direction.real, direction.imag))
-        return Piece(line, pair(start), pair(end), 0.0, rms, deviation)
-    turn = cmath.exp(1j * sweep)
-    center = (start * turn - end) / (turn - 1) if strays else point + 1j * direction / curvature
+        direction = end - start if misses_ends else direction
+        line = Line(pair((start + end) / 2), (direction.real, direction.imag))
+        return Piece(line, pair(start), pair(end), 0.0, *errors)
+    if misses_ends:
+        turn = cmath.exp(1j * sweep)
+        center = (start * turn - end) / (turn - 1)
+    else:
+        center = point + 1j * direction / float(run["curvature"])
     circle = Circle(pair(center), path.unit * abs(start - center))
-    return Piece(circle, pair(start), pair(end), sweep, rms, deviation)
+    return Piece(circle, pair(start), pair(end), float(sweep), *errors)
+
+
+@kernel
+def measure_run(
+    path: Path, runs: Array, index: int, start: complex, end: complex
+) -> tuple[float, float, float, float]:
+    """Return a run's rms and deviation, its sweep between two ends, and how far it misses those."""
+    run = runs[index]
+    skips, pull = skips_added_points(path, run), pull_of_blur(path, run)
+    n_averaged = min(_AVERAGED, len(fitted_indices(run))) if path.corner else 1
+    squares, count, recent, low, high = 0.0, 0, 0.0, math.inf, -math.inf
+    heading, sweep = direction_at(run, start), 0.0
+    for at in fitted_indices(run):
+        if run["is_arc"]:
+            before, heading = heading, direction_at(run, point_at(path, at))
+            sweep += cmath.phase(heading * before.conjugate())
+        if skips and not path.is_original[at % len(path.points)]:
+            continue
+        distance = signed_distance(run, point_at(path, at))
+        squares, count, recent = squares + (distance - pull) ** 2, count + 1, recent + distance
+        if count >= n_averaged:
+            low, high = min(low, recent), max(high, recent)
+            recent -= signed_distance(run, point_at(path, at - n_averaged + 1))
+    sweep += cmath.phase(direction_at(run, end) * heading.conjugate())
+    gap = max(abs(signed_distance(run, start)), abs(signed_distance(run, end)))
+    return math.sqrt(squares / count), (high - low) / n_averaged, sweep, gap

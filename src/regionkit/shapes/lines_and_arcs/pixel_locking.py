@@ -11,8 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Points, frozen
+from regionkit._core.jit import kernel
 from regionkit.shapes.curves.points import to_complex, to_points
-from regionkit.shapes.lines_and_arcs.runs import Path, Run, along_run
+from regionkit.shapes.lines_and_arcs.runs import (
+    Path,
+    direction_at,
+    fitted_indices,
+    freedoms_at,
+    point_at,
+    signed_distance,
+)
 
 _ROUNDING = 1e-6
 _RIDGE = 2.0  # in points: with less evidence of a ripple, little is corrected; chosen by trial
@@ -33,10 +41,15 @@ def remove_pixel_locking(path: Path, runs: Array) -> Path:
         return path
     # One coordinate of each point lies on a centre, where the sine is 0.
     waves = to_complex(np.sin(2 * np.pi * places) * grid.pixel)
-    ripples = np.column_stack([waves, waves])
-    evidence = np.concatenate([_evidence(path, run, ripples) for run in runs])
-    products = evidence.T @ evidence
-    ridge = _RIDGE * grid.pixel.prod() * np.eye(len(products) - 1)
+    if np.abs(waves).max() < _ROUNDING * grid.pixel.min():  # as in a mask
+        return path
+    ripples, sums = np.column_stack([waves, waves]), np.zeros((len(runs), 6, 6))
+    _sum_products(path, runs, ripples, sums)
+    # Take out what a change of each run's own line or circle could explain.
+    own, mixed, rest = sums[:, :3, :3], sums[:, :3, 3:], sums[:, 3:, 3:]
+    own += _ROUNDING * (own + 1) * np.eye(3)
+    products = (rest - mixed.swapaxes(1, 2) @ np.linalg.solve(own, mixed)).sum(axis=0)
+    ridge = _RIDGE * grid.pixel.prod() * np.eye(2)
     strengths = np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1])
     return path._replace(points=frozen(path.points - ripples @ strengths))
 
@@ -52,17 +65,21 @@ def _likely_grid(points: Points) -> _PixelGrid:
     return _PixelGrid(centre, pixel)
 
 
-def _evidence(path: Path, run: Run, ripples: Array) -> Array:
-    """Fit the second kind of ripple to a run's directions, in place, and return rows to regress on.
+@kernel
+def _sum_products(path: Path, runs: Array, ripples: Array, sums: Array) -> None:
+    """Scale the second kind of ripple by direction, and sum each run's products of six terms.
 
-    A row holds a point's displacement along the normal under each kind, and last its distance. What
-    a change of the run's own line or circle could explain is taken out of all of them.
+    The terms are three freedoms of the run, each ripple along the normal, and the point's distance.
     """
-    indices, distances, directions = along_run(path, run)
-    ripples[indices, 1] = ripples[indices, 0] * (directions**4).real
-    rows = np.column_stack([(ripples[indices] * directions.conj()[:, None]).imag, distances])
-    along = ((path.points[indices] - run["point"]) / run["direction"]).real
-    freedoms = [directions.real, directions.imag] if run["is_arc"] else [along]
-    own = np.column_stack([np.ones(len(rows)), *freedoms])
-    left: Array = rows - own @ np.linalg.lstsq(own, rows)[0]
-    return left
+    for index in range(len(runs)):
+        run = runs[index]
+        for at in fitted_indices(run):
+            point, ripple = point_at(path, at), ripples[at % len(ripples)]
+            back = direction_at(run, point).conjugate()
+            ripple[1] = ripple[0] * (back * back * back * back).real
+            a, b, c = freedoms_at(run, point)
+            distance = signed_distance(run, point)
+            terms = a, b, c, (ripple[0] * back).imag, (ripple[1] * back).imag, distance
+            for row in range(6):
+                for column in range(6):
+                    sums[index, row, column] += terms[row] * terms[column]

@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array
+from regionkit._core.jit import inline, kernel
 from regionkit.shapes.lines_and_arcs.joint_fit import Misfit, fit_runs
+from regionkit.shapes.lines_and_arcs.piece import measure_run
 from regionkit.shapes.lines_and_arcs.runs import (
     CORNER,
     RUN,
     TANGENT,
     Path,
     Run,
-    along_run,
     point_at,
 )
 
@@ -71,8 +72,8 @@ def as_one_circle(path: Path, runs: Array) -> Array:
     circle = np.zeros(1, RUN)
     circle["last"], circle["is_arc"] = len(path.points), True
     fit_runs(path, circle, True, _ROUNDS, _PRECISION)
-    is_round = np.ptp(along_run(path, circle[0])[1]) * circle["curvature"][0] <= _OUT_OF_ROUND
-    return circle if is_round else runs
+    _, deviation, _, _ = measure_run(path, circle, 0, 0j, 0j)
+    return circle if deviation * circle["curvature"][0] <= _OUT_OF_ROUND else runs
 
 
 def _replace(
@@ -111,29 +112,35 @@ def _best_reading(path: Path, near: Array, is_ring: bool, adds_fillets: bool) ->
 
 
 def _score(path: Path, runs: Array, is_ring: bool) -> tuple[float, Misfit]:
-    """Fit runs in place, and return their error with the price of their parameters."""
+    """Fit runs in place, and return their error with their price."""
     misfit = fit_runs(path, runs, is_ring, _ROUNDS, _PRECISION)
-    is_tangent = [join == TANGENT for join in runs["join"].tolist()]
-    is_tangent[0] &= is_ring and len(runs) > 1
-    n_parameters, price = 2 * len(runs) - sum(is_tangent), 0.0
-    for index in np.flatnonzero(runs["is_arc"]).tolist():
-        arc, is_inner = runs[index], 0 < index < len(runs) - 1
-        n_parameters += 1
-        if is_inner and _length(path, arc) < _LEAST_FILLET_CORNERS * path.corner:
-            price += _TINY_ARC_PRICE
-        if is_inner and not (is_tangent[index] and is_tangent[index + 1]):
-            price += _FREE_ARC_PRICE * (arc["last"] - arc["first"]) * _is_flat(path, arc)
-    is_kink = (runs["join"] != TANGENT) & (abs(runs["turn"]) < _NEARLY_TANGENT)
-    price += _KINK_PRICE * np.count_nonzero(
-        is_kink[1:] & (runs["is_arc"][1:] | runs["is_arc"][:-1])
-    )
-    return misfit.squares + price + _PARAMETER_PRICE * n_parameters, misfit
+    return misfit.squares + _price(runs, is_ring, path.corner), misfit
+
+
+@kernel
+def _price(runs: Array, is_ring: bool, corner: float) -> float:
+    """Return what runs cost for their free parameters, and for being unlike a part's."""
+    price = 0.0
+    for index in range(len(runs)):
+        run, is_inner = runs[index], 0 < index < len(runs) - 1
+        price += _PARAMETER_PRICE * (2 + run["is_arc"])
+        if index or (is_ring and len(runs) > 1):
+            if run["join"] == TANGENT:
+                price -= _PARAMETER_PRICE
+            elif abs(run["turn"]) < _NEARLY_TANGENT:
+                price += _KINK_PRICE * (run["is_arc"] or runs[index - 1]["is_arc"])
+        if is_inner and run["is_arc"]:
+            price += _TINY_ARC_PRICE * (run["length"] < _LEAST_FILLET_CORNERS * corner)
+            is_fillet = run["join"] == TANGENT and runs[index + 1]["join"] == TANGENT
+            if _is_flat(run) and not is_fillet:
+                price += _FREE_ARC_PRICE * (run["last"] - run["first"])
+    return price
 
 
 def _readings(path: Path, near: Array, adds_fillets: bool) -> Iterator[_Reading]:
     """Yield what else the second run, or its start, might be."""
     before, run = near[0], near[1]
-    shorter = min(_length(path, before), length := _length(path, run))
+    shorter = min(before["length"], run["length"])
     turn, bend = abs(run["turn"]), abs(run["curvature"] - before["curvature"])
     if turn < _NEARLY_TANGENT and run["join"] != TANGENT and bend:
         yield _Reading(min(len(near), 3), _with_joins(near[:3], TANGENT))
@@ -143,16 +150,17 @@ def _readings(path: Path, near: Array, adds_fillets: bool) -> Iterator[_Reading]
         yield from _fillets(path, near, 0)
     if len(near) < 3:
         return
-    if length < _SHORT_CORNERS * path.corner:
+    if run["length"] < _SHORT_CORNERS * path.corner:
         yield _Reading(3, _without_middle(near[:3]))
     for n_between in range(1, len(near) - 1):
         yield from _fillets(path, near, n_between)
-    if run["is_arc"] and _is_flat(path, run):
+    if run["is_arc"] and _is_flat(run):
         yield _Reading(3, _straightened(near[:3]))
 
 
-def _is_flat(path: Path, arc: Run) -> bool:
-    return bool(abs(arc["curvature"]) * _length(path, arc) < _NEARLY_STRAIGHT)
+@inline
+def _is_flat(arc: Run) -> bool:
+    return bool(abs(arc["curvature"]) * arc["length"] < _NEARLY_STRAIGHT)
 
 
 def _straightened(three: Array) -> Array:
@@ -202,8 +210,9 @@ def _fillets(path: Path, near: Array, n_between: int) -> Iterator[_Reading]:
             yield _Reading(3, runs)
         return
     turns = near["turn"][1 : 2 + n_between]
-    turn = turns.sum() + sum(it["curvature"] * _length(path, it) for it in between)
-    longest = max((_length(path, it) for it in between if not it["is_arc"]), default=0)
+    turn = turns.sum() + sum(it["curvature"] * it["length"] for it in between)
+    longest = max((it["length"] for it in between if not it["is_arc"]), default=0)
+    longest -= path.corner  # of a chord, which has half of each of its corners
     if abs(turn) < _NEARLY_STRAIGHT or longest * abs(turn) > 4 * _PLAINLY_BENT * n_between:
         return
     # A fillet reaches well into the lines that a corner or a chord of it would have.
@@ -221,10 +230,3 @@ def _fillets(path: Path, near: Array, n_between: int) -> Iterator[_Reading]:
     arc["is_arc"], arc["point"] = True, point_at(path, (arc["first"] + arc["last"]) // 2)
     arc["direction"], arc["curvature"] = chord / abs(chord), 2 * math.sin(turn / 2) / abs(chord)
     yield _Reading(2 + n_between, runs)
-
-
-def _length(path: Path, run: Run) -> float:
-    """Return about how long a run is, by two chords."""
-    first, last = int(run["first"]), int(run["last"])
-    middle = point_at(path, (first + last) // 2)
-    return abs(middle - point_at(path, first)) + abs(point_at(path, last) - middle)

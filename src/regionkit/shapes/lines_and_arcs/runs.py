@@ -29,6 +29,7 @@ RUN = np.dtype(
         ("rounded_first", np.int64),  # points at each end that belong to a rounded corner
         ("rounded_last", np.int64),
         ("turn_at_end", np.float64),
+        ("length", np.float64),  # roughly
     ],
     align=True,
 )
@@ -80,14 +81,19 @@ def turn_between(before: Run, after: Run, point: complex) -> float:
 
 @inline
 def point_at(path: Path, index: int) -> complex:
-    return complex(path.points[index % len(path.points)])
+    is_inside = 0 <= index < len(path.points)  # which saves a slow division
+    return complex(path.points[np.uintp(index if is_inside else index % len(path.points))])
 
 
-def along_run(path: Path, run: Run) -> tuple[Array, Array, Array]:
-    """Return a run's points but for rounded corners: indices, signed distances and directions."""
-    indices = np.arange(run["first"] + run["rounded_first"], run["last"] - run["rounded_last"] + 1)
-    indices %= len(path.points)
-    offsets = path.points[indices] - run["point"]
-    along = run["direction"] + 1j * run["curvature"] * offsets
-    heights = (offsets / run["direction"]).imag - run["curvature"] / 2 * abs(offsets) ** 2
-    return indices, 2 * heights / (1 + abs(along)), np.exp(1j * np.angle(along))
+@inline
+def fitted_indices(run: Run) -> range:
+    """Return the indices of a run's points, less those of its rounded corners."""
+    return range(run["first"] + run["rounded_first"], run["last"] - run["rounded_last"] + 1)
+
+
+@inline
+def freedoms_at(run: Run, point: complex) -> tuple[float, float, float]:
+    """Return how far a run moves left at a point, for a unit of offset, angle and curvature."""
+    local = (point - run["point"]) * run["direction"].conjugate()
+    x, y = local.real, local.imag
+    return 1 - run["curvature"] * y, x, (x * x + y * y) / 2 * run["is_arc"]

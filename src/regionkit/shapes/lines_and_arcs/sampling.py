@@ -11,6 +11,7 @@ from regionkit.shapes.curves.tracing import GENTLE_TURN, is_measured, mask_pixel
 from regionkit.shapes.lines_and_arcs.partition import Tolerances
 
 _MOST_SAMPLES = 1 << 22  # 64 MiB of points
+_ROUNDING = 1e-5
 # The rest were chosen by trial.
 _MASK_TOLERANCE = 0.75  # pixels
 _TRACED_TOLERANCE = 0.25  # pixels of a grey image
@@ -78,11 +79,11 @@ def _pixel_of_few_stairs(lengths: Array, turns: Array) -> float:
 
     That tells a mask even if it follows the grid so closely that it has hardly any stairs.
     """
-    pixel, eighths = float(lengths.max()), turns / (np.pi / 4)
-    is_diagonal = np.isclose(lengths, pixel / np.sqrt(2))
-    is_traced = (is_diagonal | np.isclose(lengths, pixel)).all() and is_diagonal.any()
-    is_on_grid = is_traced and np.allclose(eighths, np.rint(eighths), atol=1e-5)
-    return pixel if is_on_grid and len(lengths) >= _LEAST_PIXEL_SIDES else 0.0
+    pixel = float(lengths.max())
+    if len(lengths) < _LEAST_PIXEL_SIDES or abs(lengths.min() / pixel - 0.5**0.5) > _ROUNDING:
+        return 0.0
+    wholes = np.concatenate([2 * (lengths / pixel) ** 2, turns / (np.pi / 4)])
+    return pixel if abs(wholes - np.rint(wholes)).max() < _ROUNDING else 0.0
 
 
 def _drawn_tolerance(edges: Edges, extent: float) -> float:

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 import regionkit as rk
-from regionkit.cli.commands.shapes.report import REPORT_OPTIONS, Report, Row
+from regionkit.cli.commands.shapes.calibration import CALIBRATION_OPTIONS, Calibration
+from regionkit.cli.commands.shapes.parts import (
+    DRAWING_OPTION,
+    piece_rows,
+    with_drawings,
+    write_drawing,
+)
+from regionkit.cli.commands.shapes.report import Report, Row, report_options
 from regionkit.cli.commands.shapes.sources import SHAPE_OPTIONS, ShapeFile, ShapeReader
 from regionkit.cli.frame.options import Keyword, Option, command, default_from, is_given
 from regionkit.cli.frame.paths import INPUTS, find_images
@@ -21,25 +28,7 @@ if TYPE_CHECKING:
     from regionkit._core.arrays import Points
 
 _POLYLINE_TOLERANCE = 1.0
-
-
-def _piece_rows(points: "Points", **options: Any) -> Iterator[Row]:
-    for piece in rk.lines_and_arcs(points, **options):
-        model = piece.model
-        arc = (*model.center, model.radius) if isinstance(model, rk.Circle) else (None,) * 3
-        yield {
-            "kind": piece.kind,
-            **dict(zip(("x0", "y0", "x1", "y1"), (*piece.start, *piece.end), strict=True)),
-            "length": piece.length,
-            **dict(zip(("center_x", "center_y", "radius"), arc, strict=True)),
-            "sweep": math.degrees(piece.sweep),
-            "rms": piece.rms,
-        }
-
-
-def _draw_pieces(figure: "Figure", source: ShapeFile, **options: Any) -> None:
-    found = rk.lines_and_arcs([shape.points for shape in source.shapes], **options)
-    rk.plot.pieces(found, ax=source.prepare(figure.add_subplot()))
+_PIECES, _PIECE_OPTIONS = "lines_and_arcs", ("closed", "tolerance")
 
 
 def _polyline(points: "Points", closed: bool, **limits: Any) -> "Points":
@@ -118,7 +107,6 @@ class _Description(NamedTuple):
 
 
 _DESCRIPTIONS = {
-    "lines_and_arcs": _Description(_piece_rows, _draw_pieces, ("closed", "tolerance")),
     "polyline": _Description(
         _polyline_rows, _draw_polylines, ("closed", "tolerance", "n_vertices")
     ),
@@ -131,7 +119,7 @@ _DESCRIPTIONS = {
 
 @command(
     INPUTS,
-    Option("--method", type=click.Choice(list(_DESCRIPTIONS)), default="lines_and_arcs"),
+    Option("--method", type=click.Choice([_PIECES, *_DESCRIPTIONS]), default=_PIECES),
     Keyword(
         "--tolerance",
         type=float,
@@ -150,39 +138,60 @@ _DESCRIPTIONS = {
         ),
     ),
     Option("--closed/--open", default=True, help="Whether a table's curve returns to its start."),
-    *REPORT_OPTIONS,
+    DRAWING_OPTION,
+    *report_options("A .dxf takes the lines and arcs, for CAD. "),
+    *CALIBRATION_OPTIONS,
     *SHAPE_OPTIONS,
     calls=["simplify", "slope_density"],
 )
 def describe(
     inputs: tuple[Path, ...],
     method: str,
+    drawing: Path | None,
     report: Report,
+    calibration: Calibration,
     shapes: ShapeReader,
     reader: Reader,
     tables: TableReader,
     **options: Any,
 ) -> None:
-    """Describe outlines by lines and arcs, angles or harmonics.
+    """Measure a part as lines and arcs, or describe outlines by angles or harmonics.
 
     INPUTS are tables of x and y along a curve, images, label images or folders. Angles are printed
-    in degrees. A figure shows one input, and for angles and harmonics its largest outline.
+    in degrees. A figure or drawing shows one input; for angles and harmonics, its largest outline.
     """
-    description = _DESCRIPTIONS[method]
-    for name in sorted(options.keys() - description.options):
+    applicable = _PIECE_OPTIONS if method == _PIECES else _DESCRIPTIONS[method].options
+    for name in sorted(options.keys() - applicable):
         if is_given(click.get_current_context(), name):
             flag = "--closed/--open" if name == "closed" else f"--{name.replace('_', '-')}"
             raise click.UsageError(f"{flag} does not apply to --method {method}")
-    options = {name: value for name, value in options.items() if name in description.options}
+    options = {name: value for name, value in options.items() if name in applicable}
+    calibration.check(bool(reader.spacing))
+    report = with_drawings(report, drawing)
+    if report.drawings and method != _PIECES:
+        raise click.UsageError(f"{report.drawings[0]} takes lines and arcs, not --method {method}")
     paths = find_images(inputs)
     report.check([*paths, reader.mask])
-    if report.figures and len(paths) > 1:
-        raise click.UsageError(f"a figure shows one input, not {len(paths)}")
+    if (report.figures or report.drawings) and len(paths) > 1:
+        kind = "figure" if report.figures else "drawing"
+        raise click.UsageError(f"a {kind} shows one input, not {len(paths)}")
 
-    rows = []
+    rows, pieces = [], []
     for path in paths:
-        source = shapes.read(path, reader, tables)
-        for shape in source.shapes:
+        source = shapes.read(path, reader, tables, calibration)
+        if method == _PIECES:
+            pieces = source.pieces(source.shapes, **options)
+            described = [piece_rows(each) for each in pieces]
+        else:
+            described = [_DESCRIPTIONS[method].rows(it.points, **options) for it in source.shapes]
+        for shape, own in zip(source.shapes, described, strict=True):
             origin = {"file": str(path), "shape": shape.id, "hole": int(shape.is_hole)}
-            rows += [origin | row for row in description.rows(shape.points, **options)]
-    report.write(rows, lambda figure: description.draw(figure, source, **options))
+            rows += [origin | row for row in own]
+
+    def draw(figure: "Figure") -> None:
+        if method == _PIECES:
+            rk.plot.pieces(pieces, ax=source.prepare(figure.add_subplot()))
+        else:
+            _DESCRIPTIONS[method].draw(figure, source, **options)
+
+    report.write(rows, draw, write_drawing=lambda path: write_drawing(path, source, pieces))

@@ -28,10 +28,16 @@ class Report(NamedTuple):
 
     outputs: tuple[Path, ...]
     as_json: bool
+    drawings: tuple[Path, ...] = ()
+    """Those of the outputs that the command writes in its own way."""
+
+    @property
+    def tables(self) -> list[Path]:
+        return [path for path in self.outputs if has_trait(path, Trait.ROWS)]
 
     @property
     def figures(self) -> list[Path]:
-        return [path for path in self.outputs if not has_trait(path, Trait.ROWS)]
+        return [path for path in self.outputs if path not in (*self.tables, *self.drawings)]
 
     def check(self, inputs: Iterable[Path | None]) -> None:
         """Refuse outputs that could not be written, before any work."""
@@ -47,32 +53,40 @@ class Report(NamedTuple):
         rows: list[Row],
         draw: Callable[["Figure"], object],
         size: tuple[float, float] = (7, 6),
+        write_drawing: Callable[[Path], object] | None = None,
     ) -> None:
         rows = [{name: _rounded(cell) for name, cell in row.items()} for row in rows]
         with atomic_paths(self.outputs) as drafts:
             for path, draft in drafts.items():
-                if path in self.figures:
+                if write_drawing and path in self.drawings:
+                    write_drawing(draft)
+                elif path in self.figures:
                     write_figure(draft, draw, size)
                 else:
                     _write_rows(draft, rows, as_json=path.suffix.lower() == ".json")
-        if len(self.figures) == len(self.outputs):
+        if not self.tables:
             _write_rows(None, rows, self.as_json)
         if self.outputs:
             say(f"wrote {list_files(self.outputs)}")
 
 
-REPORT_OPTIONS = Section("Outputs", "report", Report).of(
-    Option(
-        "-o",
-        "--output",
-        "outputs",
-        multiple=True,
-        type=OUTPUT_PATH,
-        help="A table (.csv .json) to write in place of printing it, or a figure (.png .svg "
-        ".pdf). May be repeated.",
-    ),
-    Option("--json", "as_json", is_flag=True, help="Print JSON, not CSV."),
-)
+def report_options(also: str = "") -> tuple[Option, ...]:
+    """Return the options of a report. ``also`` is a sentence on what else ``-o`` takes."""
+    return Section("Outputs", "report", Report).of(
+        Option(
+            "-o",
+            "--output",
+            "outputs",
+            multiple=True,
+            type=OUTPUT_PATH,
+            help="A table (.csv .json) to write in place of printing it, or a figure (.png .svg "
+            f".pdf). {also}May be repeated.",
+        ),
+        Option("--json", "as_json", is_flag=True, help="Print JSON, not CSV."),
+    )
+
+
+REPORT_OPTIONS = report_options()
 
 
 def _rounded(cell: Any) -> Any:

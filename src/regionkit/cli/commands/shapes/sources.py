@@ -1,7 +1,8 @@
 """Curves for the shape commands: a table's rows, an image's outlines or its labelled regions."""
 
+import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import regionkit as rk
 from regionkit._core.checks import check_number
@@ -14,6 +15,7 @@ from regionkit.io.formats import POINT_TABLE_SUFFIXES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from regionkit.cli.commands.shapes.calibration import Calibration
     from regionkit.shapes.curves.in_image import Shape
 
 
@@ -23,10 +25,34 @@ class ShapeFile(NamedTuple):
     path: Path
     shapes: list["Shape"]
     image: "rk.Image | None" = None
+    table_unit: str | None = None
+
+    @property
+    def unit(self) -> str | None:
+        return self.table_unit if self.image is None else self.image.unit
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        return (self.image and self.image.spacing) or (1.0, 1.0)
 
     @property
     def largest(self) -> "Shape":
         return max(self.shapes, key=lambda shape: shape.area)
+
+    def in_pixels(self) -> "ShapeFile":
+        """Return the curves without the image's calibration."""
+        shapes = [it._replace(points=it.points / self.spacing[::-1]) for it in self.shapes]
+        plain: dict[str, Any] = dict.fromkeys(["spacing", "unit", "transform"])
+        return ShapeFile(self.path, shapes, self.image and dataclasses.replace(self.image, **plain))
+
+    def pieces(self, shapes: list["Shape"], **options: Any) -> list[list["rk.Piece"]]:
+        """Cut some of the curves into lines and arcs, allowing for the image's pixels and blur."""
+        from regionkit.shapes.lines_and_arcs.blur import edge_blur
+
+        curves = [shape.points / self.spacing[::-1] for shape in shapes]
+        if self.image is not None:
+            options["blur"] = edge_blur(self.image, [it.points for it in self.in_pixels().shapes])
+        return rk.lines_and_arcs(curves, spacing=self.spacing, **options)
 
     def prepare(self, axes: "Axes") -> "Axes":
         """Make axes ready for these curves, with the image behind them."""
@@ -43,7 +69,21 @@ class ShapeReader(NamedTuple):
     labels: bool | None
     min_area: float
 
-    def read(self, path: Path, reader: Reader, tables: TableReader) -> ShapeFile:
+    def read(
+        self,
+        path: Path,
+        reader: Reader,
+        tables: TableReader,
+        calibration: "Calibration | None" = None,
+    ) -> ShapeFile:
+        source = self._read(path, reader, tables)
+        if calibration is not None:
+            source = calibration.apply(source, bool(reader.spacing))
+        if source.image and source.image.spacing:
+            say(f"{path}: lengths are in {source.unit or 'the unit of the pixel spacing'}")
+        return source
+
+    def _read(self, path: Path, reader: Reader, tables: TableReader) -> ShapeFile:
         from regionkit.shapes.curves.in_image import Shape, shapes_in
 
         if path.suffix.lower() in POINT_TABLE_SUFFIXES:
@@ -54,8 +94,6 @@ class ShapeReader(NamedTuple):
             raise ValueError(f"{path} is a volume of shape {image.shape}, but shapes are 2-D")
         if not (found := shapes_in(image, level=self.level, labels=self.labels, min_area=least)):
             raise ValueError(f"{path} has no outline around --min-area {least:g} pixels or more")
-        if image.spacing:
-            say(f"{path}: lengths are in {image.unit or 'the unit of the pixel spacing'}")
         return ShapeFile(path, found, image)
 
 
