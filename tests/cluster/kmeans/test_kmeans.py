@@ -1,4 +1,5 @@
 import itertools
+import sys
 
 import numpy as np
 import pytest
@@ -119,6 +120,19 @@ def test_float32_far_from_the_origin_stays_accurate():
 def test_a_huge_value_passing_through_leaves_no_trace():
     result = kmeans([0, 1, 10, 11, 1e30], 3, init=[0, 1, 10])
     assert sorted(result.centers.ravel()) == [0.5, 10.5, 1e30]
+
+
+def test_the_search_among_many_centres_loses_nothing_by_its_shortcut(monkeypatch):
+    points, results = blobs(5000, 5), []
+    for threads in (1, 3):
+        rk.set_threads(threads)
+        results.append(kmeans(points, 420))
+    found = results[0]
+    assert found.centers.tobytes() == results[1].centers.tobytes()
+    distances = np.square(points[:, None] - found.centers).sum(axis=2)
+    np.testing.assert_array_equal(found.labels, distances.argmin(axis=1) + 1)
+    monkeypatch.setattr(sys.modules["regionkit.cluster.kmeans.search"], "_MANY_CENTRES", 1000)
+    assert found.sse < 1.005 * kmeans(points, 420).sse
 
 
 def test_threads_change_nothing():

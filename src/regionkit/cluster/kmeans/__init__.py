@@ -16,6 +16,7 @@ Read in this order:
 - ``nearest.py``: their kernels.
 - ``result.py``: ``Clustering``.
 - ``search.py``: breathing k-means, which improves the default start.
+- ``neighbourhoods.py``: the cheaper rounds of that search among many centres.
 - ``summary.py``: the few weighted points on which that search runs.
 - ``choosing_k.py``: ``k="auto"``, by the elbow of the error.
 - ``heng.py``, ``farthest_pair.py``: Heng's variant, and its first two centres.

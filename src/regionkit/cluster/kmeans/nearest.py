@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from regionkit._core.arrays import Array
 from regionkit._core.bits import NO_BITS, ONE, WORD, count_bits, up_to_lowest_bit
 from regionkit._core.jit import inline, kernel
 from regionkit.cluster.points import Floats, Indices
@@ -99,6 +100,43 @@ def reassign(span: PointSpan, centres: Floats, drift: Floats, afresh: bool) -> i
 
 
 @kernel
+def reassign_nearby(
+    cloud: tuple[Floats, Floats, Indices],
+    rows: Array,
+    centres: Floats,
+    neighbours: Indices,
+    tallies: Floats,
+    work: tuple[Floats, Floats],
+) -> int:
+    """Give rows the nearest of their centre's neighbours, tally all, and return how many changed.
+
+    ``cloud`` holds the points, weights and labels, and ``rows`` are sorted by label.
+    """
+    points, weights, labels = cloud
+    nearby, scratch = work
+    tallies[:] = 0
+    changes = start = 0
+    while start < len(rows):
+        old, count = labels[rows[start]], 0
+        while start + count < len(rows) and count < _BLOCK and labels[rows[start + count]] == old:
+            for axis in range(points.shape[1]):
+                scratch[_COORDINATES + axis * _BLOCK + count] = points[rows[start + count], axis]
+            count += 1
+        for at in range(len(nearby)):
+            for axis in range(points.shape[1]):
+                nearby[at, axis] = centres[neighbours[old, at], axis]
+        _two_nearest(nearby, count, scratch)
+        for i in range(count):
+            row, new = rows[start + i], neighbours[old, np.intp(scratch[_WINNER + i])]
+            changes += new != old
+            labels[row] = new
+            _tally(points[row], weights[row], centres[new], tallies[new])
+            tallies[new, UTILITY] += weights[row] * (scratch[_SECOND + i] - scratch[_BEST + i])
+        start += count
+    return changes
+
+
+@kernel
 def move_centres(state: MovingCentres, tallies: Floats, stride: float, momentum: float) -> int:
     """Add up (spans, k, columns) changes, move the centres, and return how many clusters are empty.
 
@@ -185,7 +223,8 @@ def _two_nearest(centres: Floats, count: int, scratch: Floats) -> None:
             b = scratch[_OTHER_PARTIAL + i] + _squared_distance(planes, i, other)
             _rank(scratch, i, a, b, float(cluster))
         if last:
-            scratch[_PARTIAL:_BEST] = 0.0
+            for i in range(count):
+                scratch[_PARTIAL + i] = scratch[_OTHER_PARTIAL + i] = 0.0
 
 
 @inline

@@ -7,16 +7,20 @@ random, so that a breath that failed is not repeated.
 
 import numpy as np
 
-from regionkit.cluster.kmeans.lloyd import Lloyd, Solution, improve
+from regionkit.cluster.kmeans.lloyd import Lloyd, Solution, nearest
 from regionkit.cluster.kmeans.nearest import UTILITY
+from regionkit.cluster.kmeans.neighbourhoods import NeighbourhoodLloyd
 from regionkit.cluster.kmeans.starts import distinct_rows, split
-from regionkit.cluster.points import Floats, WeightedCloud
+from regionkit.cluster.points import Floats, Indices, WeightedCloud
 
 # All were chosen by trial. A breath's depth is how many centres it adds, for each 50 there are.
 _DEPTHS = 5, 4, 3, 2, 1
 _CENTRES_PER_DEPTH = 50
 _ROUNDS_IN = 5
 _ROUNDS_OUT = 16
+# Among so many centres a point tries only those near its own, unless with more axes all are near.
+_MANY_CENTRES = 400
+_MOST_AXES = 12
 # The standard deviations of the logarithms of the random factors on errors and on utilities.
 _ERROR_NOISE = 0.7
 _UTILITY_NOISE = 0.35
@@ -27,16 +31,26 @@ def breathe(
 ) -> Solution:
     """Find centres whose error is no higher, and is seldom far above the least possible."""
     k, scale = len(centres), max(1, len(centres) // _CENTRES_PER_DEPTH)
-    best = improve(cloud, centres, _ROUNDS_OUT, overshoot=True)
+    has_many = k >= _MANY_CENTRES and centres.shape[1] <= _MOST_AXES
+
+    def run(start: Floats, labels: Indices | None, rounds: int) -> Lloyd:
+        lloyd = Lloyd(cloud, start) if labels is None else NeighbourhoodLloyd(cloud, start, labels)
+        lloyd.run(rounds, overshoot=True)
+        return lloyd
+
+    def settle(start: Floats, labels: Indices | None) -> Solution:
+        lloyd = run(start, labels, _ROUNDS_OUT)
+        return lloyd.running_solution() or lloyd.solution()
+
+    best = settle(centres, nearest(cloud.points, centres)[0] if has_many else None)
     room = len(distinct_rows(cloud.points, 2 * k)) - k
     for breath in range(n_breaths if room and k > 1 else 0):
         depth = min(scale * _DEPTHS[(breath - n_breaths) % len(_DEPTHS)], room)
-        grown = Lloyd(cloud, split(best, depth, rng, _ERROR_NOISE))
-        grown.run(_ROUNDS_IN, overshoot=True)
+        more = split(best, depth, rng, _ERROR_NOISE)
+        grown = run(more, best.labels if has_many else None, _ROUNDS_IN).solution()
         noise = rng.lognormal(0, _UTILITY_NOISE, k + depth)
-        utilities = grown.solution().tallies[:, UTILITY] * noise
-        kept = _without_least_useful(grown.centres, utilities, depth)
-        trial = improve(cloud, kept, _ROUNDS_OUT, overshoot=True)
+        kept = _without_least_useful(grown.centres, grown.tallies[:, UTILITY] * noise, depth)
+        trial = settle(kept, nearest(grown.centres, kept)[0][grown.labels] if has_many else None)
         if trial.error < best.error:
             best = trial
     return best
