@@ -89,7 +89,7 @@ def _only_matrix(variables: dict[str, Any]) -> Any:
 
 
 def _is_square(values: Any) -> bool:
-    shape = getattr(values, "shape", ())
+    shape: tuple[int, ...] = getattr(values, "shape", ())
     return len(shape) == 2 and shape[0] == shape[1] > 0 and values.dtype.kind in "biuf"
 
 

@@ -64,7 +64,8 @@ def gradient_magnitudes(planes: Array) -> Array:
 
 
 def _pick(planes: Array, rows: Array, columns: Array) -> Array:
-    return planes.reshape(len(planes), -1).take(rows * planes.shape[2] + columns, axis=1)
+    picked: Array = planes.reshape(len(planes), -1).take(rows * planes.shape[2] + columns, axis=1)
+    return picked
 
 
 def _differences(planes: Array, rows: Array, columns: Array) -> tuple[Array, Array]:

@@ -129,7 +129,7 @@ def _least_steps(raster: Raster, min_contrast: float | None) -> Array:
     return least
 
 
-def _halved(planes: Planes, valid: Mask | None) -> tuple[Planes, Mask | None]:
+def _halved(planes: Planes, valid: Mask | None) -> tuple[Array, Mask | None]:
     """Average the valid pixels in each square of four. An odd last row or column is dropped."""
 
     def sums(values: Array) -> Array:

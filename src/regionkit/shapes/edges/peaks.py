@@ -132,7 +132,8 @@ def _strongest_nearby(heights: Array, rows: Array, columns: Array) -> Array:
     blocks = rows // _RINGING_PIXELS, columns // _RINGING_PIXELS
     strongest = np.zeros([it.max(initial=0) + 1 for it in blocks], heights.dtype)
     np.fmax.at(strongest, blocks, heights)
-    return greatest_around(strongest)[blocks]
+    nearby: Array = greatest_around(strongest)[blocks]
+    return nearby
 
 
 def _clear_chains(rows: Array, columns: Array, surplus: Array, sigma: float) -> Array:
