@@ -69,14 +69,14 @@ def grabcut(photo, box):
 
 
 def click_session(cutter, wanted, n_clicks=N_CLICKS):
-    """Yield the mask and the CPU time after each click at the deepest point of the errors."""
+    """Click at the deepest point of the errors. Yield each mask, its CPU time and all clicks."""
     found, clicks = np.zeros_like(wanted), {"points": [], "background": []}
     for _ in range(n_clicks):
         errors = np.maximum(depths(wanted & ~found), depths(found & ~wanted))
         row, column = np.unravel_index(errors.argmax(), errors.shape)
         clicks["points" if wanted[row, column] else "background"].append((column + 0.5, row + 0.5))
         found, seconds = timed(cutter.cut, **clicks)
-        yield found, seconds
+        yield found, seconds, clicks
 
 
 def coarsened(wanted):
@@ -115,7 +115,7 @@ def box_table(examples, with_peer):
 
 def click_table(examples):
     rows = [
-        [(iou(found, wanted), 1e3 * it) for found, it in click_session(rk.Cutter(photo), wanted)]
+        [(iou(found, wanted), 1e3 * it) for found, it, _ in click_session(rk.Cutter(photo), wanted)]
         for photo, wanted, _ in examples
     ]
     scores, times = np.transpose(rows)

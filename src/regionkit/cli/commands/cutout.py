@@ -114,7 +114,7 @@ def cutout(
 
     def cut(source: Path) -> None:
         image = reader.read(source)
-        given = rough and _read_rough(paths.companion(rough, source), image, reader)
+        given = _read_rough(paths.companion(rough, source), image, reader) if rough else None
         cutter = rk.Cutter(image)
         mask = cutter.cut(rough=given, **prompts)
         _write(planned[source], image, cutter, mask, crop)

@@ -89,7 +89,7 @@ class Features:
         x, y = 2 * graph.centres / graph.size[:, None] - 1
         outer = means[columns.PERIMETER_PROBABILITY] / (means[columns.PERIMETER] + 1e-6)
         rows = np.empty((_N_OF_IMAGE, len(x)), np.float32)
-        features = [
+        features: list[Array | float] = [
             1,
             np.log(graph.areas + 0.05) / 2,
             np.log(len(x) / 900) / 2,

@@ -7,7 +7,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit.cluster.cuts.graph import find_components
 from regionkit.cluster.kmeans.lloyd import nearest
-from regionkit.segmentation.cutout.averaging import colours_of, squared_distances
+from regionkit.segmentation.cutout.averaging import squared_distances
 from regionkit.segmentation.cutout.features import Clicks, LeafBox, LeafPrompts, LeafRough
 from regionkit.segmentation.cutout.leaf_graph import LeafGraph
 from regionkit.segmentation.cutout.max_flow import source_side
@@ -18,11 +18,17 @@ from regionkit.segmentation.cutout.view import View
 
 # Chosen by trial, on the train split of BSDS500.
 _SMOOTHNESS = 1.0
-_SHARPNESS = 4
+_SHARPNESS = 4  # a tie falls with this power of the probability of no boundary
 _BOX_BIAS = 0.5  # log-odds; people put a box around a whole thing, and the labels often show parts
+_GENEROUS_BIASES = 1.5, 2.5, 3.5
+_WIDE_GAP = 0.3
+_NARROW_GAP = 0.2
 _LEAST_INSIDE = 0.1  # of a leaf, for it to be chosen under a box
-_WHOLE_PICTURE = 0.7  # the share of the border's leaves in such a box
-_N_HINTS = 6
+_WHOLE_PICTURE = 0.7  # a box holds at least this share of the leaves on the border
+_INSET = 0.06
+_SURE = 2.0  # log-odds
+_N_HINTS = 12
+_BACKDROP = 0.15  # a plain zone of at least this share of the picture
 
 _UNIT = 1 << 10  # of whole-number capacities
 _CERTAIN = 1 << 29
@@ -30,26 +36,110 @@ _CERTAIN = 1 << 29
 
 def cut_leaves(view: View, prompts: Prompts, rough: RoughCells | None = None) -> Mask:
     """Return the cells of the chosen leaves. Prompts are in the view's cells."""
-    graph, given = view.graph, _on_leaves(view, prompts, rough)
-    features = view.features(_with_backdrop(graph, given))
-    log_odds = load_model().log_odds(features, view.averaging)
-    log_odds += _BOX_BIAS if given.box and rough is None else 0
-    gains = (_UNIT * log_odds * graph.areas).clip(-_CERTAIN, _CERTAIN)
-    if given.box:
-        gains[given.box.shares < min(_LEAST_INSIDE, given.box.shares.max())] = -_CERTAIN
-    gains[given.background.leaves] = -_CERTAIN
-    if given.box and rough is None and not len(given.points.leaves):  # a box holds something
-        gains[np.where(gains > -_CERTAIN, log_odds, -np.inf).argmax()] += _CERTAIN
-    gains[given.points.leaves] = _CERTAIN
-    ties = _UNIT * _SMOOTHNESS * graph.lengths * (1 - graph.probabilities) ** _SHARPNESS
-    chosen = source_side(graph.edges, ties, gains)
-    if not given.box and rough is None:  # a look-alike elsewhere needs a click of its own
-        pieces, _ = find_components(view.features.paths, chosen.astype(np.int32))
-        chosen &= np.isin(pieces, pieces[given.points.leaves])
-    cells = np.r_[False, chosen].take(view.leaves)
+    given = _on_leaves(view, prompts, rough)
+    if given.rough:
+        chosen = _minimum_cut(view.graph, given, _log_odds(view, given))
+    elif given.box:
+        chosen = _cut_in_box(view, given, given.box)
+    else:
+        chosen = _cut_from_clicks(view, given)
+    cells: Mask = np.r_[False, chosen].take(view.leaves)
     for leaf in np.intersect1d(given.points.leaves, given.background.leaves):
         _divide(view, leaf, prompts, cells)
     return cells
+
+
+def _log_odds(view: View, prompts: LeafPrompts) -> Array:
+    return load_model().log_odds(view.features(prompts), view.averaging)
+
+
+def _minimum_cut(graph: LeafGraph, prompts: LeafPrompts, log_odds: Array) -> Mask:
+    gains = (_UNIT * log_odds * graph.areas).clip(-_CERTAIN, _CERTAIN)
+    gains[_ruled_out(prompts, len(gains))] = -_CERTAIN
+    gains[prompts.points.leaves] = _CERTAIN
+    ties = _UNIT * _SMOOTHNESS * graph.lengths * (1 - graph.probabilities) ** _SHARPNESS
+    return source_side(graph.edges, ties, gains)
+
+
+def _ruled_out(prompts: LeafPrompts, n_leaves: int) -> Mask:
+    shares = prompts.box.shares if prompts.box else np.ones(n_leaves)
+    is_out: Mask = shares < min(_LEAST_INSIDE, shares.max())
+    is_out[prompts.background.leaves] = True
+    return is_out
+
+
+def _cut_in_box(view: View, prompts: LeafPrompts, box: LeafBox) -> Mask:
+    graph, log_odds = view.graph, _log_odds(view, prompts)
+    at_border = box.shares[graph.on_border]
+    holds_picture = at_border.sum() > _WHOLE_PICTURE * len(at_border)
+    corners = graph.size[:, None] * np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
+    # An object that was cropped this tightly leaves the corners free, as a backdrop does not.
+    if (
+        holds_picture
+        and log_odds[squared_distances(corners, graph.centres).argmin(axis=1)].max() > 0
+    ):
+        log_odds = _log_odds_of_subject(view, prompts, box)
+    if not len(prompts.points.leaves):  # a box holds something
+        log_odds[np.where(_ruled_out(prompts, len(log_odds)), -np.inf, log_odds).argmax()] = np.inf
+    usual = _minimum_cut(graph, prompts, log_odds + _BOX_BIAS)
+    if holds_picture or not usual.any() or _largest_gap(graph, usual, box) < _WIDE_GAP:
+        return usual
+    # So much of the box is empty that a doubtful part of the object may be missing.
+    for bias in _GENEROUS_BIASES:
+        generous = _minimum_cut(graph, prompts, log_odds + bias)
+        if _largest_gap(graph, generous, box) < _NARROW_GAP:
+            return generous
+    return usual
+
+
+def _log_odds_of_subject(view: View, prompts: LeafPrompts, box: LeafBox) -> Array:
+    """Answer a box around the whole picture, which as it is fits the backdrop best.
+
+    A smaller box finds the subject. Its sure leaves then serve as clicks, to decide the rim.
+    """
+    graph = view.graph
+    first, last = box.corners + np.outer([1, -1], _INSET * np.diff(box.corners, axis=0))
+    is_inside = ((first < graph.centres.T) & (last > graph.centres.T)).all(axis=1)
+    is_inside &= ~graph.on_border
+    is_inside[prompts.points.leaves] = True
+    inset = LeafBox(np.array([first, last]), 1.0 * is_inside)
+    inner = _log_odds(view, prompts._replace(box=inset))
+
+    def with_some(clicks: Clicks, is_sure: Mask) -> Clicks:
+        sure = np.flatnonzero(is_sure & is_inside)
+        return _on_centres(graph, np.union1d(clicks.leaves, sure[:: len(sure) // _N_HINTS + 1]))
+
+    on, off = (
+        with_some(prompts.points, inner > _SURE),
+        with_some(prompts.background, inner < -_SURE),
+    )
+    if not len(on.leaves):
+        return inner
+    return np.where(is_inside, inner, _log_odds(view, LeafPrompts(on, off, None, None)))
+
+
+def _on_centres(graph: LeafGraph, leaves: Array) -> Clicks:
+    return Clicks(leaves, graph.centres[:, leaves])
+
+
+def _largest_gap(graph: LeafGraph, chosen: Mask, box: LeafBox) -> float:
+    """Return the largest share of a box that lies between one of its sides and some leaves."""
+    shares = (graph.centres.T[chosen] - box.corners[0]) / np.diff(box.corners, axis=0)
+    return float(max(shares.min(axis=0).max(), 1 - shares.max(axis=0).min()))
+
+
+def _cut_from_clicks(view: View, prompts: LeafPrompts) -> Mask:
+    graph, zones = view.graph, view.plain_zones
+    on, off = prompts.points.leaves, prompts.background.leaves
+    # The network knows few objects as large as a backdrop, so a click on one counts for all of it.
+    is_large = np.bincount(zones, graph.areas) > _BACKDROP * len(zones)
+    is_large[zones[off]] = False
+    if len(large := zones[on][is_large[zones[on]]]):
+        leaves = np.union1d(on, np.flatnonzero(np.isin(zones, large)))
+        prompts = prompts._replace(points=_on_centres(graph, leaves))
+    chosen = _minimum_cut(graph, prompts, _log_odds(view, prompts))
+    pieces, _ = find_components(view.features.paths, chosen.astype(np.int32))
+    return np.isin(pieces, pieces[on])  # a look-alike elsewhere needs a click of its own
 
 
 def _on_leaves(view: View, prompts: Prompts, rough: RoughCells | None) -> LeafPrompts:
@@ -73,24 +163,6 @@ def _on_leaves(view: View, prompts: Prompts, rough: RoughCells | None) -> LeafPr
         values, cell = rough.probabilities, rough.coarseness * math.sqrt(size.prod())
         of_rough = LeafRough(means(view.leaves, values), means(view.leaves[values > 0.5]), cell)
     return LeafPrompts(clicks_of(prompts.points), clicks_of(prompts.background), box, of_rough)
-
-
-def _with_backdrop(graph: LeafGraph, prompts: LeafPrompts) -> LeafPrompts:
-    """Hint at the border's usual colour, if a box around the whole picture shows no background.
-
-    Such a box fits the backdrop better than what stands before it, which is never what is meant.
-    """
-    if not prompts.box or prompts.rough or len(prompts.background.leaves):
-        return prompts
-    border = np.flatnonzero(graph.on_border)
-    if not len(border) or prompts.box.shares[border].mean() < _WHOLE_PICTURE:
-        return prompts
-    colours = colours_of(graph)
-    usual = np.median(colours[:, border], axis=1, keepdims=True)
-    unlike = squared_distances(usual, colours)[0]
-    typical = border[unlike[border] <= np.median(unlike[border])]
-    leaves = np.setdiff1d(typical[:: math.ceil(len(typical) / _N_HINTS)], prompts.points.leaves)
-    return prompts._replace(background=Clicks(leaves, graph.centres[:, leaves]))
 
 
 def _divide(view: View, leaf: int, prompts: Prompts, cells: Mask) -> None:

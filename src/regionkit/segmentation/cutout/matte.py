@@ -24,7 +24,7 @@ _LEAST_REACH = 3
 _MOST_REACH = 8
 _SIDE_A_PIXEL = 400
 _TEXTURE_WEIGHT = 1.0  # colour tells the opacity once the sides differ by more than they vary
-_DEAD_ZONE = 0.03  # at either end of the opacities, so that noise leaves no haze
+_DEAD_ZONES = 0.03, 0.2  # at either end of the opacities, so that noise leaves no haze
 _PLAIN_SLOPE = 3.0  # log-odds a pixel, where colour tells nothing
 
 
@@ -84,7 +84,8 @@ def _unmix(pixels: Array, depths: Array, y: Array, x: Array, reach: int) -> tupl
     opacities = trust * by_colour.clip(0, 1) + (1 - trust) * logistic(_PLAIN_SLOPE * depth)
     slack = (1.5 * (1 - abs(depth) / reach)).clip(0, 1)  # the band fades into the mask
     opacities = np.where(depth > 0, np.maximum(opacities, 1 - slack), np.minimum(opacities, slack))
-    opacities = ((opacities - _DEAD_ZONE) / (1 - 2 * _DEAD_ZONE)).clip(0, 1)
+    noise = (trust * abs(depth) * np.sqrt(texture / (contrast + 1e-9))).clip(*_DEAD_ZONES)
+    opacities = ((opacities - noise) / (1 - 2 * noise)).clip(0, 1)
     share = opacities[:, None]
     return front + share * (own - share * front - (1 - share) * behind), opacities
 

@@ -1,6 +1,7 @@
 """A window of the image at a photograph's size, with all that prompts in it share."""
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.jit import kernel
 from regionkit._core.threads import parallel_map, spans
+from regionkit.cluster.cuts.graph import find_components, from_edges
 from regionkit.image.planes import to_planes
 from regionkit.image.raster import Raster
-from regionkit.segmentation.cutout.averaging import Averaging
+from regionkit.segmentation.cutout.averaging import Averaging, colours_of
 from regionkit.segmentation.cutout.features import Features
 from regionkit.segmentation.cutout.leaf_graph import find_leaves
 from regionkit.segmentation.cutout.prompts import Prompts, Rectangle
@@ -18,6 +20,9 @@ from regionkit.segmentation.segment.leaf_sums import MEAN_LIMITS
 from regionkit.segmentation.segment.learned.projection import LAB_UNIT, Projection
 
 _USUAL_PIXELS = 150_000  # of the photographs that the models were trained on
+# Chosen by trial. The step is in units of LAB_UNIT.
+_PLAIN_PROBABILITY = 0.03
+_PLAIN_STEP = 0.15
 _ALL_VALID = frozen(np.ones((0, 0), np.bool_))
 
 
@@ -36,6 +41,18 @@ class View:
         colours = self._colours_of(shrunk.samples.reshape(-1, raster.n_channels))
         self.colours = colours.reshape(*shrunk.shape, -1)
         """(h, w, K), in CIELAB or like it."""
+
+    @functools.cached_property
+    def plain_zones(self) -> Array:
+        """Each leaf's group, of those with neither a boundary nor a change of colour between."""
+        graph, colours = self.graph, colours_of(self.graph)
+        steps = np.linalg.norm(
+            colours[:, graph.edges[:, 0]] - colours[:, graph.edges[:, 1]], axis=0
+        )
+        edges = graph.edges[(graph.probabilities < _PLAIN_PROBABILITY) & (steps < _PLAIN_STEP)]
+        return find_components(from_edges(edges, np.ones(len(edges)), np.zeros(len(graph.areas))))[
+            0
+        ]
 
     def colours_at(self, x: Array, y: Array) -> Array:
         """Return the (N, K) colours of some of the image's own pixels."""
