@@ -42,15 +42,15 @@ def compare_trees(photo, ours, theirs):
 def jobs(inputs):
     for size, photo in inputs.sizes.items():
         n = round(photo[..., 0].size / PIXELS_PER_REGION)
-        yield Job(
-            f"superpixels, {n:,} regions",
-            size,
-            partial(rk.superpixels, photo, n),
-            partial(compare_fit, photo, n),
-            peer_name="fast-slic `SlicAvx2`",
-            peer=partial(fast_slic, photo, n),
-            target=1,
-        )
+        for name, quick in (("superpixels", False), ("superpixels, `quick`", True)):
+            yield Job(
+                f"{name}, {n:,} regions",
+                size,
+                partial(rk.superpixels, photo, n, quick=quick),
+                partial(compare_fit, photo, n),
+                peer_name="fast-slic `SlicAvx2`",
+                peer=partial(fast_slic, photo, n),
+            )
     photo = inputs.small
     yield Job(
         "Ward tree from single pixels",

@@ -108,6 +108,12 @@ def _emit_positive(_: Any, builder: Any, __: Any, lanes: Any) -> Any:
     )
 
 
+def _emit_where_less(_: Any, builder: Any, __: Any, a: Any, b: Any, chosen: Any, other: Any) -> Any:
+    return builder.select(
+        builder.fcmp_ordered("<", a, b), _spread(builder, chosen, other.type), other
+    )
+
+
 def _emit_rough_log(_: Any, builder: Any, __: Any, lanes: Any) -> Any:
     integers = ir.VectorType(_INT, lanes.type.count)
     exponents = builder.sub(builder.bitcast(lanes, integers), integers(127 << 23))
@@ -177,6 +183,19 @@ def matches(lanes: Lanes, value: Any) -> np.uint64:
 def positive(lanes: Lanes) -> Lanes:
     """Return floats with all but the positive ones set to 0."""
     return np.fmax(lanes, np.float32(0))
+
+
+@_compiled(
+    lambda a, b, chosen, other: other,
+    _emit_where_less,
+    _LanesType,
+    _LanesType,
+    types.Any,
+    _LanesType,
+)
+def where_less(a: Lanes, b: Lanes, chosen: Any, other: Lanes) -> Lanes:
+    """Return ``chosen``, which may be a scalar, where float ``a < b``, and elsewhere ``other``."""
+    return np.where(a < b, chosen, other)
 
 
 @_compiled(lambda lanes: lanes, lambda _, builder, __, a: _call(builder, "sqrt", a), _LanesType)

@@ -127,6 +127,7 @@ def _superpixel_bytes(extent: Extent, arguments: Arguments) -> int:
         "--learned/--no-learned",
         help="Use the trained correction, for grey and colour pictures.",
     ),
+    Keyword("--quick", is_flag=True, help="Several times faster, and a little less accurate."),
     memory=_superpixel_bytes,
 )
 def superpixels(image: "rk.Image", **options: Any) -> Any:

@@ -7,7 +7,7 @@ about twice n of them. Each finer level then reads the image once more, on its o
 import dataclasses
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import dask.array as da
@@ -16,13 +16,22 @@ from dask.delayed import Delayed, delayed
 
 from regionkit._core.arrays import Array, Labels
 from regionkit._core.box import Box, Triple
-from regionkit.distributed.engine.chunks import Layer, PerChunk, from_array, map_chunks, to_array
+from regionkit._core.ids import look_up
+from regionkit.distributed.engine.chunks import (
+    Layer,
+    PerChunk,
+    from_array,
+    from_values,
+    map_chunks,
+    to_array,
+)
 from regionkit.distributed.engine.grid import ChunkGrid
 from regionkit.distributed.engine.numbering import number_regions
 from regionkit.distributed.engine.pieces import Pieces, pack_ids, pack_labels, unpack
 from regionkit.distributed.engine.raster import LazyRaster
 from regionkit.distributed.engine.stitching import overlapping, stitch
 from regionkit.distributed.engine.stored import Stored
+from regionkit.distributed.engine.streaming import stream
 from regionkit.distributed.engine.windows import Tile, tiles, windows_for
 from regionkit.image.planes import Planes
 from regionkit.image.raster import Raster
@@ -32,6 +41,10 @@ from regionkit.segmentation.superpixels import cells, sharpen, unmerged
 from regionkit.segmentation.superpixels.graph import merge_to_count
 from regionkit.segmentation.superpixels.plan import PyramidPlan, divided
 from regionkit.segmentation.superpixels.pyramid import colours, read_level
+from regionkit.segmentation.superpixels.quick.anchors import sample_anchors, tap_reach
+from regionkit.segmentation.superpixels.quick.bisection import HALO, fill_in
+from regionkit.segmentation.superpixels.quick.pieces import anchor_regions
+from regionkit.segmentation.superpixels.quick.plan import QuickPlan
 
 
 def run(raster: LazyRaster, plan: PyramidPlan | None) -> da.Array:
@@ -45,6 +58,25 @@ def run(raster: LazyRaster, plan: PyramidPlan | None) -> da.Array:
         labels = _sharpen_level(labels, aligned if level else raster, models, plan, level)
     if plan.is_masked:
         return number_regions(*_reconnect(labels, raster, plan))
+    return number_regions(*map_chunks(pack_ids, labels, raster.grid).split(2))
+
+
+def run_quick(
+    raster: LazyRaster, plan: QuickPlan, merging: Callable[[], PyramidPlan]
+) -> da.Array | None:
+    """Gather the anchors now and cluster them here. The chunks fill in their own pixels later."""
+    values = np.empty(
+        (*plan.anchor_box(Box.of(plan.shape)).shape, 4 * plan.features.n_groups), "f4"
+    )
+    for anchors, part in stream(map_chunks(_sample, raster.tiles(tap_reach(plan)), plan)):
+        values[anchors.slices] = part
+    if (found := anchor_regions(values, plan)) is None:
+        return None
+    parts = {at: _regions_around(box, *found, plan) for at, box in raster.grid.boxes.items()}
+    pixels = raster.tiles([(HALO + 1) * stride for stride in plan.strides[-1]])
+    labels = map_chunks(_fill_in, pixels, from_values(raster.grid, parts), plan)
+    if plan.is_masked:
+        return number_regions(*_reconnect(labels, raster, merging()))
     return number_regions(*map_chunks(pack_ids, labels, raster.grid).split(2))
 
 
@@ -130,6 +162,29 @@ def _reconnect(
     pixels = raster.tiles(1, after=parts)
     pieces, graphs = map_chunks(_sum_pieces, overlapping(parts), pixels, plan).split(2)
     return pieces, _merge_tiles(graphs, plan, 0)[0]
+
+
+def _sample(pixels: Tile[Raster], plan: QuickPlan) -> tuple[Box, Array]:
+    anchors = plan.anchors_in(pixels.box)
+    return anchors, sample_anchors(pixels.data, pixels.window, plan, anchors)
+
+
+def _regions_around(
+    box: Box, labels: Labels, models: Array, plan: QuickPlan
+) -> tuple[Labels, Labels, Array]:
+    """Return the regions near a chunk, with the first and the last, their anchors and models."""
+    near = labels[plan.anchor_box(box, HALO).slices]
+    ids = np.union1d(near, [0, len(models) - 1]).astype(np.int32)
+    return ids, ids.searchsorted(near).astype(np.int32), models[ids]
+
+
+def _fill_in(
+    pixels: Tile[Raster], regions: tuple[Labels, Labels, Array], plan: QuickPlan
+) -> Labels:
+    ids, anchors, models = regions
+    window = plan.pixel_box(plan.anchor_box(pixels.box, HALO))
+    slots = fill_in(anchors, models, pixels.data, pixels.window, plan, window)
+    return look_up(ids, slots[pixels.box.within(window)])
 
 
 def _cell_ids(pixels: Tile[Raster], plan: PyramidPlan) -> Labels:

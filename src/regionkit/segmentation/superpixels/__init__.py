@@ -18,5 +18,6 @@ Read in this order:
 - ``refine``: moves boundary pixels. ``rings`` tells which moves keep a region connected.
 - ``graph``: step 3, by the ``cost`` of a merge.
 - ``sharpen``: steps 4 and 5, on one tile.
+- ``quick``: another method, with no merging.
 - ``unmerged``: steps 1, 2 and 4 alone, for the leaves of a large scene.
 """

@@ -1,5 +1,6 @@
 """``superpixels``."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -26,6 +27,10 @@ from regionkit.segmentation.superpixels.plan import (
     plan_pyramid,
 )
 from regionkit.segmentation.superpixels.pyramid import colours, read_level
+from regionkit.segmentation.superpixels.quick.anchors import sample_anchors
+from regionkit.segmentation.superpixels.quick.bisection import fill_in
+from regionkit.segmentation.superpixels.quick.pieces import anchor_regions
+from regionkit.segmentation.superpixels.quick.plan import QuickPlan, plan_quick
 from regionkit.segmentation.superpixels.sharpen import (
     coarser_window,
     colour_models,
@@ -45,6 +50,7 @@ def superpixels(
     *,
     compactness: float = DEFAULT_COMPACTNESS,
     learned: bool = True,
+    quick: bool = False,
     mask: ArrayLike | None = None,
     spacing: Sequence[float] | None = None,
     channel_axis: ChannelAxis = "auto",
@@ -62,6 +68,9 @@ def superpixels(
         From 0, where boundaries follow every detail, to 1, where regions are near-regular cells.
     learned : bool
         Whether 2-D grey and colour images use a small trained correction to the merge cost.
+    quick : bool
+        Cluster as SLIC does, with no merging. That is several times faster and a little less
+        accurate, and the regions are of more even size.
     mask : array_like of bool, optional
         True where pixels are valid. The others get label 0 and influence nothing.
     spacing : sequence of float, optional
@@ -80,18 +89,41 @@ def superpixels(
     [[1, 1, 2, 2, 2], [1, 2, 2, 2, 2]]
     """
     raster = as_any_raster(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
-    return superpixels_of(raster.without_specks(), n, compactness, learned=learned)
+    return superpixels_of(raster.without_specks(), n, compactness, learned=learned, quick=quick)
 
 
 def superpixels_of(
-    raster: RasterInfo, n: int, compactness: float = DEFAULT_COMPACTNESS, *, learned: bool = True
+    raster: RasterInfo,
+    n: int,
+    compactness: float = DEFAULT_COMPACTNESS,
+    *,
+    learned: bool = True,
+    quick: bool = False,
 ) -> Labels:
     """Return the `superpixels` of a checked image."""
     n = check_count("n", n)
     compactness = check_number("compactness", compactness, least=0, most=1)
     if n > raster.n_valid > 0:
         raise ValueError(f"n must be at most the {raster.n_valid:,} valid pixels, not {n:,}")
-    return run(raster, plan_pyramid(raster, n, compactness, learned) if raster.n_valid else None)
+    if not raster.n_valid:
+        return run(raster, None)
+    plan = functools.partial(plan_pyramid, raster, n, compactness, learned and not quick)
+    labels = run_quick(raster, plan_quick(raster, n, compactness), plan) if quick else None
+    return run(raster, plan()) if labels is None else labels
+
+
+@on_dask("methods.superpixels")
+def run_quick(raster: Raster, plan: QuickPlan, merging: Callable[[], PyramidPlan]) -> Labels | None:
+    """Take the steps of ``quick``. Return None if the valid pixels slip between the anchors."""
+    whole = Box.of(plan.shape)
+    found = anchor_regions(sample_anchors(raster, whole, plan, plan.anchor_box(whole)), plan)
+    if found is None:
+        return None
+    labels, count = fill_in(*found, raster, whole, plan, whole), plan.n
+    if plan.is_masked:
+        labels, count = _reconnect(labels, count, raster, merging())
+    renumber(labels, count)
+    return labels.reshape(raster.shape)
 
 
 @on_dask("methods.superpixels")

@@ -113,10 +113,10 @@ def plan_pyramid(raster: RasterInfo, n: int, compactness: float, learned: bool) 
     area = raster.n_valid / n
     n_cells = max(2**ndim * n, int(np.clip(_AMPLE_CELLS_PER_REGION * n, *_CHEAP_CELLS)))
     cell_area = raster.n_valid / n_cells
-    blocks = _blocks(shape, raster.spacing, cell_area / _LEAST_CELL_SIDE**ndim)
+    blocks = doubling_blocks(shape, raster.spacing, cell_area / _LEAST_CELL_SIDE**ndim)
     top_shape, block_area = divided(shape, blocks[-1]), math.prod(blocks[-1])
     extents = tuple(size * count for size, count in zip(raster.spacing, shape, strict=True))
-    sites = _sites(top_shape, extents, n * math.prod(shape) / raster.n_valid)
+    sites = site_counts(top_shape, extents, n * math.prod(shape) / raster.n_valid)
     cells = _cells(top_shape, extents, sites, cell_area / block_area, area / block_area)
     known = np.log(list(_WEIGHTS_BY_COMPACTNESS.values())).T
     weights = (math.exp(np.interp(compactness, list(_WEIGHTS_BY_COMPACTNESS), it)) for it in known)
@@ -138,14 +138,18 @@ def plan_pyramid(raster: RasterInfo, n: int, compactness: float, learned: bool) 
 def plan_cells(raster: RasterInfo, n: int) -> PyramidPlan:
     """Plan about n cells that do not merge, and no fewer unless some pixels are missing."""
     plan = plan_pyramid(raster, n, DEFAULT_COMPACTNESS, learned=False)
-    blocks = _blocks(plan.shape, raster.spacing, raster.n_valid / n / _LEAST_CELL_SIDE**plan.ndim)
+    blocks = doubling_blocks(
+        plan.shape, raster.spacing, raster.n_valid / n / _LEAST_CELL_SIDE**plan.ndim
+    )
     extents = tuple(size * count for size, count in zip(raster.spacing, plan.shape, strict=True))
     count = n * math.prod(plan.shape) / raster.n_valid
-    cells = _sites(divided(plan.shape, blocks[-1]), extents, count)
+    cells = site_counts(divided(plan.shape, blocks[-1]), extents, count)
     return plan._replace(blocks=blocks, sites=cells, cells=cells)
 
 
-def _blocks(shape: Triple, spacing: tuple[float, ...], most_pixels: float) -> tuple[Triple, ...]:
+def doubling_blocks(
+    shape: Triple, spacing: tuple[float, ...], most_pixels: float
+) -> tuple[Triple, ...]:
     """Keep doubling a block along its shortest sides, while it has at most so many pixels."""
     blocks: list[Triple] = [(1, 1, 1)]
     while True:
@@ -158,7 +162,7 @@ def _blocks(shape: Triple, spacing: tuple[float, ...], most_pixels: float) -> tu
         blocks.append(doubled)
 
 
-def _sites(shape: Triple, extents: tuple[float, ...], count: float) -> Triple:
+def site_counts(shape: Triple, extents: tuple[float, ...], count: float) -> Triple:
     """Divide the axes into about ``count`` boxes, as near to cubes as their pixels allow."""
     sites = [1, 1, 1]
     axes = sorted((axis for axis in range(3) if shape[axis] > 1), key=shape.__getitem__)
