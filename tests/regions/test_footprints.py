@@ -59,7 +59,7 @@ def test_neighbours_share_no_pixel_though_their_edges_run_through_centres():
     boxes = shapely.box(x, y, x + 2, y + 2)
     triangles = shapely.get_parts(shapely.delaunay_triangles(boxes))
     footprints = scan(triangles, SHAPE)
-    assert (footprints.stops - footprints.starts).sum() - footprints.n_specks == np.prod(SHAPE)
+    assert (footprints.stops - footprints.starts).sum() - footprints.n_tiny == np.prod(SHAPE)
 
 
 def test_the_smaller_lies_on_top_and_then_the_later():
@@ -75,3 +75,9 @@ def test_no_two_in_a_layer_overlap():
     assert 1 < layers.max() < 10
     for a, b in itertools.combinations(range(len(discs)), 2):
         assert layers[a] != layers[b] or not (pixels[a] & pixels[b]).any()
+
+
+def test_a_ring_that_crosses_itself_lies_under_smaller_polygons():
+    bow_tie = shapely.Polygon([(0, 0), (20, 20), (20, 0), (0, 20)])
+    labels = scan(np.array([shapely.box(1, 8, 4, 12), bow_tie]), SHAPE).paint(np.array([1, 2]))
+    assert (labels[8:12, 1:4] == 1).all()

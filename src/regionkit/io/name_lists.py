@@ -3,7 +3,7 @@
 import collections
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from regionkit.io.annotation_formats import YOLO_NAMES_FILES
@@ -54,17 +54,28 @@ def count_names(names: Sequence[str]) -> dict[int, str]:
 
 def yolo_names(folder: Path) -> dict[int, str]:
     """Return the name of each class index, from the list in or above a folder of YOLO labels."""
-    lists = (
+    if not (path := next(_yolo_lists(folder), None)):
+        return {}
+    names = _read_names(path)
+    numbered = dict(enumerate(names)) if isinstance(names, list) else names
+    return distinct_names({index: name for index, name in numbered.items() if name})
+
+
+def has_keypoints(folder: Path) -> bool:
+    """Tell a folder of YOLO's poses, whose lines look like polygons, by its dataset's YAML."""
+    path = next((it for it in _yolo_lists(folder) if it.suffix in _YAML_SUFFIXES), None)
+    return bool(path and re.search(rb"(?m)^kpt_shape\s*:", path.read_bytes()))
+
+
+def _yolo_lists(folder: Path) -> Iterator[Path]:
+    """Yield the files that may name the classes, the nearest first."""
+    places = (
         above / name
         for steps, above in enumerate([folder, *folder.parents])
         for name in YOLO_NAMES_FILES
         if steps <= (_MOST_STEPS_TO_YAML if name.endswith(_YAML_SUFFIXES) else 1)
     )
-    if not (path := next(filter(Path.is_file, lists), None)):
-        return {}
-    names = _read_names(path)
-    numbered = dict(enumerate(names)) if isinstance(names, list) else names
-    return distinct_names({index: name for index, name in numbered.items() if name})
+    return filter(Path.is_file, places)
 
 
 def distinct_names(names: dict[int, str]) -> dict[int, str]:

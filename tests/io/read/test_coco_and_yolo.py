@@ -97,3 +97,10 @@ def test_a_line_that_is_no_yolo_is_named(line):
     Path("b.txt").write_text(f"0 .5 .5 .1 .1\n{line}\n")
     with pytest.raises(ValueError, match="its line 2"):
         rk.read_labels("b.txt", PHOTO)
+
+
+@pytest.mark.parametrize("keypoints", [".45 .45 .55 .55", ".45 .45 2 .55 .55 1"])
+def test_keypoints_are_no_corners(keypoints):
+    Path("data.yaml").write_text("names: [cat]\nkpt_shape: [2, 3]\n")
+    Path("b.txt").write_text(f"0 .5 .5 .2 .2 {keypoints}")
+    assert np.array_equal(rk.read_labels("b.txt", PHOTO), np.pad(np.ones((4, 8)), [[8], [16]]))

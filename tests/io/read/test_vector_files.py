@@ -205,3 +205,30 @@ def test_no_vector_file_leads_to_the_network(scene, server, name):  # noqa: F811
     with pytest.raises(ValueError, match="cannot read"):
         rk.read_labels(name, scene)
     assert not server.was_called()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "page"),
+    [("UTF-8", "65001\r\n"), ("cp1252", "ANSI 1252"), ("latin1", "88591"), ("latin1", None)],
+)
+def test_the_code_pages_of_shapefiles(scene, encoding, page):
+    write_vector("a.shp", on_map(BOXES), {"catégorie": ["blé", "forêt", "blé"]}, encoding=encoding)
+    Path("a.cpg").write_text(page) if page else Path("a.cpg").unlink()
+    with zipfile.ZipFile("b.zip", "w") as archive:
+        for file in Path().glob("a.*"):
+            archive.write(file, f"folder/{file.name}")
+    for name in ("a.shp", "b.zip"):
+        assert rk.read_labels(name, scene, field="catégorie").class_names == {1: "blé", 2: "forêt"}
+
+
+def test_geojson_with_open_rings_and_measures(tmp_path):
+    def read(*rings):
+        shapes = [{"type": "Polygon", "coordinates": [it]} for it in rings]
+        features = [{"type": "Feature", "geometry": it} for it in shapes]
+        (tmp_path / "a.geojson").write_text(json.dumps(features))
+        return rk.read_labels(tmp_path / "a.geojson", np.zeros(EXPECTED.shape))
+
+    first, second, third = (shapely.get_coordinates(it).tolist() for it in BOXES)
+    assert np.array_equal(read(first, second[:-1], [[*it, 0, 7] for it in third]), EXPECTED)
+    with pytest.raises(ValueError, match="feature 2 has no valid geometry"):
+        read(first, second[:2])

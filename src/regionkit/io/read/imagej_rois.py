@@ -88,7 +88,7 @@ def _entries(path: Path) -> list[bytes]:
             it for it, name in named if name.suffix.lower() == ".roi" and name.name[0] != "."
         ]
         if archive.infolist() and not entries:
-            raise RefusedError("it holds no ImageJ ROIs")
+            raise RefusedError("it holds no ImageJ ROIs and no Shapefile; unzip any other format")
         if any(entry.file_size > _MOST_ROI_BYTES for entry in entries):
             raise DamagedError("an entry is too large for a ROI")
         return list(map(archive.read, entries))

@@ -21,7 +21,7 @@ class Footprints:
     stops: Array
     order: Array
     """The geometries from the largest to the smallest, as they are painted."""
-    n_specks: int = 0
+    n_tiny: int = 0
     """How many polygons hold no pixel's centre, and got the pixel under them."""
 
     @property

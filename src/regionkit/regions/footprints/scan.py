@@ -28,20 +28,28 @@ def scan(geometries: Array, shape: tuple[int, ...]) -> Footprints:
     parts, owners = _single_parts(geometries)
     is_area = shapely.get_type_id(parts) == GeometryType.POLYGON
     areas = _runs_of(_polygon_runs, parts[is_area], owners[is_area], shape)
-    has_centre = np.bincount(areas[0], minlength=len(geometries)) > 0
-    small = np.flatnonzero(is_area & ~has_centre[owners])
+    n_centres = np.bincount(areas[0], areas[3] - areas[2], len(geometries))
+    small = np.flatnonzero(is_area & (n_centres[owners] == 0))
     small = small[np.argsort(-shapely.area(parts[small]), kind="stable")]
     small = small[np.unique(owners[small], return_index=True)[1]]  # each one's largest part
-    specks = _runs_of(_line_runs, shapely.point_on_surface(parts[small]), owners[small], shape)
+    tiny = _runs_of(_line_runs, shapely.point_on_surface(parts[small]), owners[small], shape)
     lines = _runs_of(_line_runs, parts[~is_area], owners[~is_area], shape)
     runs = areas
-    if specks.size or lines.size:
-        runs = np.concatenate([areas, specks, lines], axis=1)
+    if tiny.size or lines.size:
+        runs = np.concatenate([areas, tiny, lines], axis=1)
         runs = runs[:, np.argsort(runs[0], kind="stable")]
     offsets = np.searchsorted(runs[0], np.arange(len(geometries) + 1))
-    sizes = np.nan_to_num([shapely.length(geometries), shapely.area(geometries)])
+    order = _largest_first(geometries, n_centres)
     rows, starts, stops = np.ascontiguousarray(runs[1:])
-    return Footprints(shape, offsets, rows, starts, stops, np.lexsort(-sizes), specks.shape[1])
+    return Footprints(shape, offsets, rows, starts, stops, order, tiny.shape[1])
+
+
+def _largest_first(geometries: Array, n_centres: Array) -> Array:
+    """Sort by area, and then by length."""
+    lengths, areas = np.nan_to_num([shapely.length(geometries), shapely.area(geometries)])
+    # The loops of a ring that crosses itself cancel, so its area falls short of its pixels.
+    is_crossed = n_centres > areas + lengths + 1
+    return np.lexsort([-lengths, -np.where(is_crossed, n_centres, areas)])
 
 
 def _single_parts(geometries: Array) -> tuple[Array, Array]:

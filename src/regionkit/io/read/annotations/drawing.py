@@ -68,9 +68,9 @@ def place_features(features: Features, like: Image, *, is_mask: bool = False) ->
             f"{n_outside:,} of the {len(features):,} features of {name} lie outside the image or "
             "have no geometry, and get no pixel"
         )
-    if footprints.n_specks and not is_mask:
+    if footprints.n_tiny and not is_mask:
         notice(
-            f"{footprints.n_specks:,} polygon(s) of {name} hold no pixel's centre, and get the "
+            f"{footprints.n_tiny:,} polygon(s) of {name} hold no pixel's centre, and get the "
             "one pixel under them",
             routine=True,
         )

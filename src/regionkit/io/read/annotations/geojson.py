@@ -37,9 +37,12 @@ def read_geojson(path: Path) -> Features:
     try:
         features, crs = _decode(text, is_sequence)
         texts = [None if it.geometry == _NULL else bytes(it.geometry) for it in features]
-        geometries = shapely.from_geojson(np.array(texts, object))
-    except (msgspec.DecodeError, shapely.errors.GEOSException) as error:
+    except msgspec.DecodeError as error:
         raise DamagedError(str(error)) from error
+    geometries = shapely.from_geojson(np.array(texts, object), on_invalid="ignore")
+    for at in np.flatnonzero(shapely.is_missing(geometries)).tolist():
+        if loose := texts[at]:
+            geometries[at] = _loose_geometry(loose, at + 1)
     rows = list(map(_attributes, features))
     names = dict.fromkeys(name for row in rows for name in row)
     attributes = {name: as_column([row.get(name) for row in rows]) for name in names}
@@ -58,6 +61,20 @@ def _decode(text: str, is_sequence: bool) -> tuple[list[_Object], str | None]:
     if any(it.type != "Feature" for it in features):
         raise RefusedError("it is neither GeoJSON nor COCO, which has images and annotations")
     return features, (top.crs and _system(top.crs)) or None
+
+
+def _loose_geometry(text: bytes, number: int) -> shapely.Geometry:
+    """Read what GDAL does, but GEOS does not: open rings, and measures after the height."""
+    content = msgspec.json.decode(text)
+    try:
+        return shapely.geometry.shape(content | {"coordinates": _planar(content["coordinates"])})
+    except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
+        raise DamagedError(f"feature {number} has no valid geometry: {error}") from error
+
+
+def _planar(coordinates: list[Any]) -> list[Any]:
+    is_position = coordinates and not isinstance(coordinates[0], list)
+    return coordinates[:2] if is_position else list(map(_planar, coordinates))
 
 
 def _system(member: dict[str, Any]) -> str | None:

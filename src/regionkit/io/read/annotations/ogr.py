@@ -14,7 +14,7 @@ from regionkit._core.arrays import Array, Table
 from regionkit.image.crs import crs_text
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.read.annotations.features import Features, as_column
-from regionkit.io.read.annotations.ogr_source import sources_of
+from regionkit.io.read.annotations.ogr_source import declares_utf8_by_number, sources_of
 
 _OPEN_OPTIONS = {".gml": {"DOWNLOAD_SCHEMA": "NO", "WRITE_GFS": "NO"}}
 _UNDEFINED_SYSTEM = re.compile(r'(?i)\w+\["Undefined (Cartesian |geographic )?SRS"')
@@ -29,7 +29,9 @@ def read_layer(path: Path, layer: str | None) -> Features:
     try:
         with sources_of(path) as sources:
             source, layer = _pick_layer(sources, layer, options)
-            opened = {"layer": layer, **options}
+            opened: dict[str, Any] = {"layer": layer, **options}
+            if declares_utf8_by_number(path, layer):
+                opened["encoding"] = "UTF-8"
             facts, fids, blobs, columns = raw.read(
                 source, return_fids=True, datetime_as_string=True, **opened
             )

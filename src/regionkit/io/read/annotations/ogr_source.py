@@ -27,6 +27,7 @@ from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.formats import HEAD_BYTES, head_of
 from regionkit.io.sidecars import files_beside
 
+_UTF8_CODE_PAGE = b"65001"
 _OTHER_SOURCE = re.compile(
     rb"<OGR\w+DataSource|WFS_Capabilities|gdal_streamed_alg|/vsi\w+[/?]"
     rb"|include\s[^>]*schemaLocation\s*=\s*.\w+://"
@@ -46,6 +47,21 @@ def sources_of(path: Path) -> Iterator[list[str]]:
         _check_file(path)
     with _plainly_named(path.absolute()) as plain:
         yield [f"/vsizip/{{{plain}}}/{entry}" for entry in entries] or [str(plain)]
+
+
+def declares_utf8_by_number(path: Path, layer: str | None) -> bool:
+    """Tell a Shapefile whose .cpg is Windows' number of UTF-8, which GDAL does not know."""
+    if path.suffix.lower() == ".shp":
+        pages = [it.read_bytes() for it in files_beside(path, path.stem, [".cpg"])]
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            wanted = f"{layer}.cpg".lower()
+            pages = [
+                archive.read(it) for it in archive.namelist() if Path(it).name.lower() == wanted
+            ]
+    else:
+        return False
+    return any(it.strip() == _UTF8_CODE_PAGE for it in pages)
 
 
 def _check_file(path: Path) -> None:
