@@ -206,6 +206,7 @@ def test_a_rough_mask_on_the_map_must_cover_the_image():
         ({"rough": DISC.T}, "turned"),
         ({"rough": np.zeros((2, 6, 8))}, "one mask"),
         ({"rough": 9.0 * DISC - 4}, "sigmoid"),
+        ({"rough": [[0, 1, 1, 255]]}, "one of several labels"),
         ({"rough": np.arange(12).reshape(3, 4)}, "one of several labels"),
     ],
 )

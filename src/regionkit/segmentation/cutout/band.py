@@ -9,7 +9,7 @@ from regionkit._core.jit import inline, kernel
 from regionkit.segmentation.cutout.max_flow import source_side
 
 # Chosen by trial, on the train split of BSDS500. Colour distances are in CIELAB.
-_SMOOTHNESS = 2.0
+_SMOOTHNESS = 1.5
 _LEAST_TIE = 0.2
 _COLOUR_WEIGHT = 0.5
 _MOST_LOG_RATIO = 4.0

@@ -139,7 +139,8 @@ def _cut_from_clicks(view: View, prompts: LeafPrompts) -> Mask:
         prompts = prompts._replace(points=_on_centres(graph, leaves))
     chosen = _minimum_cut(graph, prompts, _log_odds(view, prompts))
     pieces, _ = find_components(view.features.paths, chosen.astype(np.int32))
-    return np.isin(pieces, pieces[on])  # a look-alike elsewhere needs a click of its own
+    is_clicked: Mask = np.bincount(pieces[on], minlength=len(pieces))[pieces] > 0
+    return is_clicked  # a look-alike elsewhere needs a click of its own
 
 
 def _on_leaves(view: View, prompts: Prompts, rough: RoughCells | None) -> LeafPrompts:

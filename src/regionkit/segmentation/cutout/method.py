@@ -61,10 +61,10 @@ def cutout(
 
     Examples
     --------
-    >>> image = np.zeros((24, 32, 3), np.uint8)
-    >>> image[6:18, 10:22] = (200, 40, 40)
-    >>> int(cutout(image, box=(7, 3, 25, 21)).sum())
-    144
+    >>> image = np.zeros((8, 10), np.uint8)
+    >>> image[2:6, 3:8] = 200
+    >>> np.array_equal(cutout(image, box=(2, 1, 9, 7)), image > 0)
+    True
     """
     cutter = Cutter(image, mask=mask, spacing=spacing, channel_axis=channel_axis)
     return cutter.cut(box=box, points=points, background=background, rough=rough)
@@ -79,15 +79,6 @@ class Cutter:
     ----------
     image, mask, spacing, channel_axis
         As in `cutout`.
-
-    Examples
-    --------
-    >>> image = np.zeros((16, 24), np.uint8)
-    >>> image[4:12, 8:16] = 200
-    >>> cutter = Cutter(image)
-    >>> square = cutter.cut(points=(12, 8), background=(2, 2))
-    >>> int(square.sum()), cutter.rgba(square)[8, 12].tolist()
-    (64, [200, 200, 200, 255])
     """
 
     def __init__(
@@ -139,7 +130,7 @@ class Cutter:
         """Return the image with all but a mask transparent, as (H, W, 4).
 
         The edges are soft, and free of the background's colour. A picture of 8 or 16 bits keeps its
-        values, and any other image becomes uint8 as `draw` shows it. Alpha is not premultiplied.
+        values, and any other image becomes uint8 as `overlay` shows it. Alpha is not premultiplied.
         """
         return soft_rgba(self._image, self._raster, np.asarray(as_mask(mask, self._raster.shape)))
 

@@ -11,9 +11,9 @@ from regionkit.segmentation.cutout.rough import RoughCells
 from regionkit.segmentation.cutout.view import View
 
 # Chosen by trial, on the train split of BSDS500. Lengths count cells.
-_REACH = 3.0  # how far the outline may move
+_REACH = 2.2  # how far the outline may move
 _STRIDE = 3
-_DEPTH_WEIGHT = 0.3  # log-odds for each cell of depth
+_DEPTH_WEIGHT = 0.4  # log-odds for each cell of depth
 _ROUGH_REACH = 6.0
 _SOFT_WEIGHT = 3.5  # log-odds where a rough mask is sure
 _HARD_WEIGHT = 1.0
@@ -69,8 +69,10 @@ def cut_pixels(view: View, cells: Mask, prompts: Prompts) -> Mask:
         area = view.in_pixels(part)
         height, width = area.shape
         inside = mask[area.slices]
-        inside[:] = cells[part.slices].repeat(step, 1)[:, :width].repeat(step, 0)[:height]
-        if step > 1:
+        if step == 1:
+            inside[:] = cells[part.slices]
+        else:
+            inside[:] = cells[part.slices].repeat(step, 1)[:, :width].repeat(step, 0)[:height]
             _cut_between_cells(view, _guide(view, cells, part, step, 1), area, prompts, inside)
         if valid is not None:
             inside &= valid[0][area.slices]
@@ -134,7 +136,7 @@ def _settle(priors: Array, x: Array, y: Array, prompts: Prompts) -> None:
         priors[(x < box.left) | (x >= box.right) | (y < box.top) | (y >= box.bottom)] = -np.inf
     keys = (y << 32) + x
     for clicks, prior in (prompts.background, -np.inf), (prompts.points, np.inf):
-        priors[np.isin(keys, (clicks[:, 1] << 32) + clicks[:, 0])] = prior
+        priors[np.isin(keys, (clicks[:, 1] << 32) + clicks[:, 0], kind="sort")] = prior
 
 
 def _outline_contrast(view: View, cells: Mask) -> float:

@@ -15,6 +15,7 @@ from regionkit.segmentation.cutout.view import View
 
 _OVERSHOOT = 0.25  # that bicubic resizing may have left beyond 0 and 1
 _WHITES = 255, 65535
+_DARKEST_SHADE = 1 / 8
 
 
 class RoughCells(NamedTuple):
@@ -109,8 +110,10 @@ def _probabilities(values: Array) -> Array:
     if low >= 0 and math.isfinite(high):
         if ((values == 0) | (values == high)).all():
             return values / np.float32(high)
+        # Classes beside an ignored 255 have no shades between them and white.
+        has_shades = ((values > high * _DARKEST_SHADE) & (values < high)).any()
         for white in _WHITES:
-            if white / 2 < high <= white:
+            if has_shades and white / 2 < high <= white:
                 return values / np.float32(white)
     raise ValueError(
         f"rough must be Boolean, probabilities from 0 to 1 or a black and white picture, but its "
