@@ -22,7 +22,6 @@ OPTIONS = {"scale": 300, "sigma": 0.8, "min_size": 20, "connectivity": None}
 SIDES = (2000, 6325)
 CHUNK_SIDES = (512, 2048)
 MARGIN = 64
-ESTIMATED_GIGAPIXELS = ESTIMATED_WORKERS = 100
 EVERYTHING = np.s_[:, :]
 
 

@@ -22,6 +22,8 @@ COMMANDS = [
     "kmeans photo.jpg -k auto",
     "normalized-cut photo.jpg",
     "export masks/ -o a.json",
+    "cutout photo.jpg --box 170,15,410,310",
+    "trace logo.png",
     "describe part.png",
     "snake part.png --circle 210,210,200",
 ]

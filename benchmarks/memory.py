@@ -26,6 +26,7 @@ JOBS = [
     "hierarchy",
     "superpixels",
     "superpixels -n {hundredth}",
+    "superpixels -n {hundredth} --quick",
     "minstpixel",
     "felzenszwalb",
     "felzenszwalb --connectivity {faces}",

@@ -38,6 +38,7 @@ ON_IMAGES = {
     "segment": lambda it: rk.segment(it, n_regions=4),
     "hierarchy": lambda it: rk.hierarchy(it, linkage="ward", leaves="pixels").cut(4),
     "superpixels": lambda it: rk.superpixels(it, 8),
+    "quick superpixels": lambda it: rk.superpixels(it, 4, quick=True),
     "minstpixel": lambda it: rk.minstpixel(it, 8),
     "felzenszwalb": rk.felzenszwalb,
     "watershed": lambda it: rk.watershed(it, _markers_for(it)),
@@ -69,6 +70,14 @@ OTHERS = {
     "nuclei": lambda: rk.objects(GLOW + NOISE[..., 0], model="nuclei", diameter=13),
     "polygons": lambda: rk.polygons(PATCHES, tolerance=1).points,
     "outlines": lambda: np.vstack(rk.outlines(PHOTO)),
+    "cutout": lambda: rk.cutout(PHOTO, box=(5, 3, 20, 18)),
+    "classify": lambda: (
+        rk.classify(PHOTO, _markers_for(IMAGES["photograph"]), region_size=4).labels
+    ),
+    "trace": lambda: (
+        rk.trace(np.dstack([GLOW.clip(40, 60) * 12 - 480] * 3).astype(np.uint8)).curves
+    ),
+    "edges": lambda: rk.edge_points(PHOTO),
     "quadtree": lambda: (~rk.QuadTree.from_mask(PATCHES > 2)).to_mask(),
     "scores": lambda: np.array(list(rk.metrics.scores(PATCHES, PATCHES % 3, image=PHOTO).values())),
     "cluster.kmeans": lambda: rk.cluster.kmeans(POINTS, "auto").labels,

@@ -44,7 +44,7 @@ def jobs(inputs):
     enlarged, middle = np.array(Image.fromarray(photo).resize(size, Image.BICUBIC)), ENLARGING // 2
     yield Job(
         "`cutout`, from a box",
-        "12.5 MP",
+        "12.5 MP, enlarged from 0.15",
         functools.partial(rk.cutout, enlarged, box=np.multiply(box, ENLARGING)),
         lambda ours, _: f"IoU {iou(ours[middle::ENLARGING, middle::ENLARGING], wanted):.2f}",
     )

@@ -32,9 +32,11 @@ def warmup_calls() -> list[Callable[[], object]]:
         functools.partial(rk.kmeans, k=8),
         rk.normalized_cut,
         functools.partial(rk.objects, model="nuclei"),
+        functools.partial(rk.superpixels, n=200, quick=True),
     ]
     on_images = [functools.partial(method, image) for image in images for method in methods]
-    return [*on_images, functools.partial(_shapes, photo)]
+    cutouts = [functools.partial(_cut_out, image) for image in images[:3]]
+    return [*on_images, *cutouts, functools.partial(_shapes, photo)]
 
 
 def _segment_and_describe(image: rk.Image) -> None:
@@ -47,9 +49,17 @@ def _segment_and_describe(image: rk.Image) -> None:
         rk.polygons(labels, tolerance=1)
 
 
+def _cut_out(image: rk.Image) -> None:
+    cutter = rk.Cutter(image)
+    cutter.rgba(cutter.cut(rough=[[True, False]], points=(290, 120), background=(291, 120)))
+
+
 def _shapes(photo: rk.Image) -> None:
     bright = photo.pixels[..., 2] > photo.pixels[..., 2].mean()
     rk.QuadTree.from_mask(bright).to_mask()
+    for picture in bright, photo:
+        rk.trace(picture)
+    rk.edge_points(photo)
     curve = max(rk.outlines(bright), key=len)
     for model in (rk.Line, rk.Circle, rk.Ellipse):
         rk.ransac(curve, model, threshold=2)
