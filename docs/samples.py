@@ -3,6 +3,7 @@
 The photographs come from scikit-image. The scene, cells and part are drawn here.
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -34,8 +35,8 @@ def write_samples(folder):
     rng = np.random.default_rng(0)
     for name in ("photos", "masks"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for name in ("photo.jpg", "photo.ppm"):
-        PIL.Image.fromarray(skimage.data.coffee()).save(folder / name, quality=92)
+    shutil.copy(Path(rk.__file__).parent / "data" / "coffee.jpg", folder / "photo.jpg")
+    PIL.Image.fromarray(skimage.data.coffee()).save(folder / "photo.ppm")
     for name in ("chelsea", "coffee", "rocket"):
         photo = getattr(skimage.data, name)()
         PIL.Image.fromarray(photo).save(folder / "photos" / f"{name}.jpg", quality=92)
@@ -68,7 +69,17 @@ def _write_scene(path, rng):
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 5.3e6)}
     with rasterio.open(path, "w", "GTiff", 400, 300, 3, dtype="uint8", nodata=0, **place) as file:
         file.write(rgb.astype(np.uint8).transpose(2, 0, 1))
-    _write_crop_samples(path.with_name("samples.gpkg"), (fields + 1) * rgb.any(-1), kinds, **place)
+    fields = (fields + 1) * rgb.any(-1)
+    _write_crop_samples(path.with_name("samples.gpkg"), fields, kinds, **place)
+    _write_parcels(path.with_name("parcels.gpkg"), fields, kinds, **place)
+
+
+def _write_parcels(path, fields, kinds, crs, transform):
+    """The outline of each field, with its crop."""
+    found = rk.polygons(rk.Image(fields, "YX", crs=crs, transform=transform), tolerance=1)
+    names = np.array(list(CROPS), object)[kinds[found.ids - 1]]
+    options = {"geometry_type": "MultiPolygon", "promote_to_multi": True, "crs": crs}
+    pyogrio.raw.write(path, shapely.to_wkb(found.to_shapely()), [names], ["crop"], **options)
 
 
 def _write_crop_samples(path, fields, kinds, crs, transform):
