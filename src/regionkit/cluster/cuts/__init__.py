@@ -18,4 +18,9 @@ Read in this order:
 - ``multilevel.py``: coarsening, which keeps the eigenproblems small, and the way back.
 - ``min_cut.py``: minimum cuts. ``flow_cut.py`` takes over on graphs that do not contract.
 - ``eigenvector.py``: clustering by the eigenvectors of W. ``cluster_count.py`` counts the clusters.
+
+Coarsening joins strongly tied pairs, which keeps every partition's Ncut. The coarse graph gets a
+dense eigensolver, and on the way back boundary vertices move by annealing while that lowers Ncut.
+Minimum cuts use the contractions of Nagamochi and Ibaraki, which stall on an even ring. A large
+sparse spectrum comes from ARPACK, or subspace iteration where that stalls; residuals are checked.
 """

@@ -21,4 +21,9 @@ Read in this order:
 - ``choosing_k.py``: ``k="auto"``, by the elbow of the error.
 - ``heng.py``, ``farthest_pair.py``: Heng's variant, and its first two centres.
 - ``isodata.py``: ISODATA.
+
+The search runs on a few thousand weighted points, or 32 a centre. From 400 centres on, with up to
+12 axes, it tries only the 80 centres nearest to a point's own. The rounds after it overshoot the
+means while many labels still change, which settles sooner. With over 500 rounds left they also keep
+momentum, which may raise the error for a while.
 """

@@ -11,4 +11,7 @@ Read in this order:
 
 - ``method``: the public function, and how any dtype becomes integers to compare.
 - ``runs``: the three steps.
+
+Rows are compared 64 pixels at a time, which leaves one bit a pixel to mark where runs start.
+Counting bits then gives any pixel's run. Slabs of rows, or of slices, run on separate threads.
 """

@@ -13,4 +13,8 @@ Read in this order:
 - ``cues.py``: the units and the default σ of colour and texture.
 - ``shading.py``: the part of a difference in colour that is only shading.
 - ``pixel_graph.py``: ``affinity``, the graph of single pixels.
+
+Each superpixel carries its area as a loop, which stands for the ties inside it, and a speck is tied
+firmly to its most similar neighbour. A difference in colour that a steady slope through both
+neighbours explains is shading.
 """

@@ -18,4 +18,9 @@ is the rule. Read it first. This folder gets the same result from tiles, which r
 - ``tile``: one tile, from its pixels to its seam of deferred edges.
 - ``seams``: neighbouring seams are merged and swept again.
 - ``block``: cuts an image into tiles, joins their seams up a tree, and paints the labels.
+
+Threads and Dask run the same code. A seam holds the lightest deferred edge between each pair of
+components, with those components' sizes and internal differences. Seams are merged and swept up a
+tree until nothing leaves the image, and each region's number then comes back down. Step 3 defers
+in the same way as step 2, and only where a small component is open.
 """

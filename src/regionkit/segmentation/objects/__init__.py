@@ -17,4 +17,12 @@ Read in this order:
 - ``peaks``: the peaks and saddles of steps 3 and 5.
 - ``distance``: the distance transform.
 - ``learned``: the other way, by a network.
+
+Noise is measured around the background's surface, place by place, so that blurred and compressed
+noise counts in full. A faint step in the background, as between two tiles, is left out of the
+threshold.
+
+In step 5, each peak of a relief of brightness and of distance to the outside starts a part.
+The evidence of a neck and of a dim seam adds up. A part far under the usual size needs up to four
+times as much; with ``diameter`` it needs up to twelve times, and a large one half.
 """

@@ -17,4 +17,9 @@ A large image takes steps 2 and 3 tile by tile. Read in this order:
 - ``costs``: what merging asks of a cost.
 - ``contrast``: the cost for volumes, one formula. ``slopes`` prepares its means.
 - ``learned``: the cost for 2-D images, a trained model.
+
+Tiles leave no trace, since a region whose next merge depends on a tile's border waits for a larger
+box. The classic linkages merge the whole image at once. Under the learned cost, over 32,768 leaves
+are superpixels without their merging stage, which is quicker. The contrast cost first turns each
+blurred edge into a step at half its height, so that no shell forms round an object.
 """

@@ -17,4 +17,9 @@ Read in this order:
 - ``kruskal``: step 3 on any graph.
 - ``tile``, ``links``, ``growth``: step 3 on one tile, between tiles, and on a box of tiles.
 - ``minstpixel``: the function, with its ``seed_grid`` and the ``seeds`` in the cells of that.
+
+Each tile drops the heaviest edge of every square of four pixels, and runs Borůvka's rounds until
+all its trees hold a seed or a pixel shared with another tile. Kruskal's algorithm keeps the
+spanning forest among those, and only that is joined with the neighbouring tiles'. On Dask, the call
+first reads the image to place the seeds, or to measure the plateaus that cross chunks.
 """

@@ -9,4 +9,7 @@ kass.py     the variational snake's energy, and its semi-implicit step
 field.py    the edge strength around a snake, interpolated between pixels
 banded.py   the linear solver of the variational step
 options.py  the options that the stages share, and point_count.py the points of a rough start
+
+At all blurs but the last, the greedy snake is also smoothed and respaced every four passes. At the
+last, its window's step shrinks from one pixel to a quarter.
 """

@@ -18,4 +18,8 @@ Read in this order:
 - ``parting``: step 4, with ``volumes`` for a stack.
 
 ``regionkit.train`` makes the models.
+
+Step 2 looks at up to four windows, and brings the diameter to about 25 to 35 pixels, or a quarter
+more in colour. A stack's maps are drawn slice by slice, and split in 3-D at necks and where the
+light fades. On Dask, steps 1 and 2 run at once, and the maps equal those in memory.
 """

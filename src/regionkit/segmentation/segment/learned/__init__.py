@@ -11,4 +11,10 @@ regions, and is trained on the pairs that merging meets. The steps, in reading o
 - ``features``: describe a pair of neighbours by 40 numbers.
 - ``scorer``: score those with one hidden layer, and merge.
 - ``model``: load the weights, which ``training/train_merge_model.py`` makes.
+
+The image is scaled so that a leaf covers about 170 pixels, but enlarged to 4 megapixels at most.
+The embedding has seven coordinates, which lie close together within one object. Beside the maps,
+the sums hold a texture histogram, a histogram over the image's own palette, and any components
+past the third, so a merge only adds sums. A second set of the scorer's weights serves leaves that
+the scaling has left below 80 pixels, and heeds a slight ``evenness`` less.
 """
