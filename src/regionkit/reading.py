@@ -286,6 +286,8 @@ def _read_rois(path: Path, like: Image | None) -> Image:
 def _as_label_image(image: Image) -> Image:
     """Return the labels that an image holds, with its place."""
     from regionkit.image.labels import as_labels, declared_valid
+    from regionkit.regions.annotations import Annotations
+    from regionkit.regions.class_names import colours_in
 
     if is_lazy(image):
         from regionkit.distributed.engine.chunks import to_array
@@ -297,7 +299,13 @@ def _as_label_image(image: Image) -> Image:
         labels = as_labels(image, image.name).copy()
     kept = ("spacing", "unit", "transform", "crs", "control_points", "class_names", "name")
     facts = {name: getattr(image, name) for name in kept}
-    return Image(labels, "ZYX"[-labels.ndim :], stored_mask=declared_valid(image), **facts)
+    facts["stored_mask"], axes = declared_valid(image), "ZYX"[-labels.ndim :]
+    colours = colours_in(image, labels)
+    return (
+        Annotations(labels, axes, colours=colours, **facts)
+        if colours
+        else Image(labels, axes, **facts)
+    )
 
 
 def _read_stack(paths: Sequence[Path], options: ReadOptions) -> Image:

@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 import regionkit as rk
+from tests.io.vectors import write_vector
 from tests.segmentation.classify.scenes import NAMES, fields
 
 IMAGE, TRUTH, SAMPLES = fields()
@@ -104,6 +105,10 @@ def test_the_parts_of_a_multipolygon_are_one_sample(classify):
     shapes = [shapely.union_all(squares()[names == name]) for name in NAMES.values()]
     write_features("parts.gpkg", shapes, list(NAMES.values()), field="Class")
     assert "accuracy is unknown" in classify("scene.tif --samples parts.gpkg -o map.tif").stdout
+    scene = rk.read("scene.tif")
+    samples = rk.read_labels("parts.gpkg", scene, field="class")
+    for window in (((0, 60), (0, 80)), ((0, 60), (20, 80))):
+        assert len({*rk.training_table(scene.crop(*window), samples.crop(*window)).samples}) == 3
 
 
 def test_points_classify_parcels(classify):
@@ -170,3 +175,65 @@ def test_inputs_are_never_replaced(classify):
     for options in ("-o table.csv", "--save-training table.csv", f"{USUAL} -o samples.gpkg"):
         classify(f"scene.tif --training table.csv {options}", status=1)
     assert [Path(it).read_bytes() for it in ("table.csv", "samples.gpkg")] == before
+
+
+def test_names_and_ignore_go_by_the_values_of_a_field(classify):
+    codes = np.array([0, 0, 1, 0, 0, 2])[TRUTH[::20, ::20].ravel()]
+    write_vector("codes.gpkg", [*squares(), squares(0)[0]], {"class": [*codes, 3]})
+    line = "scene.tif --samples codes.gpkg --ignore 3 -o map.tif --class-names"
+    classify(f"{line} 0=a,1=b,2=c")
+    assert np.array_equal(named_pixels("map.tif"), np.array([*" ab  c"])[TRUTH])
+    assert "class 0 has no name" in classify(f"{line} a,b,c", status=1).stderr
+
+
+def test_samples_and_regions_have_their_own_layers(classify):
+    write_vector("parcels.gpkg", squares(margin=0))
+    write_vector("samples.gpkg", squares(margin=0)[:5], layer="fields")
+    line = f"scene.tif {USUAL} --from-layer samples -o map.csv --regions"
+    for regions, count in (("parcels.gpkg", 12), ("samples.gpkg --from-layer regions=fields", 5)):
+        classify(f"{line} {regions}")
+        assert len(rows_of("map.csv")) == count
+
+
+def write_photos(count):
+    Path("photos").mkdir()
+    for seed in range(count):
+        PIL.Image.fromarray(fields(seed)[0]).save(f"photos/{seed}.png")
+
+
+def test_each_annotation_of_coco_is_a_sample(classify, run):
+    write_photos(3)
+    Path("masks").mkdir()
+    for seed in (0, 1):
+        rk.write(f"masks/{seed}.png", rk.Image(fields(seed)[2], "YX", class_names=NAMES))
+    run("export", "masks", "--image=photos", "-o", "all.json")
+    done = classify("photos --samples all.json --accuracy a.csv -o maps/{stem}.png")
+    assert "samples on 2 of 3 images" in done.stderr
+    assert [(it["n_samples"], it["recall"]) for it in rows_of("a.csv")] == [("8", "1.0")] * 3
+
+
+@pytest.mark.parametrize("suffix", ["geojson", "json", "txt"])
+def test_shapes_in_pixels_go_with_their_own_picture(classify, suffix):
+    write_photos(2)
+    path = Path("1.samples.txt" if suffix == "txt" else "1.samples.geojson")
+    rk.write(path, rk.Image(fields(1)[2], "YX", class_names={1: "a", 2: "b", 5: "c"}))
+    path = path.rename(path.with_suffix(f".{suffix}"))
+    done = classify(f"photos --samples {path} -o maps/{{stem}}.png")
+    assert "samples on 1 of 2 images" in done.stderr
+    assert np.array_equal(named_pixels("maps/0.png"), np.array([*" ab  c"])[TRUTH])
+    path = path.rename(f"drawn.{suffix}")
+    done = classify(f"photos --samples {path} -o maps/{{stem}}.png", status=1)
+    assert "nothing tells which image" in done.stderr
+
+
+def test_colours_on_the_map_are_the_same_classes_in_every_mask(classify):
+    colours = np.zeros((6, 3), np.uint8)
+    colours[[1, 2, 5]] = 255 * np.eye(3)
+    for folder, pixels in (("scenes", IMAGE), ("masks", colours[SAMPLES])):
+        Path(folder).mkdir()
+        write_scene(f"{folder}/a.tif", pixels)
+        write_scene(f"{folder}/b.tif", pixels[::-1, ::-1], east=6e5)
+    line = "scenes --samples masks -o maps/{stem}.tif"
+    assert "Accuracy 100.0%" in classify(line).stdout
+    assert set(named_pixels("maps/a.tif")[TRUTH == 2]) == {"#00ff00"}
+    assert "are colours" in classify(f"{line} --class-names a,b,c", status=1).stderr

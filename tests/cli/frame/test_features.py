@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
 import rasterio
 import shapely
@@ -193,3 +194,31 @@ def test_the_numbers_of_a_field_can_be_named_and_ignored(run):
         None,
         "sea",
     ]
+
+
+@pytest.mark.parametrize("values", [["oat", "rye", "soy"], [0, 1, 2]])
+def test_a_class_has_one_id_in_all_files(run, values):
+    Path("drawn").mkdir()
+    boxes = on_map(shapely.box([0, 10], 0, [5, 15], 5))
+    write_vector("drawn/a.gpkg", boxes, {"crop": values[:2]})
+    write_vector("drawn/b.gpkg", boxes, {"crop": values[1:]})
+    line = "export", "drawn", "--image=scene.tif", "--field=crop", "-o", "{stem}.tif"
+    for options in ((), ("--skip-existing",)):
+        run(*line, *options)
+        assert [rk.read(f"{it}.tif").pixels[0, :20:10].tolist() for it in "ab"] == [[1, 2], [2, 3]]
+        Path("b.tif").unlink()
+
+
+@pytest.mark.parametrize("option", ["--categories", "--classes=masks"])
+def test_a_colour_is_one_category_in_all_files(run, option):
+    Path("masks").mkdir()
+    red, green = [255, 0, 0], [0, 255, 0]
+    for name, row in {"a": [red, green, green], "b": [green, green, red]}.items():
+        PIL.Image.fromarray(np.uint8([row])).save(f"masks/{name}.png")
+    run("export", "masks", option, "-o", "all.json")
+    coco = json.loads(Path("all.json").read_text())
+    names = {it["id"]: it["name"] for it in coco["categories"]}
+    found = {(names[it["category_id"]], it["area"]) for it in coco["annotations"]}
+    assert found == {("#ff0000", 1), ("#00ff00", 2)}
+    done = run("export", "masks", option, "--class-names=a,b", "-o", "all.json", status=1)
+    assert "are colours" in done.stderr

@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
 
 import regionkit as rk
@@ -73,11 +74,16 @@ def test_classes_of_several_images_are_joined_by_name():
     assert result.report.n_samples.tolist() == [4, 4, 4]
 
 
-def test_colours_are_the_same_classes_in_every_mask():
+def test_colours_are_the_same_classes_in_every_mask(tmp_path):
     colours = np.zeros((6, 3), np.uint8)
     colours[[1, 2, 5]] = 255 * np.eye(3)
-    pairs = (IMAGE, SAMPLES), (IMAGE[::-1, ::-1], SAMPLES[::-1, ::-1]), (OTHER, OTHER_SAMPLES)
-    tables = [rk.training_table(image, rk.Image(colours[it], "YXC")) for image, it in pairs]
+    pairs = (IMAGE[::-1, ::-1], SAMPLES[::-1, ::-1]), (OTHER, OTHER_SAMPLES)
+    tables = [rk.training_table(IMAGE, rk.Image(colours[SAMPLES], "YXC"))]
+    for at, (image, samples) in enumerate(pairs):
+        PIL.Image.fromarray(colours[samples]).save(tmp_path / f"{at}.png")
+        labels = rk.read_labels(tmp_path / f"{at}.png", image)
+        assert labels.class_names is None  # or masks of instances would be written as classes
+        tables.append(rk.training_table(image, labels))
     assert len({tuple(it.class_names.items()) for it in tables}) > 1
     result = rk.classify(IMAGE, tables)
     assert result.accuracy == 1

@@ -11,24 +11,29 @@ import regionkit as rk
 from regionkit._core.notices import gathered_notices, notice
 from regionkit.cli.commands.regions import tile_bytes
 from regionkit.cli.frame import paths
+from regionkit.cli.frame.class_numbers import check_names_fit
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
 from regionkit.cli.frame.messages import count, said_notices, say
 from regionkit.cli.frame.options import Keyword, Option
 from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
+from regionkit.cli.frame.reader import OF_MASK, at_time
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.sizes import SizeType, in_pixels
-from regionkit.io.annotation_formats import holds_features
+from regionkit.io.annotation_formats import has_layers, holds_features
+from regionkit.io.class_ids import CLASS_FIELD
 
 if TYPE_CHECKING:
     from regionkit.cli.frame.plan import Files
     from regionkit.cli.frame.scenes import Input
+    from regionkit.io.read.annotations.drawing import PlacedFeatures
     from regionkit.segmentation.classify.classifier import Classifier
     from regionkit.segmentation.classify.features import DescribedRegions, Source
     from regionkit.segmentation.classify.training import TrainingTable
 
 _PIXEL = Cost(30, 40, 10)
 _REGION = Cost(1400, 2000, 60)
+_OF_REGIONS = "regions="  # in --from-layer
 _OF_TRAINING = ("save_training", "accuracy")
 _CONFIDENCE_SUFFIXES = (".tif", ".tiff", ".png", ".npy", ".zarr")
 
@@ -83,14 +88,14 @@ def _learn(job: Job) -> Job:
             click.echo(classifier.report)
     _write_training(classifier, written)
 
+    job = _for_regions(job)
     companions.pop("samples", None)
     arguments |= {"classifier": classifier, "found": sampled[0].regions if sampled else None}
     # --class-names and --ignore have served for the samples.
     export = (
         dataclasses.replace(job.export, class_names=None, ignore=None) if sampled else job.export
     )
-    job = dataclasses.replace(job, arguments=arguments, companions=companions, export=export)
-    return _without_field(job)
+    return dataclasses.replace(job, arguments=arguments, companions=companions, export=export)
 
 
 @region_command(
@@ -107,7 +112,12 @@ def _learn(job: Job) -> Job:
         multiple=True,
         help="Learn from this table of --save-training. May repeat, and go with --samples.",
     ),
-    Option("--regions", type=INPUT_PATH, help="Classify these regions, not superpixels."),
+    Option(
+        "--regions",
+        type=INPUT_PATH,
+        help="Classify these regions, not superpixels. "
+        "Pick their layer as in --from-layer regions=fields.",
+    ),
     Keyword(
         "--region-size",
         type=SizeType(round),
@@ -178,56 +188,73 @@ def _sample_all(job: Job, inputs: "list[Files]", like: "Source | None") -> list[
     is_one_file = not (paths.is_folder(samples) or paths.STEM in str(samples))
     sampled = [it for it in inputs if is_one_file or it.companions["samples"].exists()]
     namesakes = [it for it in inputs if samples.name.startswith(f"{it.source.stem}.")]
-    if is_one_file and len(namesakes) == 1 and not holds_features(samples):
+    owner = namesakes[0].source if is_one_file and len(namesakes) == 1 else None
+    if owner and not holds_features(samples):
         sampled = namesakes
     if not sampled:
         raise ValueError(f"{samples} has no samples for {inputs[0].name}, nor for any other input")
-    sample = functools.partial(_sample, like, len(inputs), is_one_file and len(sampled) > 1)
+    sample = functools.partial(_sample, like, len(inputs), is_one_file and len(sampled) > 1, owner)
     batch = run_inputs(sample, job, sampled)
     batch.raise_failures()
     found = [it for it in batch.results.values() if it.tables]
     if not found:
-        raise ValueError(next(iter(batch.results.values())).lack)
+        raise ValueError(max(it.lack for it in batch.results.values()))
     if len(inputs) > 1:
         say(f"learning from the samples on {len(found):,} of {count(len(inputs), 'image')}")
     return found
 
 
 def _sample(
-    like: "Source | None", n_inputs: int, is_shared: bool, job: Job, files: "Files"
+    like: "Source | None",
+    n_inputs: int,
+    is_shared: bool,
+    owner: Path | None,
+    job: Job,
+    files: "Files",
 ) -> _Sampled:
-    """Take the training table of one input, or one of each of its time points."""
+    """Take the training table of one input, or one of each of its time points.
+
+    ``owner`` is the input that a shared file of samples is named after.
+    """
     from regionkit.cli.frame.placement import share_of_cores
-    from regionkit.cli.frame.reader import at_time
+    from regionkit.io.read.annotations.features import UnlistedError
     from regionkit.io.read.annotations.placing import OutsideError
-    from regionkit.io.write.classes import without_value
+    from regionkit.io.write.classes import check_named
+    from regionkit.reading import read_placed
     from regionkit.segmentation.classify.classifier import check_two_classes
     from regionkit.segmentation.classify.description import described
     from regionkit.segmentation.classify.samples import as_samples, regions_under
 
-    path = files.companions["samples"]
-    try:
-        opened, classes, groups = _open_with_samples(job, files)
-    except OutsideError as error:
-        return _Sampled([], lack=str(error))
-    if is_shared and not classes.transform and path.suffix.lower() != ".json":
-        raise ValueError(
-            f"nothing tells which image {path} was drawn on; begin its name with that image's, "
-            "as photo.samples.png is for photo.jpg"
-        )
+    path, placed = files.companions["samples"], None
+    opened = _open_with_samples(job, files)
+    if holds_features(path):
+        try:
+            placed = read_placed(path, opened.source, _layer_of_samples(job, path))
+        except (OutsideError, UnlistedError) as error:
+            return _Sampled([], lack=str(error))
+    if is_shared and not (placed.is_anchored if placed else opened.companions["samples"].transform):
+        if owner is None:
+            raise ValueError(
+                f"nothing tells which image {path} was drawn on; begin its name with that "
+                "image's, as photo.samples.png is for photo.jpg"
+            )
+        if owner != files.source:
+            return _Sampled([])
+    classes = _classes_of_features(placed, job) if placed else opened.companions["samples"]
+    check_names_fit(job, classes, n_inputs)
+    if paths.STEM in str(job.companions["samples"].parent):  # each folder's file has this name
+        classes = dataclasses.replace(classes, name=f"{files.source.stem}/{classes.name}")
     if opened.n_times and "T" not in classes.axes:
         notice("the samples count at every time point; --time 0 --save-training learns from one")
-    classes = dataclasses.replace(
-        classes, class_names=job.export.class_names or classes.class_names
-    )
     tables, is_alone = [], n_inputs == 1 and opened.n_times is None
     for time in range(opened.n_times) if opened.n_times else [None]:
-        scene, drawn = opened.scene(job, time), at_time(classes, time)
-        if job.export.ignore is not None:
-            drawn = without_value(drawn, job.export.ignore)
+        scene = opened.scene(job, time)
+        drawn = classes if placed else _classes_of_pixels(at_time(classes, time), job)
         size = in_pixels(job.arguments.get("region_size"), scene.image)
         with share_of_cores(scene.image, job, n_inputs):
-            samples = as_samples(drawn, groups, scene.image)
+            samples = as_samples(drawn, None, scene.image)
+            if job.export.class_names and not placed:
+                check_named(samples.ids, job.export.class_names)
             if is_alone and like is None:
                 check_two_classes([samples.names[it] for it in samples.ids.tolist()])
             found = described(scene.image, scene.companions.get("regions"), size, like)
@@ -236,37 +263,68 @@ def _sample(
     return _Sampled(tables, found if is_alone and job.scheduler is None else None)
 
 
-def _open_with_samples(job: Job, files: "Files") -> "tuple[Input, rk.Image, rk.Image | None]":
-    """Return an input, its samples' classes, and the feature of each pixel if there are any."""
+def _open_with_samples(job: Job, files: "Files") -> "Input":
+    """Open an input, with its samples if they are a label image."""
     from regionkit.cli.frame.placement import open_input
     from regionkit.cli.frame.scenes import open_files
-    from regionkit.io.class_ids import CLASS_FIELD
-    from regionkit.reading import read_placed
 
-    path, field, others = files.companions["samples"], job.reader.field, dict(files.companions)
+    path, others = files.companions["samples"], dict(files.companions)
     if holds_features(path):
         del others["samples"]
-    elif field:
+    elif job.reader.field:
         raise ValueError(f"--field is for vector files, and {path} is a label image")
-    job, files = _without_field(job), files._replace(companions=others)
+    job, files = _for_regions(job), files._replace(companions=others)
     with gathered_notices() as lines:
         opened = open_input(functools.partial(open_files, job, files), job, files)
     for line in lines:
         if path.name in line:  # the others are said when the input is opened again
             notice(line)
-    if "samples" in others:
-        return opened, opened.companions["samples"], None
-    placed = read_placed(path, opened.source, job.reader.layer_for(path))
-    fields = list(placed.features.attributes)
-    if field is None and CLASS_FIELD not in map(str.casefold, fields):
-        listed = f"one of {', '.join(map(repr, fields))}" if fields else "but it has none at all"
-        raise ValueError(f"--field must name the attribute of {path} that is the class: {listed}")
-    return opened, placed.labels(field or CLASS_FIELD), placed.labels(is_quiet=True)
+    return opened
 
 
-def _without_field(job: Job) -> Job:
-    """Keep --field for the samples, so that each feature of --regions is a region."""
-    return dataclasses.replace(job, reader=dataclasses.replace(job.reader, field=None))
+def _classes_of_features(placed: "PlacedFeatures", job: Job) -> "rk.Image":
+    """Apply --class-names and --ignore to the values of --field, as ``export`` does."""
+    import numpy as np
+
+    from regionkit.io.write.feature_export import field_classes
+
+    features, fields = placed.features, list(placed.features.attributes)
+    if not len(features):  # as the file of an image without samples may be
+        return placed.labels()
+    if job.reader.field is None and CLASS_FIELD not in map(str.casefold, fields):
+        listed = f"one of {', '.join(map(repr, fields))}" if fields else "it has none"
+        raise ValueError(
+            f"--field must name the attribute of {features.name} that is the class: {listed}"
+        )
+    classes, _ = field_classes(features, job.reader.field or CLASS_FIELD, job.export)
+    rows, has_class = classes.of_regions.find(features.ids)
+    ids = np.zeros(len(features), classes.of_regions.values.dtype)
+    ids[has_class] = classes.of_regions.values[rows[has_class]]
+    return placed.classes(ids, classes.names)
+
+
+def _classes_of_pixels(labels: "rk.Image", job: Job) -> "rk.Image":
+    """Apply --class-names and --ignore to the values of a label image."""
+    from regionkit.io.write.classes import without_value
+
+    if job.export.ignore is not None:
+        labels = without_value(labels, job.export.ignore)
+    return dataclasses.replace(labels, class_names=job.export.class_names or labels.class_names)
+
+
+def _layer_of_samples(job: Job, path: Path) -> str | None:
+    layers = tuple(it for it in job.reader.from_layer if not it.startswith(_OF_REGIONS))
+    return dataclasses.replace(job.reader, from_layer=layers).layer_for(path)
+
+
+def _for_regions(job: Job) -> Job:
+    """Keep --field and --from-layer for the samples, so that --regions may be another file."""
+    layers, samples = job.reader.from_layer, job.companions.get("samples")
+    if samples and holds_features(samples) and has_layers(samples):
+        layers = tuple(it for it in layers if it.startswith((OF_MASK, _OF_REGIONS)))
+    own = tuple(it.removeprefix(_OF_REGIONS) for it in layers)
+    reader = dataclasses.replace(job.reader, field=None, from_layer=own)
+    return dataclasses.replace(job, reader=reader)
 
 
 def _write_training(classifier: "Classifier", files: dict[str, Path]) -> None:

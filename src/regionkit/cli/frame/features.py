@@ -130,9 +130,7 @@ def export_zones(
     if classes is not None:
         own_classes = image_classes(zones, classes, options.class_names)
     elif field:
-        own_classes, is_ignored = field_classes(
-            features, field, options.class_names, options.ignore
-        )
+        own_classes, is_ignored = field_classes(features, field, options, job.shared_classes)
         is_kept = is_kept & ~is_ignored
     elif options.class_names or options.ignore is not None:
         raise ValueError(f"name the --field of {features.name} that holds the classes")

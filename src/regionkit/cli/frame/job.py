@@ -60,6 +60,8 @@ class Job:
     """The table with one row an image."""
     filter: Filter = dataclasses.field(default_factory=Filter)
     on_worker: bool = False
+    shared_classes: Mapping[int, str] | None = None
+    """The values of --field in all the vector files of a batch, by id."""
 
     @property
     def channels_among_others(self) -> list[str]:

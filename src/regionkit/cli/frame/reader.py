@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from regionkit.image.regridding import MapGrid
     from regionkit.io.read.options import Header
 
-_OF_MASK = "mask="
+OF_MASK = "mask="
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,8 +102,8 @@ class Reader:
 
     def layer_for(self, path: Path, *, is_mask: bool = False) -> str | None:
         """Return the layer that is named for the mask, or else for all files that have layers."""
-        own = [it.removeprefix(_OF_MASK) for it in self.from_layer if it.startswith(_OF_MASK)]
-        plain = [it for it in self.from_layer if not it.startswith(_OF_MASK)]
+        own = [it.removeprefix(OF_MASK) for it in self.from_layer if it.startswith(OF_MASK)]
+        plain = [it for it in self.from_layer if not it.startswith(OF_MASK)]
         if is_mask and (own or self.has_layered_labels):
             return own[-1] if own else None
         return plain[-1] if plain and has_layers(path) else None

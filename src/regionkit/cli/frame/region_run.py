@@ -15,6 +15,7 @@ from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.threads import one_thread, parallel_map
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.batch import Batch
+from regionkit.cli.frame.class_numbers import check_names_fit, with_shared_classes
 from regionkit.cli.frame.command_line import command_line
 from regionkit.cli.frame.features import export_zones
 from regionkit.cli.frame.fields import group_channels
@@ -53,6 +54,9 @@ class _Done(NamedTuple):
 
 def run_job(job: Job) -> None:
     plan = plan_job(job)
+    if job.method.reads_labels and job.reader.field:
+        every = plan_job(dataclasses.replace(job, skip_existing=False)) if plan.n_skipped else plan
+        job = with_shared_classes(job, [files.source for files in every.due])
     batch = run_inputs(functools.partial(_process, plan.collections, len(plan.due)), job, plan.due)
     _summarise(plan, _write_collections(job, plan, batch), job.quality, batch.results)
     batch.raise_failures()
@@ -148,6 +152,8 @@ def _process_scene(
     image, outputs = scene.image, [*files.outputs, *collections]
     for path in outputs:
         check_format_holds(path, image.bands.ndim - 1, image)
+    if job.method.reads_labels:
+        check_names_fit(job, scene.companions.get("classes", image), n_inputs)
     with share_of_cores(image, job, n_inputs):
         regions, outcome = _regions(scene, job, outputs)
         regions.shown = scene.shown if job.rgb else outcome.shown or scene.shown

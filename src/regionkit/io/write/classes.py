@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Labels
+from regionkit._core.arrays import Labels
 from regionkit.image.arguments import as_image
 from regionkit.image.foreign import native_labels
 from regionkit.image.image import Image, ImageLike
@@ -83,9 +83,3 @@ def check_named(ids: Labels, names: Mapping[int, str]) -> None:
             f"class {min(lacking)} has no name, as those given are for {min(names)} to "
             f"{max(names)}; name it too, or leave it out with --ignore or ignore="
         )
-
-
-def names_of(ids: Labels, names: Mapping[int, str]) -> Array:
-    """Return each class's name, or else its number as text."""
-    distinct, rows = np.unique(ids, return_inverse=True)
-    return np.array([names.get(it, str(it)) for it in distinct.tolist()], object)[rows]

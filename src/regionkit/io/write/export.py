@@ -14,8 +14,9 @@ from regionkit.image.class_names import as_class_names
 from regionkit.image.georeference import Transform
 from regionkit.image.image import Image
 from regionkit.io.class_ids import CLASS_FIELD
-from regionkit.io.write.classes import Classes, names_of
+from regionkit.io.write.classes import Classes
 from regionkit.regions.by_region import ByRegion, ids_in
+from regionkit.regions.class_names import names_of
 
 if TYPE_CHECKING:
     from regionkit.cluster.trees.hierarchy import Hierarchy

@@ -14,10 +14,11 @@ from regionkit.image.labels import as_labels
 from regionkit.image.regridding import MapGrid
 from regionkit.io.read.annotations.features import Features
 from regionkit.io.read.annotations.placing import system_of
-from regionkit.io.write.classes import Classes, as_classes, check_named, majority_classes, names_of
-from regionkit.io.write.export import Export
+from regionkit.io.write.classes import Classes, as_classes, check_named, majority_classes
+from regionkit.io.write.export import Export, ExportOptions
 from regionkit.io.zones import Zones
 from regionkit.regions.by_region import ByRegion, by_id
+from regionkit.regions.class_names import names_in, names_of
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
@@ -67,20 +68,24 @@ def image_classes(zones: Zones, classes: Image, names: Mapping[int, str] | None)
     """Give each feature the commonest class among all its pixels."""
     parts = [majority_classes(labels, classes) for labels in zones.layers()]
     ids, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-    found = as_classes(by_id(ids, values, "classes"), names or classes.class_names, None)
+    found = as_classes(by_id(ids, values, "classes"), names or names_in(classes), None)
     if names:
         check_named(found.of_regions.values, names)
     return found
 
 
 def field_classes(
-    features: Features, field: str, names: Mapping[int, str] | None, ignored: int | None
+    features: Features,
+    field: str,
+    options: ExportOptions,
+    numbering: Mapping[int, str] | None = None,
 ) -> tuple[Classes, Mask]:
     """Return the classes that a field gives, and which features have the ignored one.
 
-    ``names`` number the field's names, or name its numbers.
+    ``class_names`` number the field's names, or name its numbers.
     """
-    ids, own = features.classes(field)
+    names, ignored = options.class_names, options.ignore
+    ids, own = features.classes(field, numbering)
     numbers = {label: label for label in own}
     if features.class_names is None:  # the ids may be only ranks
         numbers = {label: int(it) for label, it in own.items() if it.removeprefix("-").isdecimal()}

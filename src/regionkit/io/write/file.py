@@ -39,6 +39,7 @@ from regionkit.io.write.drafts import PathLike, atomic_path, check_writable
 from regionkit.io.write.export import DEFAULT_LAYER, Export, ExportOptions
 from regionkit.io.write.replacing import output_suffix
 from regionkit.regions.by_region import RegionValues, ids_in
+from regionkit.regions.class_names import names_in
 from regionkit.shapes.trace.drawing import Drawing
 
 
@@ -146,7 +147,7 @@ def gather_export(
     export = prepare_export(labels, image, options, outputs)
     if columns is not None:
         export.columns = as_columns(columns, export.labels)
-    names = options.class_names or getattr(classes, "class_names", None)
+    names = options.class_names or names_in(classes)
     needs_ids = options.ignore is not None or any(has_trait(it, Trait.INSTANCES) for it in outputs)
     if has_column and (is_image or needs_ids):
         column = export.columns[CLASS_FIELD]  # which spares a pass over an image of them
@@ -158,6 +159,8 @@ def gather_export(
         if options.class_names and not has_column:
             check_named(ids_in(export.labels), options.class_names)
             export.class_names = options.class_names
+        elif options.categories:
+            export.class_names = names_in(labels) or None
         return export
     export.classes = as_classes(column, names, options.ignore)
     if options.class_names:

@@ -1,14 +1,13 @@
 """Fit a scikit-learn classifier to a training table, and apply it to rows of features."""
 
 import functools
-import importlib.util
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
-from regionkit._core.checks import check_choice, check_count
+from regionkit._core.checks import check_choice, check_count, require_extra
 from regionkit._core.notices import notice
 from regionkit._core.threads import get_threads, parallel_map, spans
 from regionkit.regions.pairs import count_pairs
@@ -26,7 +25,7 @@ _MOST_ROWS = 20_000
 _ROWS_KEPT_OF_A_CLASS = 500
 _MOST_LEAVES = 2000
 _LEAVES_OF_A_CLASS = 50
-_GRAZING_SHARE = 0.1
+_SLIVER_SHARE = 0.1
 _ROWS_AT_ONCE = 1 << 13  # they stay in the processor's cache from one tree to the next
 _LARGEST_SCORE = 1e30
 _MANY_CLASSES = 10
@@ -45,7 +44,7 @@ class Classifier:
         check_estimator(estimator)
         self.training, self._seed = training, check_count("seed", seed, least=0)
         self._estimator = "extra-trees" if estimator is None else estimator
-        rows, classes = self._lessons(np.ones(len(training), np.bool_))
+        rows, classes = self._training_rows(np.ones(len(training), np.bool_))
         _check_classes(training, classes)
         self._fitted = self._fit(rows, classes)
 
@@ -57,18 +56,18 @@ class Classifier:
         """Return each row's class and confidence."""
         return self._predict(self._fitted, features)
 
-    def _predict_held_out(self, is_taught: Mask, is_held_out: Mask) -> Array:
-        rows, classes = self._lessons(is_taught)
+    def _predict_held_out(self, is_training: Mask, is_held_out: Mask) -> Array:
+        rows, classes = self._training_rows(is_training)
         features = self.training.features[is_held_out]
         if (classes == classes[0]).all():  # which many estimators refuse
             return np.full(len(features), classes[0])
         return self._predict(self._fit(rows, classes), features)[0]
 
-    def _lessons(self, is_taught: Mask) -> tuple[Array, Array]:
+    def _training_rows(self, is_training: Mask) -> tuple[Array, Array]:
         """Return one of these rows for each region, and the class that most of it has."""
         table = self.training
-        rows = np.flatnonzero(is_taught & ~self._is_grazed)
-        rows = rows if len(rows) else np.flatnonzero(is_taught)
+        rows = np.flatnonzero(is_training & ~self._is_sliver)
+        rows = rows if len(rows) else np.flatnonzero(is_training)
         votes = count_pairs(table.regions[rows], table.classes[rows], table.n_pixels[rows])
         _, classes, pixels = votes.commonest()
         rows = rows[np.unique(table.regions[rows], return_index=True)[1]]
@@ -82,7 +81,7 @@ class Classifier:
         return rows, classes
 
     @functools.cached_property
-    def _is_grazed(self) -> Mask:
+    def _is_sliver(self) -> Mask:
         """Tell the rows in which a sample only strays over the edge of a neighbouring region."""
         table = self.training
         samples = np.unique(table.samples, return_inverse=True)[1]
@@ -91,8 +90,8 @@ class Classifier:
         most = np.zeros(len(table), np.int64)
         np.maximum.at(most, pieces, table.n_pixels)
         sizes = table.features[:, feature_names(table.source.bands).index("size")]
-        is_grazed: Mask = table.n_pixels < _GRAZING_SHARE * np.minimum(most[pieces], sizes)
-        return is_grazed
+        is_sliver: Mask = table.n_pixels < _SLIVER_SHARE * np.minimum(most[pieces], sizes)
+        return is_sliver
 
     def _fit(self, rows: Array, classes: Array) -> _Fitted:
         features = with_ratios(self.training.features[rows], len(self.training.source.bands))
@@ -131,11 +130,7 @@ class Classifier:
 
 def check_estimator(estimator: Any) -> None:
     """Refuse what could not learn, before any work."""
-    if importlib.util.find_spec("sklearn") is None:
-        raise ImportError(
-            "classify needs scikit-learn, which is regionkit's learn extra: "
-            "pip install 'regionkit[learn]', or pip install '.[learn]' in a clone"
-        )
+    require_extra("learn", "classify")
     if isinstance(estimator, str):
         check_choice("estimator", estimator, get_args(EstimatorName))
     elif estimator is not None and (isinstance(estimator, type) or not hasattr(estimator, "fit")):
@@ -154,7 +149,7 @@ def check_two_classes(names: Sequence[str]) -> None:
         )
 
 
-def _check_classes(training: TrainingTable, taught: Array) -> None:
+def _check_classes(training: TrainingTable, learnt: Array) -> None:
     names, sampled = training.class_names, np.unique(training.classes).tolist()
     check_two_classes([names[it] for it in sampled])
     are_numbers = all(name.isdecimal() for name in names.values())
@@ -165,7 +160,7 @@ def _check_classes(training: TrainingTable, taught: Array) -> None:
         )
     if absent := [name for it, name in names.items() if it not in sampled]:
         notice(f"no sample of {', '.join(map(repr, absent))} lies on valid pixels of the image")
-    if outvoted := np.setdiff1d(sampled, taught).tolist():
+    if outvoted := np.setdiff1d(sampled, learnt).tolist():
         message = (
             f"every sample of {', '.join(repr(names[it]) for it in outvoted)} shares its region "
             "with more pixels of another class, and is not learnt; use smaller regions"

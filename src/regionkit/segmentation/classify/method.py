@@ -53,7 +53,8 @@ def classify(
         million regions.
     groups : array_like of int, optional
         Which pixels form one sample, which cross-validation never divides. By default each
-        piece of a class is one, together with any within four pixels of it.
+        feature that `read_labels` drew is one. In other labels each piece of a class is, together
+        with any within four pixels of it.
     estimator : str or a classifier of scikit-learn, optional
         ``"extra-trees"``, which is the default, ``"random-forest"``, ``"boosting"`` or
         ``"logistic"``. Of a classifier a copy is fitted, to standardised features.

@@ -11,6 +11,7 @@ from regionkit._core.arrays import Array, Labels, Table, label_dtype
 from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.image.labels import as_any_labels
 from regionkit.regions.by_region import ByRegion
+from regionkit.regions.class_names import names_of
 from regionkit.regions.components.method import components
 from regionkit.regions.editing import paint
 from regionkit.regions.relate import tabulate
@@ -20,7 +21,7 @@ from regionkit.segmentation.classify.description import checked_image, described
 from regionkit.segmentation.classify.division import computed
 from regionkit.segmentation.classify.features import DescribedRegions
 from regionkit.segmentation.classify.report import AccuracyReport
-from regionkit.segmentation.classify.training import TrainingTable, names_of
+from regionkit.segmentation.classify.training import TrainingTable
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -8,9 +8,11 @@ from regionkit._core.arrays import Array, Labels
 from regionkit._core.routing import is_lazy
 from regionkit.image.foreign import native_labels
 from regionkit.image.image import Image, ImageLike
-from regionkit.image.labels import as_any_classes, as_any_labels, as_labels, class_values
+from regionkit.image.labels import as_any_classes, as_any_labels, as_labels
 from regionkit.image.same_place import check_same_place
+from regionkit.regions.annotations import Annotations
 from regionkit.regions.by_region import ids_in
+from regionkit.regions.class_names import names_in
 from regionkit.regions.components.method import components
 from regionkit.regions.editing.expand import expand
 from regionkit.regions.editing.paint import paint
@@ -38,9 +40,11 @@ def as_samples(samples: ImageLike, groups: ImageLike | None, image: Image) -> Sa
     samples = native_labels(samples)
     classes = _on_grid("samples", samples, image)
     ids = ids_in(as_any_labels(classes))
-    named = _names_in(samples, classes) if isinstance(samples, Image) else {}
+    named = names_in(samples)
     names = {it: named.get(it, "").strip() or str(it) for it in sorted({*ids.tolist(), *named})}
     names.pop(0, None)
+    if groups is None and isinstance(samples, Annotations):
+        groups = samples.feature_ids
     own_groups = None if groups is None else _on_grid("groups", native_labels(groups), image)
     return Samples(classes, ids, names, own_groups, getattr(samples, "name", "") or "")
 
@@ -64,20 +68,6 @@ def regions_under(samples: Samples, regions: DescribedRegions) -> TrainingTable:
         class_names=samples.names,
         source=regions.source,
     )
-
-
-def _names_in(samples: Image, classes: Array) -> dict[int, str]:
-    """Name colours as in CSS, since their ids are in raster order and differ from file to file."""
-    if samples.class_names or "C" not in samples.axes:
-        return dict(samples.class_names or {})
-    codes, _, are_colours = class_values(samples, "samples")
-    if not are_colours:
-        return {}
-    pairs = tabulate(classes, codes)
-    return {
-        label: f"#{code >> 32:02x}{code >> 16 & 0xFFFF:02x}{code & 0xFFFF:02x}"
-        for label, code in zip(pairs.labels.tolist(), pairs.values.tolist(), strict=True)
-    }
 
 
 def _on_grid(name: str, labels: ImageLike, image: Image) -> Array:

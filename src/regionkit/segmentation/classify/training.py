@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regionkit._core.arrays import Array, Table
+from regionkit.regions.class_names import names_of
 from regionkit.segmentation.classify.compatibility import band_order, check_joinable
 from regionkit.segmentation.classify.features import Source, feature_names
 from regionkit.segmentation.classify.training_file import read_table, write_table
@@ -99,12 +100,6 @@ def join_tables(tables: Sequence[TrainingTable]) -> TrainingTable:
         parts.append((classes, samples, regions, table.n_pixels, _features_like(table, source)))
     classes, samples, regions, n_pixels, features = map(np.concatenate, zip(*parts, strict=True))
     return TrainingTable(classes, samples, regions, n_pixels, features, _by_id(id_of), source)
-
-
-def names_of(classes: Array, names: dict[int, str]) -> Array:
-    """Return the name of each class id, as text."""
-    ids = sorted(names)
-    return np.array([names[it] for it in ids], object)[np.searchsorted(ids, classes)]
 
 
 def _assign_ids(id_of: dict[str, int], classes: list[tuple[int, str]]) -> None:

@@ -29,9 +29,9 @@ def cross_validate(
     for fold in range(folds.max() + 1):
         is_held_out = folds == fold
         # A region that two samples share would else be on both sides.
-        is_taught = ~np.isin(table.regions, table.regions[is_held_out])
-        if is_taught.any():
-            found[is_held_out] = np.searchsorted(ids, predict(is_taught, is_held_out))
+        is_training = ~np.isin(table.regions, table.regions[is_held_out])
+        if is_training.any():
+            found[is_held_out] = np.searchsorted(ids, predict(is_training, is_held_out))
             is_tested |= is_held_out
     pixels, confusion = table.n_pixels * is_tested, np.zeros((len(ids), len(ids)), np.int64)
     np.add.at(confusion, (classes, found), pixels)

@@ -16,7 +16,7 @@ from regionkit.io.class_ids import CLASS_FIELD
 from regionkit.io.coco_counts import decode_counts
 from regionkit.io.errors import DamagedError, RefusedError
 from regionkit.io.name_lists import distinct_names
-from regionkit.io.read.annotations.features import Features, as_column
+from regionkit.io.read.annotations.features import Features, UnlistedError, as_column
 from regionkit.io.read.annotations.json_text import json_text
 from regionkit.regions.polygons.method import polygons
 
@@ -117,7 +117,8 @@ def read_coco(path: Path, dataset: Dataset, like: Image, layer: str | None) -> F
     shift = 1 - min([1, *names])  # a label of 0 is no class
     class_names = {number + shift: name for number, name in names.items()}
     own_ids = _own_ids(attributes.get("mask_value"))
-    return Features(path.name, geometries, attributes, None, "pixels", own_ids, class_names)
+    title = picture.file_name or str(picture.id)
+    return Features(path.name, geometries, attributes, None, "pixels", own_ids, class_names, title)
 
 
 def _pick_image(dataset: Dataset, like: Image, layer: str | None) -> _Picture:
@@ -133,7 +134,7 @@ def _pick_image(dataset: Dataset, like: Image, layer: str | None) -> _Picture:
     listed = [repr(it.file_name) for it in (found or images)[:_MOST_NAMES_LISTED]]
     listed += ["…"] * (len(found or images) > _MOST_NAMES_LISTED)
     cause = f"it has {'several images' if found else 'no image'} named {wanted!r}"
-    raise RefusedError(
+    raise (RefusedError if found or not wanted else UnlistedError)(
         f"{cause if wanted else 'the image has no name to look up'}; pick one of its "
         f"{len(images):,} ({', '.join(listed)}) with --from-layer or layer="
     )

@@ -1,6 +1,7 @@
 """Features as labels on the grid of an image."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from regionkit.image.image import Image
 from regionkit.image.regridding import MapGrid
 from regionkit.io.read.annotations.features import Features
 from regionkit.io.read.annotations.placing import in_pixels, outside_error
+from regionkit.regions.annotations import Annotations
 from regionkit.regions.footprints.result import Footprints
 from regionkit.regions.footprints.scan import scan
 
@@ -29,16 +31,40 @@ class PlacedFeatures:
     def paint(self, ids: Labels) -> Image:
         """Give each feature's pixels its id. In a volume, every slice gets them."""
         labels: Any = paint_like(self.like, self.footprints, ids)
-        place = {name: getattr(self.like, name) for name in _PLACE}
-        return Image(labels, "ZYX"[-labels.ndim :], name=self.features.name, **place)
+        return Image(labels, "ZYX"[-labels.ndim :], name=self.features.name, **self._place)
 
     def labels(self, field: str | None = None, *, is_quiet: bool = False) -> Image:
         """Return one id a feature, or one a class of a field."""
-        ids, names = (self.features.ids, None) if field is None else self.features.classes(field)
-        labels = dataclasses.replace(self.paint(ids), class_names=names)
+        if field is not None:
+            return self.classes(*self.features.classes(field))
+        labels = self.paint(self.features.ids)
         if not is_quiet:
-            self.report_hidden(ids, labels)
+            self.report_hidden(self.features.ids, labels)
         return labels
+
+    def classes(self, ids: Labels, names: Mapping[int, str]) -> Annotations:
+        """Give each feature's pixels its class. One of class 0 is left out."""
+        features, painted = self.features, self.paint(ids)
+        self.report_hidden(ids, painted)
+        return Annotations(
+            painted.pixels,
+            painted.axes,
+            class_names=names,
+            feature_ids=paint_like(self.like, self.footprints, features.ids * (ids > 0)),
+            # Features of one number are the same only under one name.
+            name=f"{features.picture} in {features.name}" if features.picture else features.name,
+            **self._place,
+        )
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether the file itself ties the features to this image: by the map, or by its name."""
+        is_on_map = self.like.transform and self.features.coordinates != "pixels"
+        return bool(is_on_map or self.features.picture)
+
+    @property
+    def _place(self) -> dict[str, Any]:
+        return {name: getattr(self.like, name) for name in _PLACE}
 
     def report_hidden(self, ids: Labels, labels: Image) -> None:
         """Say how many features others cover wholly, unless that would mean computing labels."""

@@ -10,6 +10,11 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels, Table, label_dtype
 from regionkit._core.notices import notice
 from regionkit.io.class_ids import CLASS_FIELD, name_of_cell, number_classes
+from regionkit.io.errors import RefusedError
+
+
+class UnlistedError(RefusedError):
+    """A file holds the features of many images, but not of this one."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,6 +34,8 @@ class Features:
     """The labels that they had when we wrote them."""
     class_names: Mapping[int, str] | None = None
     """The ids of the names in the field ``class``, where the format numbers them itself."""
+    picture: str | None = None
+    """The image that they are for, where the file holds those of many."""
 
     def __len__(self) -> int:
         return len(self.geometries)
@@ -40,14 +47,19 @@ class Features:
             return self.own_ids
         return np.arange(1, len(self) + 1, dtype=label_dtype(len(self)))
 
-    def classes(self, field: str) -> tuple[Labels, dict[int, str]]:
-        """Return each feature's class, or 0 if its field is empty, and the classes' names."""
+    def classes(
+        self, field: str, numbering: Mapping[int, str] | None = None
+    ) -> tuple[Labels, dict[int, str]]:
+        """Return each feature's class, or 0 if its field is empty, and the classes' names.
+
+        ``numbering`` has the ids of these values and of those in other files.
+        """
         field = self._field_named(field)
         texts = list(map(name_of_cell, self.attributes[field].tolist()))
         if field == CLASS_FIELD and self.class_names is not None:
             names = dict(self.class_names)
         else:
-            names = number_classes(filter(None, texts))
+            names = dict(numbering or number_classes(filter(None, texts)))
             if "0" in names.values():
                 notice(
                     f"the classes of {self.name} are numbered from 1, as a label of 0 is no class",
