@@ -49,6 +49,7 @@ SEGMENTERS = {
 SUPERPIXELS = {
     "`superpixels`": rk.superpixels,
     "`superpixels`, `compactness=0`": functools.partial(rk.superpixels, compactness=0),
+    "`superpixels`, `quick`": functools.partial(rk.superpixels, quick=True),
     "`minstpixel`": rk.minstpixel,
     "fast-slic, compactness 20": fast_slic,
     "scikit-image `slic`, compactness 20": functools.partial(segmentation.slic, compactness=20),

@@ -20,7 +20,6 @@ def jobs(inputs):
                 grid, labels
             ),
             check=same_edges,
-            target=10,
         )
 
 

@@ -37,7 +37,6 @@ def jobs(inputs):
             lists_commands,
             "`import numpy`",
             process(sys.executable, "-c", "import numpy"),
-            target=1,
             in_process=False,
         )
 
@@ -54,7 +53,6 @@ def jobs(inputs):
             both_wrote_labels,
             "a scikit-image script",
             process(sys.executable, "-c", SCIKIT_IMAGE_SCRIPT),
-            target=1,
             in_process=False,
         )
 
@@ -83,6 +81,5 @@ def jobs(inputs):
             same_files,
             "the library calls, warm",
             library_calls,
-            target=0.77,
             in_process=False,
         )

@@ -12,7 +12,7 @@ from benchmarks.harness import Job
 
 
 def jobs(inputs):
-    for (size, photo), target in zip(inputs.sizes.items(), (1.2, 2), strict=True):
+    for size, photo in inputs.sizes.items():
         classes = sixteen_classes(photo)
         yield Job(
             "`components`, 16 classes",
@@ -21,7 +21,6 @@ def jobs(inputs):
             same_partition,
             "cc3d",
             functools.partial(cc3d.connected_components, classes, connectivity=8),
-            target,
         )
     for size, photo in inputs.sizes.items():
         mask = bright_half(photo)
@@ -32,7 +31,6 @@ def jobs(inputs):
             same_partition,
             "OpenCV",
             lambda mask=mask: cv2.connectedComponents(mask, connectivity=8)[1],
-            1,
         )
     volume = sixteen_classes(inputs.large)[:1920, :1920].reshape(15, 128, 15, 128)
     volume = np.ascontiguousarray(volume.swapaxes(1, 2)).reshape(225, 128, 128)

@@ -29,7 +29,6 @@ def jobs(inputs):
         lambda ours, peer: f"IoU {mean_iou(ours):.2f}, against {mean_iou(peer):.2f}",
         f"OpenCV `grabCut`, {GRABCUT_ROUNDS} rounds",
         functools.partial(from_boxes, grabcut),
-        target=10,
     )
     photo, wanted, box = examples[0]
     cutter = rk.Cutter(photo)

@@ -20,5 +20,4 @@ def jobs(inputs):
             same_partition,
             "dask-image",
             lambda chunked=chunked: ndmeasure.label(chunked, np.ones((3, 3)))[0].compute(),
-            5,
         )

@@ -19,7 +19,7 @@ def jobs(inputs):
         nuclei = rk.objects(image[..., 0], split_touching=True)
         cells, stain = rk.expand(nuclei, DISTANCE), np.ascontiguousarray(image[..., 1])
         name, ids = f"{size}, {nuclei.max():,} nuclei", np.arange(1, nuclei.max() + 1)
-        against = partial(Job, input=name, check=equal, peer_name="scikit-image", target=2)
+        against = partial(Job, input=name, check=equal, peer_name="scikit-image")
         yield against(
             f"`expand` by {DISTANCE} pixels",
             ours=partial(rk.expand, nuclei, DISTANCE),

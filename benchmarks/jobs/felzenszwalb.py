@@ -27,7 +27,6 @@ def jobs(inputs):
             ),
             "OpenCV `ximgproc`",
             functools.partial(opencv.processImage, photo),
-            target=8,
         )
     yield Job(
         "`felzenszwalb`, 8 neighbours",

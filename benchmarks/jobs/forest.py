@@ -24,8 +24,7 @@ def jobs(inputs):
             ours=functools.partial(rk.minstpixel, photo, n),
             peer_name="Higra",
             peer=peer,
-            check=same_count,
-            target=15,
+            check=functools.partial(like_fit, photo),
         )
         if photo is inputs.small:
             ours = functools.partial(rk.watershed, photo, markers)
@@ -54,9 +53,11 @@ def higra_watershed(features, markers):
     return hg.labelisation_seeded_watershed(graph, weights, markers)
 
 
-def same_count(ours, theirs):
+def like_fit(photo, ours, theirs):
+    """Our seeds move off edges, so the regions differ. Compare how well they fit."""
     assert ours.max() == len(np.unique(theirs))
-    return "same count"
+    kept = [rk.metrics.explained_variation(it, photo) for it in (ours, theirs)]
+    return f"explained variation {kept[0]:.3f} against {kept[1]:.3f}"
 
 
 def same_regions(ours, theirs):

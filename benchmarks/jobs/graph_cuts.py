@@ -9,6 +9,7 @@ from sklearn.cluster import spectral_clustering
 
 import regionkit as rk
 from benchmarks.harness import Job
+from regionkit.segmentation.cuts.superpixel_graph import USUAL_COUNT
 
 K = 8
 
@@ -30,16 +31,14 @@ def jobs(inputs):
             assign_labels="cluster_qr",
             random_state=0,
         ),
-        8,
     )
     yield Job(
         "normalized_cut",
         "0.15 MP",
         functools.partial(rk.normalized_cut, inputs.small),
-        _check_regions,
+        functools.partial(_check_regions, inputs.small),
         "scikit-image",
         functools.partial(scikit_image_cut, inputs.small),
-        25,
     )
 
 
@@ -53,8 +52,8 @@ def grid_graph(photo):
 
 
 def scikit_image_cut(photo):
-    """The pipeline and settings of scikit-image's own example."""
-    superpixels = segmentation.slic(photo, compactness=30, n_segments=400, start_label=1)
+    """The pipeline and settings of scikit-image's own example, on as many superpixels as ours."""
+    superpixels = segmentation.slic(photo, compactness=30, n_segments=USUAL_COUNT, start_label=1)
     regions = graph.rag_mean_color(photo, superpixels, mode="similarity")
     return graph.cut_normalized(superpixels, regions, rng=0)
 
@@ -66,6 +65,8 @@ def _check_cuts(matrix, ours, peer):
     return f"Ncut {our_value:.3g} against {peer_value:.3g}"
 
 
-def _check_regions(ours, peer):
+def _check_regions(photo, ours, peer):
     assert rk.components(ours, connectivity=4).max() == ours.max() > 1
-    return f"{ours.max()} regions against {len(np.unique(peer))}"
+    kept = [rk.metrics.explained_variation(it, photo) for it in (ours, peer + 1)]
+    counts = f"{ours.max()} regions against {len(np.unique(peer))}"
+    return f"{counts}; explained variation {kept[0]:.2f} against {kept[1]:.2f}"

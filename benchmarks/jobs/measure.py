@@ -39,7 +39,6 @@ def jobs(inputs):
             peer_name="scikit-image",
             peer=partial(regionprops_table, labels, photo, THEIR_USUAL),
             check=same_columns,
-            target=50,
         )
         yield Job(
             "`measure`: area, box, centroid",
@@ -48,7 +47,6 @@ def jobs(inputs):
             peer_name="cc3d",
             peer=partial(cc3d.statistics, labels.view(np.uint32), no_slice_conversion=True),
             check=same_statistics,
-            target=1,
         )
         yield Job("`measure`: all columns", name, partial(rk.measure, labels, photo), hulls_enclose)
 

@@ -17,7 +17,7 @@ WAYS = {"split": {"split_touching": True}, "network": {"model": "nuclei"}}
 def jobs(inputs):
     nuclei = rk.read(inputs.data / "real" / "bbbc022_cells_3ch_16bit.tif").pixels[..., 0]
     field = np.pad(nuclei, [(0, 2048 - size) for size in nuclei.shape], "symmetric")
-    images = {"0.27 MP of nuclei": nuclei, "4.2 MP of nuclei": field}
+    images = {"0.27 MP of nuclei": nuclei, "4.2 MP, mirrored": field}
     for way, options in WAYS.items():
         find = functools.partial(rk.objects, **options)
         for name, image in images.items():
@@ -32,7 +32,7 @@ def jobs(inputs):
         lazy = da.from_array(field, CHUNK)
         yield Job(
             f"`objects` on Dask, {way}",
-            f"4.2 MP of nuclei in chunks of {CHUNK}",
+            f"4.2 MP, mirrored, in chunks of {CHUNK}",
             ours=lambda find=find, lazy=lazy: find(lazy).compute(),
             check=lambda labels, _, find=find: chunk_trace(labels, find(field)),
         )

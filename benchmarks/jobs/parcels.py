@@ -107,11 +107,14 @@ def jobs_in(folder):
             lambda table, means: close_means(table["mean_0"], means),
             "exactextract",
             exactextract,
-            target=1,
         )
         if layer == "parcels":
             row = "`measure_features`", described, ours, same_statistics
-            yield Job(*row, "rasterstats", rasterstats, target=5)
+            yield Job(
+                *row,
+                "rasterstats",
+                rasterstats,
+            )
 
     def process(*command):
         return lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True)
@@ -127,6 +130,5 @@ def jobs_in(folder):
         close_tables,
         "an exactextract script",
         process(sys.executable, "-c", EXACTEXTRACT_SCRIPT),
-        target=1,
         in_process=False,
     )

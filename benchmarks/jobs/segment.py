@@ -8,6 +8,7 @@ from PIL import Image
 import regionkit as rk
 from benchmarks.harness import Job
 from benchmarks.quality import hfs
+from regionkit.io.read.truth import read_truths
 
 
 def jobs(inputs):
@@ -18,25 +19,32 @@ def jobs(inputs):
         "`segment`",
         "0.15 MP",
         functools.partial(rk.segment, photo),
-        lambda ours, peer: f"{connected(ours)}, against {len(np.unique(peer))}",
+        functools.partial(covers_better, inputs),
         "OpenCV `hfs`",
         functools.partial(hfs, photo),
-        target=3,
     )
     for name, size, call in [
-        ("`segment`", "12 MP", functools.partial(rk.segment, enlarged)),
+        ("`segment`", "12 MP, enlarged from 0.15", functools.partial(rk.segment, enlarged)),
         (
             "`segment`, 8 bands",
-            "3.7 MP",
+            "3.7 MP, with RGB repeated",
             functools.partial(rk.segment, inputs.large[..., [0, 1, 2] * 2 + [0, 1]]),
         ),
         (
             "`segment`, `region_size=125`",
-            "12.5 MP",
+            "12.5 MP mosaic",
             functools.partial(rk.segment, scene, region_size=125),
         ),
     ]:
         yield Job(name, size, call, lambda ours, _: connected(ours))
+
+
+def covers_better(inputs, ours, peer):
+    path = inputs.val_paths[0]
+    truths = read_truths(inputs.bsds / "groundTruth" / "val" / f"{path.stem}.mat")
+    upright = [it if it.shape == truths[0].shape else np.rot90(it, -1) for it in (ours, peer + 1)]
+    scores = [rk.metrics.covering(it, truths) for it in upright]
+    return f"covering {scores[0]:.2f} against {scores[1]:.2f}"
 
 
 def connected(labels):

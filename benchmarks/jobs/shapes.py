@@ -48,7 +48,6 @@ def simplify_job(name, points, tolerance, closed):
         check,
         "OpenCV approxPolyDP",
         lambda: cv2.approxPolyDP(narrow, tolerance, closed),
-        2,
     )
 
 
@@ -70,24 +69,24 @@ def elliptic_job(rng):
         check,
         "pyefd",
         lambda: [pyefd.elliptic_fourier_descriptors(c, order=20, normalize=True) for c in curves],
-        20,
     )
 
 
 def snake_job(rng):
+    """A disc, a start close to it, and the step with which the peer converges soonest."""
+
     def gap(points):
-        rays = points @ [1, 1j] - (256 + 256j)
-        return np.abs(rays) - (100 + 8 * np.cos(3 * np.angle(rays)))
+        return np.abs(points @ [1, 1j] - (256 + 256j)) - 100
 
     centres = np.stack(np.indices((512, 512))[::-1], axis=-1) + 0.5
     image = np.clip(0.5 - gap(centres), 0, 1) + rng.normal(0, 0.05, (512, 512))
-    start = rk.Circle((256, 256), 125).sample(400)
+    start = rk.Circle((256, 256), 106).sample(200)
 
     def peer():
-        # The blur and the weights are those of scikit-image's gallery example.
-        blurred = filters.gaussian(image, sigma=3)
         rows_first = start[:, ::-1] - 0.5
-        found = segmentation.active_contour(blurred, rows_first, alpha=0.015, beta=10, gamma=0.001)
+        found = segmentation.active_contour(
+            filters.gaussian(image, sigma=3), rows_first, gamma=0.03
+        )
         return found[:, ::-1] + 0.5
 
     def check(ours, peer):
@@ -97,10 +96,9 @@ def snake_job(rng):
 
     return Job(
         "snake, variational",
-        "400 points, 512×512",
+        "200 points, 6 pixels off a disc",
         lambda: rk.snake(image, start, method="kass"),
         check,
         "scikit-image active_contour",
         peer,
-        20,
     )

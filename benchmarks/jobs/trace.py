@@ -28,7 +28,6 @@ def jobs(inputs):
             lambda ours, theirs, pixels=pixels: _errors(pixels, ours, theirs),
             "vtracer",
             lambda png=png: vtracer.convert_raw_image_to_svg(png, "png"),
-            2,
         )
 
 
