@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.felzenszwalb DATA
 """
 
-import math
 import sys
 import timeit
 
@@ -43,22 +42,6 @@ def main(data):
         seams = " | ".join(f"{size / 1e6:.2f}" for size in sizes)
         per_border_pixel = sizes[-1] / (4 * CHUNK_SIDES[-1])
         print(f"| {kind} | {time:.0f} | {peak:.0f} | {seams} | {per_border_pixel:,.0f} |")
-        if kind == "photographs":
-            estimate = _estimate(per_border_pixel, costs[-1][0])
-    print(f"\n{estimate}")
-
-
-def _estimate(seam_bytes_per_pixel, nanoseconds):
-    """Scale the figures for photographs up to a square image on a cluster."""
-    side = math.sqrt(ESTIMATED_GIGAPIXELS * 1e9)
-    # The last join takes four quarters, each with two inner borders of half a side.
-    last_join = 4 * side * seam_bytes_per_pixel
-    seconds = ESTIMATED_GIGAPIXELS * nanoseconds * rk.get_threads() / ESTIMATED_WORKERS
-    return (
-        f"An estimate for {ESTIMATED_GIGAPIXELS} gigapixels of photographs on {ESTIMATED_WORKERS} "
-        f"workers of one core: {seconds:.0f} s of sweeping each, and a last join that receives "
-        f"{last_join / 1e9:.1f} GB of seams."
-    )
 
 
 def _cost(image):

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 SECONDS_PER_JOB = 1.0
 MOST_ROUNDS = 40
+_ONCE_SECONDS = 30  # a peer that takes longer runs only once
 # A slow peer is timed again on one thread only if its CPU time shows that it used more.
 _SLOW_SECONDS, _THREADED = 0.2, 1.15
 HEADER = (
@@ -45,9 +46,11 @@ def run(job):
     ours = job.ours()
     started, cpu_started = time.perf_counter(), time.process_time()
     peers = job.peer() if job.peer else None
-    cpu_share = (time.process_time() - cpu_started) / (time.perf_counter() - started)
+    first_time = time.perf_counter() - started
+    cpu_share = (time.process_time() - cpu_started) / first_time
     agreement = job.check(ours, peers)
-    our_time, peer_time = _medians(job.ours, job.peer)
+    our_time, peer_time = _medians(job.ours, job.peer if first_time < _ONCE_SECONDS else None)
+    peer_time = peer_time or first_time
     peak = _figure(peak_bytes(job.ours) / 1e6) if job.in_process else ""
     cells = [job.name, job.input, _figure(1e3 * our_time), peak]
     if job.peer:

@@ -25,6 +25,7 @@ def jobs(inputs):
             peer_name="rasterio and Shapely",
             peer=partial(their_polygons, labels),
             check=same_pieces,
+            target=6,
         )
         yield Job(
             f"`polygons`, simplified by {TOLERANCE}",
@@ -33,6 +34,7 @@ def jobs(inputs):
             peer_name="those and `coverage_simplify`",
             peer=partial(their_simplified, labels),
             check=partial(valid_coverage, labels.size),
+            target=5,
         )
         grey = np.pad(photo[..., 1], 1)  # the dark frame closes the peer's curves too
         mask = np.pad(labels % 2 == 1, 1)
@@ -44,6 +46,7 @@ def jobs(inputs):
                 peer_name="scikit-image",
                 peer=partial(find_contours, image, level, "high"),
                 check=same_curves,
+                target=10,
             )
 
 
