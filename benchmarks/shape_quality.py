@@ -9,14 +9,35 @@ import pyefd
 import shapely
 from scipy.io import loadmat
 from shapely import affinity
+from skimage.measure import perimeter_crofton
 
 import regionkit as rk
-from tests.shapes.parts import FILLET_RADIUS, HOLES, draw_part
+from tests.shapes.parts import (
+    FILLET_RADIUS,
+    HOLES,
+    compare,
+    draw_part,
+    measure_plate,
+    random_plate,
+    scan,
+)
 
 N_SHAPES, LEAST_AREA, MOST_PER_IMAGE = 100, 1000, 2
 METHODS = ("area", "elliptic", "psi_s", "fourier", "slope_density", "polyline")
 # Edges that follow the pixel grid, or nearly do, are the hardest.
 ANGLES = np.concatenate([np.radians(np.arange(0, 360, 7.5)), [0.002, 0.005, 0.02, 0.789]])
+# No threshold was chosen on these plates, or on these masks.
+PLATE_SEEDS = range(1000, 1100)
+MASK_SEED, N_MASKS = 1, 2000
+SCANS = {
+    "blur 0.8, noise 2%": {},
+    "no blur, noise 1%": {"blur": 0, "noise": 0.01},
+    "blur 1, noise 5%": {"blur": 1, "noise": 0.05},
+    "blur 2, noise 2%": {"blur": 2},
+    "JPEG of quality 75": {"quality": 75},
+    "bright on dark, blur 1.2, noise 3%": {"greys": (30, 220), "blur": 1.2, "noise": 0.03},
+    "a mask": None,
+}
 
 
 def region_shapes(data):
@@ -86,7 +107,53 @@ def part_table():
         print(f"| {name} | {exact} | {max(hole_errors):.3f} px | {max(fillet_errors):.2f} px |")
 
 
+def plate_table():
+    print(f"| {len(PLATE_SEEDS)} plates | Right | Hole Ø | Centre | Slot Ø | Fillet R | Corner |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for number, (name, options) in enumerate(SCANS.items()):
+        errors = []
+        for seed in PLATE_SEEDS:
+            plate = random_plate(rng := np.random.default_rng([seed, number]))
+            picture = plate.coverage() > 0.5 if options is None else scan(plate, rng, **options)
+            if found := compare(plate, measure_plate(picture)):
+                errors.append(list(found.values()))
+        worst = " | ".join(f"{error:.2f}" for error in np.max(errors, axis=0))
+        print(f"| {name} | {len(errors)} | {worst} |")
+
+
+def perimeter_table():
+    rng = np.random.default_rng(MASK_SEED)
+    y, x = np.indices((150, 150)) - 75
+
+    def disc(points):
+        diameter = rng.uniform(40, 100)
+        return abs(points) < diameter / 2, np.pi * diameter
+
+    def rectangle(points, width, height):
+        turned = points * np.exp(1j * rng.uniform(0, np.pi))
+        return (abs(turned.real) < width / 2) & (abs(turned.imag) < height / 2), 2 * (
+            width + height
+        )
+
+    shapes = {
+        "discs, 40 to 100 pixels": disc,
+        "squares of 40 pixels": lambda points: rectangle(points, 40, 40),
+        "rectangles, 40 to 100 pixels": lambda points: rectangle(points, *rng.uniform(40, 100, 2)),
+    }
+    print(f"| `perimeter`, {N_MASKS} masks | Worst | Within 1.5% | Crofton: worst | within 1.5% |")
+    print("|---|--:|--:|--:|--:|")
+    for name, draw in shapes.items():
+        errors = []
+        for _ in range(N_MASKS):
+            mask, true = draw(x + 1j * y + complex(*rng.random(2)))
+            (ours,) = rk.measure(mask, properties="perimeter")["perimeter"]
+            errors.append(abs(np.array([ours, perimeter_crofton(mask)]) / true - 1))
+        cells = (f"{it.max():.1%} | {np.mean(it <= 0.015):.2%}" for it in np.transpose(errors))
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
 if __name__ == "__main__":
     matching_table(sys.argv[1])
-    print()
-    part_table()
+    for table in part_table, plate_table, perimeter_table:
+        print()
+        table()

@@ -3,12 +3,14 @@
 from functools import partial
 
 import numpy as np
+import PIL.Image
 import shapely
 from rasterio.features import shapes
 from skimage.measure import find_contours
 
 import regionkit as rk
 from benchmarks.harness import Job
+from tests.shapes.parts import random_plate, scan
 
 TOLERANCE = 1.5
 LEVEL = 127.5
@@ -48,6 +50,27 @@ def jobs(inputs):
                 check=same_curves,
                 target=10,
             )
+        plate = scanned_plate(photo.shape[:2])
+        yield Job(
+            "`outlines` at its own level, which the peer is told",
+            f"{size}, a scanned plate",
+            ours=partial(rk.outlines, plate),
+            peer_name="scikit-image",
+            peer=partial(find_contours, plate, LEVEL, "high"),
+            check=as_many_curves,
+            target=10,
+        )
+
+
+def scanned_plate(shape):
+    rng = np.random.default_rng(0)
+    picture = scan(random_plate(rng), rng, greys=(45, 225))
+    return np.asarray(PIL.Image.fromarray(picture).resize(shape[::-1]))
+
+
+def as_many_curves(ours, theirs):
+    assert len(ours) == len(theirs)
+    return f"{len(ours)} curves each"
 
 
 def our_polygons(labels, tolerance):

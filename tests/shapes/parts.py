@@ -9,6 +9,10 @@ import PIL.Image
 import shapely
 from scipy import ndimage
 
+import regionkit as rk
+from regionkit.shapes.curves.in_image import shapes_in
+from regionkit.shapes.lines_and_arcs.blur import edge_blur
+
 SIDE = 420
 FILLET_RADIUS = 25.0
 CORNERS = np.array(
@@ -144,7 +148,7 @@ def slot(center, length, width, angle=0.0):
 def random_plate(rng, scale=300 / 25.4):
     """Return a plate of about 60 × 40 mm at any angle, in pixels of which ``scale`` make 1 mm.
 
-    It has fillets of 90° and 45°, sharp corners, a chamfer, a notch, three holes, a slot and a window.
+    It has fillets of 90° and 45°, sharp corners, a chamfer, three holes, a slot and a window.
     """
     width, height, cut, chamfer = rng.uniform((58, 38, 9, 2), (64, 42, 12, 4))
     notch = [38 + height * 1j, 38 + (height - 7) * 1j, 26 + (height - 7) * 1j, 26 + height * 1j]
@@ -185,8 +189,15 @@ def scan(plate, rng, *, blur=0.8, noise=0.02, shade=0.25, greys=(225, 45), quali
     return picture
 
 
+def measure_plate(picture):
+    """Return the pieces of each outline, as ``regionkit describe`` finds them."""
+    shapes = shapes_in(rk.Image(picture, "YX"), level=None, labels=None, min_area=16)
+    curves = [shape.points for shape in shapes]
+    return rk.lines_and_arcs(curves, blur=edge_blur(picture, curves))
+
+
 def compare(plate, found):
-    """Return the largest errors in pixels by kind, or None unless the pieces are the plate's own."""
+    """Return the largest errors in pixels by kind, or None if the pieces are wrong."""
     errors = dict.fromkeys(["hole", "centre", "slot", "fillet", "corner"], 0.0)
     if len(found) != len(plate.contours):
         return None

@@ -178,3 +178,18 @@ def test_a_shaded_plate_keeps_its_straight_sides_and_its_hole(ground, part, marg
     assert np.ptp(sides) < 0.06
     assert hole.is_hole
     assert rk.fit(hole.points, rk.Circle).model.radius == pytest.approx(30, abs=0.02)
+
+
+def test_curves_are_in_pixels_unless_a_spacing_is_given():
+    image = rk.Image(blurred_disc(), "YX", spacing=(2, 0.5))
+    (curve,) = rk.outlines(image)
+    np.testing.assert_array_equal(curve, *rk.outlines(blurred_disc()))
+    np.testing.assert_array_equal(curve * (0.5, 2), *rk.outlines(image, spacing=image.spacing))
+    np.testing.assert_array_equal(curve * 3, *rk.outlines(image, spacing=3))
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1e-25, 0), (1e25, 0), (1, 1e9), (-1, 0)])
+def test_a_two_toned_picture_may_have_any_values(gain, offset):
+    disc = np.pad(blurred_disc(), (0, 100)) * np.linspace(0.8, 1, 164)
+    curve = min(rk.outlines(offset + gain * disc), key=len)
+    assert np.hypot(*(curve - (30.2, 33.6)).T) == pytest.approx(20.3, abs=0.15)

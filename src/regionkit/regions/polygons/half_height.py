@@ -5,6 +5,8 @@ That follows the light on both sides of every edge, and is far quicker than the 
 a background, which every other picture needs.
 """
 
+import math
+
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
@@ -21,11 +23,15 @@ _FIRST_LOOK = 3  # one sample in so many along each axis
 _MINORITY = 0.01  # of the samples, that the lesser tone must have
 _MOST_BETWEEN = 0.06  # of the samples, in the middle fifth between the tones
 _FEWEST_SAMPLES = 64  # of a tone, clear of its edges
-_LEAST_INSIDE = 0.4  # of a tone's samples, that must be clear of its edges
+_EDGE_MIDDLES = 7.0  # an edge fades within so many widths of its middle fifth
+_LEAST_INSIDE = 0.15  # of a tone's samples, that must be clear of its edges
 _NEAR_TONE = 0.3  # of the contrast; a sample that lies farther from its surface is of another tone
 _MOST_STRAYS = 0.01  # of a tone's samples
 _NEAR_NOISE = 3.0  # deviations within which a sample counts towards its surface
-_REACH = 1.0  # cells
+_LEAST_NEAR = 0.03  # of the contrast, within which it does so in any case
+_REACH = 1.5  # cells
+_SHADOW_REACH = 0.5
+_SHADOW_GAIN = 0.85  # the share of the squared error that a shadow's surface must get below
 
 
 def half_height(raster: Raster, weights: Array) -> Surface | None:
@@ -43,9 +49,9 @@ def half_height(raster: Raster, weights: Array) -> Surface | None:
     threshold, contrast = tones
     extremes = threshold - 4 * contrast, threshold + 4 * contrast  # hot pixels must not overflow
     grey = np.einsum("c...,c->...", bands, weights).clip(*extremes).astype(np.float32)
-    surfaces = []
+    surfaces, reach = [], _edge_reach(grey, threshold, contrast)
     for members in grey > threshold, grey <= threshold:
-        inside = _clear_of_edges(members)
+        inside = _eroded(members, reach)
         if np.count_nonzero(inside) < max(_FEWEST_SAMPLES, _LEAST_INSIDE * members.sum()):
             return None
         if len(bands) > 1 and _has_other_colours(bands, grey, inside, contrast):
@@ -64,17 +70,31 @@ def _two_tones(grey: Array) -> tuple[float, float] | None:
         return None
     threshold = otsu(grey := grey.ravel().clip(low, high))
     contrast = median(grey[grey > threshold]) - median(grey[grey <= threshold])
-    is_between = abs(grey - threshold) < contrast / 10
+    is_between = _is_between(grey, threshold, contrast)
     return (threshold, contrast) if is_between.mean() <= _MOST_BETWEEN else None
 
 
-def _clear_of_edges(members: Mask) -> Mask:
-    """Keep the samples whose four neighbours on the lattice are members too."""
+def _edge_reach(grey: Array, threshold: float, contrast: float) -> int:
+    """Return over how many samples an edge fades, from how many lie on its middle."""
+    is_bright = grey > threshold
+    n_crossings = sum(np.count_nonzero(np.diff(is_bright, axis=axis)) for axis in (1, 2))
+    n_between = np.count_nonzero(_is_between(grey, threshold, contrast))
+    return max(math.ceil(_EDGE_MIDDLES * n_between / n_crossings), 1)
+
+
+def _is_between(grey: Array, threshold: float, contrast: float) -> Mask:
+    return np.abs(grey - threshold) < contrast / 10
+
+
+def _eroded(members: Mask, reach: int) -> Mask:
+    """Keep the samples that are more than so many steps from any that is no member."""
     inside = members.copy()
-    inside[:, 1:] &= members[:, :-1]
-    inside[:, :-1] &= members[:, 1:]
-    inside[:, :, 1:] &= members[:, :, :-1]
-    inside[:, :, :-1] &= members[:, :, 1:]
+    for _ in range(reach):
+        before = inside.copy()
+        inside[:, 1:] &= before[:, :-1]
+        inside[:, :-1] &= before[:, 1:]
+        inside[:, :, 1:] &= before[:, :, :-1]
+        inside[:, :, :-1] &= before[:, :, 1:]
     return inside
 
 
@@ -95,12 +115,17 @@ def _fit_tone(grey: Array, inside: Mask, contrast: float, cells: Cells) -> Surfa
         return cells.flat(middle)
     surface = cells.add_trend(cells.flat(middle), grey - middle, inside)
     residuals = grey - surface.at(cells.lattice)
-    sizes = np.abs(residuals)
-    own = sizes[inside]
-    if np.count_nonzero(own > _NEAR_TONE * contrast) > _MOST_STRAYS * len(own):
+    is_own = inside & (np.abs(residuals) <= _NEAR_TONE * contrast)
+    if np.count_nonzero(is_own) < (1 - _MOST_STRAYS) * len(values):
         return None
-    is_near = inside & (sizes <= max(_NEAR_NOISE * deviation(own), _NEAR_TONE / 10 * contrast))
-    surface = cells.add_local_means(surface, residuals, is_near, _REACH)
+    # A shadow is no trend. To follow it closely would also follow noise, so it must show first.
+    shaded = cells.add_local_means(surface, residuals, is_own, _SHADOW_REACH)
+    rest, reach = grey - shaded.at(cells.lattice), _REACH
+    if np.square(rest[is_own]).sum() < _SHADOW_GAIN * np.square(residuals[is_own]).sum():
+        surface, residuals, reach = shaded, rest, _SHADOW_REACH
+    sizes = np.abs(residuals)
+    limit = max(_NEAR_NOISE * deviation(sizes[inside]), _LEAST_NEAR * contrast)
+    surface = cells.add_local_means(surface, residuals, inside & (sizes <= limit), reach)
     # Far from its samples a trend may go anywhere.
     spare = (high - low) / 2
     return surface._replace(knots=surface.knots.clip(low - spare, high + spare))

@@ -76,7 +76,8 @@ def _variances(raster: Raster, points: Array, tangents: Array, reach: int) -> Ar
     places = points[:, None] + np.where(is_along_row, 1, 1j)[:, None] * np.arange(-reach, reach + 1)
     rows, columns = np.floor(places.imag).astype(np.intp), np.floor(places.real).astype(np.intp)
     height, width = raster.shape
-    is_whole = ((rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)).all(axis=1)
+    is_inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    is_whole = np.asarray(is_inside.all(axis=1))
     if raster.valid is not None:
         is_whole[is_whole] = raster.valid[0, rows[is_whole], columns[is_whole]].all(axis=1)
     slopes = np.diff(raster.samples[0, rows[is_whole], columns[is_whole]].astype(float), axis=1)

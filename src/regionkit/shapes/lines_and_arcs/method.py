@@ -156,7 +156,7 @@ def _as_runs(path: Path, partition: PathPartition, closed: bool) -> Array:
     start_runs(path, runs)
     is_piece = partition.kinds != CORNER
     _keep_short_sides(path, runs, closed, is_piece)
-    runs = runs[is_piece]
+    runs = runs.compress(is_piece)
     runs["last"][:-1] = runs["first"][1:] = (runs["last"][:-1] + runs["first"][1:]) // 2
     if closed:
         runs["first"][0] = (runs["first"][0] + runs["last"][-1] - len(path.points)) // 2

@@ -26,9 +26,11 @@ from regionkit.shapes.lines_and_arcs.runs import (
 
 # Chosen by trial. Prices are in squared tolerances.
 _PARAMETER_PRICE = 2.0
-_TINY_ARC_PRICE = 6.0
+_TINY_ARC_PRICE = 40.0
 _KINK_PRICE = 3.0  # parts seldom have an arc that is nearly tangent, but not quite
 _FREE_ARC_PRICE = 0.1  # a point, for a flat arc: the stairs of a side near an axis look like one
+_SPLIT_SIDE_PRICE = 1.0  # a point, for lines nearly in line: one stair makes a side look like two
+_NEARLY_IN_LINE = math.radians(3)
 _OUT_OF_ROUND = 0.02  # of the radius
 _ROUNDS = 10
 _PRECISION = 0.01
@@ -122,13 +124,16 @@ def _price(runs: Array, is_ring: bool, corner: float) -> float:
     """Return what runs cost for their free parameters, and for being unlike a part's."""
     price = 0.0
     for index in range(len(runs)):
-        run, is_inner = runs[index], 0 < index < len(runs) - 1
+        before, run, is_inner = runs[index - 1], runs[index], 0 < index < len(runs) - 1
         price += _PARAMETER_PRICE * (2 + run["is_arc"])
         if index or (is_ring and len(runs) > 1):
             if run["join"] == TANGENT:
                 price -= _PARAMETER_PRICE
-            elif abs(run["turn"]) < _NEARLY_TANGENT:
-                price += _KINK_PRICE * (run["is_arc"] or runs[index - 1]["is_arc"])
+            elif run["is_arc"] or before["is_arc"]:
+                price += _KINK_PRICE * (abs(run["turn"]) < _NEARLY_TANGENT)
+            elif abs(run["turn"]) < _NEARLY_IN_LINE:
+                shorter = min(run["last"] - run["first"], before["last"] - before["first"])
+                price += _SPLIT_SIDE_PRICE * shorter
         if is_inner and run["is_arc"]:
             price += _TINY_ARC_PRICE * (run["length"] < _LEAST_FILLET_CORNERS * corner)
             is_fillet = run["join"] == TANGENT and runs[index + 1]["join"] == TANGENT
@@ -148,6 +153,7 @@ def _readings(path: Path, near: Array, adds_fillets: bool) -> Iterator[_Reading]
         yield from _merged(near)
     if adds_fillets:
         yield from _fillets(path, near, 0)
+        yield from _side_between_arcs(near)
     if len(near) < 3:
         return
     if run["length"] < _SHORT_CORNERS * path.corner:
@@ -194,6 +200,18 @@ def _without_middle(three: Array) -> Array:
     runs = _with_joins(three[::2], CORNER)
     runs[0]["last"] = runs[1]["first"] = (three[1]["first"] + three[1]["last"]) // 2
     return runs
+
+
+def _side_between_arcs(near: Array) -> Iterator[_Reading]:
+    """Read a notch between two arcs as a short side that touches both."""
+    before, after = near[0], near[1]
+    if after["join"] != TANGENT and max(it["curvature"] * after["turn"] for it in near[:2]) < 0:
+        runs = _with_joins(near[[0, 1, 1]], TANGENT, TANGENT)
+        side = runs[1]
+        side["first"] = runs[0]["last"] = before["last"] - (before["last"] - before["first"]) // 4
+        side["last"] = runs[2]["first"] = after["first"] + (after["last"] - after["first"]) // 4
+        side["is_arc"], side["direction"] = False, 0
+        yield _Reading(2, runs)
 
 
 def _fillets(path: Path, near: Array, n_between: int) -> Iterator[_Reading]:

@@ -2,17 +2,15 @@
 
 import dataclasses
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 import regionkit as rk
 from regionkit._core.checks import check_number
+from regionkit.cli.commands.shapes.sources import ShapeFile
 from regionkit.cli.frame.options import Option, Section
 from regionkit.io.units import conversion, unit_symbol
-
-if TYPE_CHECKING:
-    from regionkit.cli.commands.shapes.sources import ShapeFile
 
 _USUAL_UNIT = "mm"
 _ARC_SAMPLES = 720
@@ -36,7 +34,7 @@ class Calibration(NamedTuple):
         if self.reference_on and self.reference is None:
             raise click.UsageError("--reference-on needs its length in --reference")
 
-    def apply(self, source: "ShapeFile", has_spacing: bool) -> "ShapeFile":
+    def apply(self, source: ShapeFile, has_spacing: bool) -> ShapeFile:
         """Return the curves in the wanted unit. ``has_spacing`` tells if --spacing was given."""
         unit = self.unit or _USUAL_UNIT
         if self.reference is not None:
@@ -57,7 +55,7 @@ class Calibration(NamedTuple):
             raise ValueError(f"{source.path} is in {source.unit}, which is no known length")
         return _scaled(source, factor, unit)
 
-    def _measure_reference(self, source: "ShapeFile") -> float:
+    def _measure_reference(self, source: ShapeFile) -> float:
         """Return the reference's length in the curves' present unit."""
         import numpy as np
         import shapely
@@ -78,7 +76,7 @@ class Calibration(NamedTuple):
         return float(np.hypot(*np.diff(corners, axis=0).T).max())
 
 
-def _scaled(source: "ShapeFile", factor: float, unit: str) -> "ShapeFile":
+def _scaled(source: ShapeFile, factor: float, unit: str) -> ShapeFile:
     shapes = [shape._replace(points=shape.points * factor) for shape in source.shapes]
     image: rk.Image | None = source.image
     if image is not None:

@@ -1,5 +1,6 @@
 """``regionkit describe``. Each method gives the rows of one curve, and the figure of a file."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -167,6 +168,7 @@ def describe(
             raise click.UsageError(f"{flag} does not apply to --method {method}")
     options = {name: value for name, value in options.items() if name in applicable}
     calibration.check(bool(reader.spacing))
+    calibrate = functools.partial(calibration.apply, has_spacing=bool(reader.spacing))
     report = with_drawings(report, drawing)
     if report.drawings and method != _PIECES:
         raise click.UsageError(f"{report.drawings[0]} takes lines and arcs, not --method {method}")
@@ -178,7 +180,7 @@ def describe(
 
     rows, pieces = [], []
     for path in paths:
-        source = shapes.read(path, reader, tables, calibration)
+        source = shapes.read(path, reader, tables, calibrate)
         if method == _PIECES:
             pieces = source.pieces(source.shapes, **options)
             described = [piece_rows(each) for each in pieces]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,7 +16,11 @@ from regionkit.cli.frame.paths import OUTPUT_PATH
 from regionkit.io.output_formats import Trait, has_trait
 from regionkit.io.units import conversion, unit_symbol
 
+if TYPE_CHECKING:
+    from regionkit._core.arrays import Points
+
 _OF_OUTPUTS = "*.svg"
+_ROUNDING = 1e-9
 _TURN_DECIMALS = 6  # so that a tangent join has a turn of 0
 
 DRAWING_OPTION = Option(
@@ -73,6 +78,11 @@ def write_drawing(path: Path, source: ShapeFile, pieces: list[list["rk.Piece"]])
     if image is not None:
         (n_rows, n_columns), (height, width) = image.plane_shape, source.spacing
         size = n_columns * width, n_rows * height
+        if cut := [it.id for it in source.shapes if _reaches_border(it.points, size)]:
+            say(
+                f"{path.name}: shape {cut[0]} runs along the image's border, so it is cut off, or "
+                "is the background; a part needs room on all sides"
+            )
     holes = [shape.is_hole for shape in source.shapes]
     write_part(path, pieces, unit=unit, size=size, holes=holes, y_up=image is None)
     is_named = unit in DXF_UNITS if has_trait(path, Trait.PART_DRAWING) else conversion(unit, "mm")
@@ -80,3 +90,7 @@ def write_drawing(path: Path, source: ShapeFile, pieces: list[list["rk.Piece"]])
         say(f"{path.name} is in pixels; for true size, give --dpi, --reference or --spacing")
     elif not is_named:
         say(f"{path.name} has no unit; for true size, give one such as --unit mm")
+
+
+def _reaches_border(points: "Points", size: tuple[float, float]) -> bool:
+    return bool((abs(points / size - 0.5) > 0.5 - _ROUNDING).any())

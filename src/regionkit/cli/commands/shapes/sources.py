@@ -1,6 +1,7 @@
 """Curves for the shape commands: a table's rows, an image's outlines or its labelled regions."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,7 +16,6 @@ from regionkit.io.formats import POINT_TABLE_SUFFIXES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from regionkit.cli.commands.shapes.calibration import Calibration
     from regionkit.shapes.curves.in_image import Shape
 
 
@@ -74,11 +74,11 @@ class ShapeReader(NamedTuple):
         path: Path,
         reader: Reader,
         tables: TableReader,
-        calibration: "Calibration | None" = None,
+        calibrate: Callable[[ShapeFile], ShapeFile] | None = None,
     ) -> ShapeFile:
         source = self._read(path, reader, tables)
-        if calibration is not None:
-            source = calibration.apply(source, bool(reader.spacing))
+        if calibrate is not None:
+            source = calibrate(source)
         if source.image and source.image.spacing:
             say(f"{path}: lengths are in {source.unit or 'the unit of the pixel spacing'}")
         return source
