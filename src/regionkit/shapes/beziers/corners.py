@@ -22,7 +22,7 @@ from regionkit.shapes.beziers.samples import Samples, track_of
 _LEAST_TURN = 0.3  # radians,
 _TURN_PER_TOLERANCE = 2.6  # or as much as so many tolerances make over one arm
 _SHARP_TURN = 1.0  # radians; from here a corner may have another close beside it
-_SHARP_CONTRAST = 2.0  # times the turn on its quieter side
+_SHARP_CONTRAST = 2.8  # times the turn on its quieter side
 _BLUNT_CONTRAST = 2.0  # times the turns on both sides
 _CUT = 0.34  # of the blur, besides half the tolerance: how far samples lie inside a sharp corner
 _GAP = 0.7  # of the blur, besides the tolerance: how far they may all be from a blunt one
@@ -30,7 +30,8 @@ _MOST_GAP = 1.6  # and from an acute one
 _MARGIN = 2  # samples beside a junction
 _LEAST_SAMPLES = 8  # of a loop that has corners
 _CAP_SAMPLES = 5  # across the end of a stroke
-_LEAST_CAP = 1.2  # pixels
+_THIN_STROKE = 1.7  # pixels
+_PARALLEL = -0.975  # a cosine
 CAP_ALIGNMENT = -0.9
 """The greatest cosine between the two sides of a stroke."""
 MOST_TURN = 2.85  # radians; beyond it lies the end of a thin stroke
@@ -121,14 +122,21 @@ def _meeting(before: StraightLine, after: StraightLine) -> complex:
 @inline
 def _is_cap(track: Track, first: int, last: int) -> bool:
     before, after = fit_line(track, first - 3, first - 1), fit_line(track, last + 1, last + 3)
-    if dot(before[1], after[1]) > CAP_ALIGNMENT or abs(distance(before, after[0])) < _LEAST_CAP:
+    if dot(before[1], after[1]) > CAP_ALIGNMENT:
         return False
+    if dot(before[1], after[1]) > _PARALLEL:  # a tight bend or an acute tip, unless it is noise
+        before, after = fit_line(track, first - 6, first - 1), fit_line(track, last + 1, last + 6)
+        if dot(before[1], after[1]) > _PARALLEL:
+            return False
+    is_thin = abs(distance(before, after[0])) < _THIN_STROKE
     cap = cap_line(track, unit(before[1] - after[1]), first, last)
+    if is_thin and last == first + 2 and cap[0] == at(track, first + 1):
+        return True  # one sample is all that there is of the end
     return (
         _is_nearest(track, first, _meeting(before, cap))
         and _is_nearest(track, last, _meeting(cap, after))
-        and is_sharp(track, before, cap, first - 1, (first + last) // 2)
-        and is_sharp(track, cap, after, (first + last + 1) // 2, last + 1)
+        and is_sharp(track, before, cap, first - 1, max((first + last) // 2, first + 1))
+        and is_sharp(track, cap, after, min((first + last + 1) // 2, last - 1), last + 1)
     )
 
 

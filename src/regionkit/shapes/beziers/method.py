@@ -38,13 +38,25 @@ def fit_boundaries(
         return Contours(np.empty((0, 4, 2)), np.zeros(1, np.int64))
     most = _LEAST_TOLERANCE + _TOLERANCE_A_SIDE * np.diff(sides.offsets)
     samples = sample_edge(arcs, sides, edge._replace(tolerances=np.minimum(edge.tolerances, most)))
-    curves, offsets = _fit_arcs(arcs, samples, shape)
+    return _join_arcs(*_fit_arcs(arcs, samples, shape), rings)
+
+
+def follow_boundaries(arcs: Arcs, rings: ArcRings) -> Contours:
+    """Return one contour for each ring, of lines along the pixels' own sides."""
+    corners = arcs.points @ np.array([1, 1j])
+    starts, ends = np.delete(corners, arcs.offsets[1:] - 1), np.delete(corners, arcs.offsets[:-1])
+    lines = np.linspace(starts, ends, 4, axis=1)
+    return _join_arcs(lines, arcs.offsets - np.arange(len(arcs.offsets)), rings)
+
+
+def _join_arcs(curves: Array, offsets: Array, rings: ArcRings) -> Contours:
+    """List each ring's curves, given the (N, 4) complex ones of all arcs and where each's begin."""
     is_reversed = rings.arcs < 0
     chosen, rows = select_spans(offsets, np.where(is_reversed, ~rings.arcs, rings.arcs))
     counts = np.diff(chosen)
     backwards = np.flatnonzero(np.repeat(is_reversed, counts))
     rows[backwards] = rows[np.repeat(chosen[:-1] + chosen[1:] - 1, counts)[backwards] - backwards]
-    listed = curves[rows]
+    listed = np.ascontiguousarray(curves[rows])
     listed[backwards] = listed[backwards, ::-1]
     return Contours(listed.view(np.float64).reshape(-1, 4, 2), chosen[rings.offsets])
 
