@@ -6,15 +6,17 @@ where the boundary lies within it. ``beziers`` then fits the curves.
 
 method.py     ``trace``, and its steps in order
 colours.py    how colours are stored and compared
-labelling.py  from pixels to labels, by the next seven
+labelling.py  from pixels to labels, by the next eight
 paper.py      uneven paper, made even
 flatness.py   the noise, and the pixels that are flat within it
 palette.py    the colours of flat areas
 unmixing.py   each pixel's two colours
 inks.py       the colours of strokes too thin to be flat
 hairlines.py  strokes that cover less than half of any pixel
+specks.py     the specks of noise, and the dots that are none
 poster.py     a photograph, which has no palette of its own
 edges.py      where each boundary lies within its pixels
+pixel_art.py  pictures whose pixels are meant as squares
 layers.py     the order of painting
 drawing.py    ``Drawing``, and its SVG
 """

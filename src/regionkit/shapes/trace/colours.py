@@ -1,6 +1,7 @@
 """Colours as four bytes with premultiplied alpha, in which antialiasing is a linear blend."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ Tone: TypeAlias = tuple[float, float, float, float]
 """Luma, two weighted colour differences and alpha. Distances between tones are in grey levels."""
 
 MOST_COLOURS = 255
+_MOST_SENSOR_VALUE = 4095  # cameras store 12 bits in 16
 _LUMA = 0.299, 0.587, 0.114
 _CHROMA_WEIGHT = 0.6
 _BLEEDING_CHROMA_WEIGHT = 0.3  # JPEG and scanners blur colour more than brightness
@@ -45,11 +47,7 @@ def to_rgba(image: Image, *, is_bare: bool) -> Array:
     """Return a picture as it is shown, with alpha. A bare array's fourth channel is that."""
     if is_bare and image.shape[2:] == (4,):
         image = dataclasses.replace(image, channels="colour", has_alpha=True)
-    pixels = np.asarray(image.pixels)
-    if pixels.dtype == np.uint16 and pixels.max() >= 1 << 15:  # deep colour, which is to stay exact
-        image = dataclasses.replace(image, pixels=(pixels / np.float32(257) + 0.5).astype(np.uint8))
-    elif pixels.dtype.kind == "f" and pixels.min() >= 0 and 0.25 < pixels.max() <= 1:
-        image = dataclasses.replace(image, pixels=(pixels * 255 + 0.5).astype(np.uint8))
+    image = _in_bytes(image)
     is_plain = (
         image.pixels.dtype == np.uint8 and image.channels == "colour" and image.palette is None
     )
@@ -60,23 +58,40 @@ def to_rgba(image: Image, *, is_bare: bool) -> Array:
     for band in range(3):
         rgba[..., band] = shown[..., min(band, shown.shape[-1] - 1)]
     if image.has_alpha:
-        alpha = np.asarray(image.pixels[..., -1])
-        rgba[..., 3] = (
-            alpha if alpha.dtype == np.uint8 else np.rint(alpha * (255 / max(alpha.max(), 1)))
-        )
+        alpha = np.nan_to_num(np.asarray(image.pixels[..., -1]))
+        rgba[..., 3] = alpha if alpha.max() <= 255 else np.rint(alpha * (255 / alpha.max()))
     if (valid := image.mask) is not None:
         rgba[..., 3] *= np.asarray(valid)
     return rgba
 
 
+def _in_bytes(image: Image) -> Image:
+    """Convert deep colour and fractions to bytes, so that they are not stretched as data is."""
+    pixels = np.asarray(image.pixels)
+    if image.palette is not None:
+        return image
+    if pixels.dtype == np.uint16 and pixels.max() > _MOST_SENSOR_VALUE:
+        levels = pixels / np.float32(257)
+    elif pixels.dtype.kind in "fb" and not ((pixels < 0) | (pixels > 1)).any():
+        levels = np.nan_to_num(pixels * np.float32(255))
+    else:
+        return image
+    pixels = (levels + 0.5).astype(np.uint8)
+    return dataclasses.replace(image, pixels=pixels, nodata=None, stored_mask=image.mask)
+
+
 def straight_colours(colours: Array, rgba: Array) -> Array:
     """Undo the premultiplying. That loses digits, so a colour is looked up in the picture first."""
     straight = colours.copy()
-    for row in np.flatnonzero((colours[:, 3] > 0) & (colours[:, 3] < 255)):
-        alike = rgba[rgba[..., 3] == colours[row, 3]]
-        alike = alike[packed(premultiplied(alike)) == packed(colours[row])]
-        guess = (colours[row, :3] * (255 / colours[row, 3]) + 0.5).clip(max=255)
-        straight[row, :3] = np.median(alike[:, :3], axis=0) if len(alike) else guess
+    rows = np.flatnonzero((colours[:, 3] > 0) & (colours[:, 3] < 255))
+    if len(rows):
+        codes, counts = np.unique(packed(rgba)[rgba[..., 3] % 255 > 0], return_counts=True)
+        distinct = codes[np.argsort(-counts, kind="stable"), None].view(np.uint8)
+        stored = packed(premultiplied(distinct))
+        for row in rows:
+            alike = distinct[stored == packed(colours[row]), :3]
+            guess = (colours[row, :3] * (255 / colours[row, 3]) + 0.5).clip(max=255)
+            straight[row, :3] = alike[0] if len(alike) else guess
     return straight
 
 
@@ -93,6 +108,14 @@ def premultiplied(colours: Array) -> Array:
 def packed(colours: Array) -> Array:
     """Return each colour of four bytes as one number."""
     return np.ascontiguousarray(colours).view(np.uint32)[..., 0]
+
+
+def around(plane: Array, y: Array, x: Array, steps: Sequence[int]) -> Array:
+    """Return the values at S × S places around each of N, as (S, S, N). The edge repeats."""
+    rows = np.add.outer(steps, y).clip(0, plane.shape[0] - 1)
+    columns = np.add.outer(steps, x).clip(0, plane.shape[1] - 1)
+    values: Array = plane.ravel().take(rows[:, None] * plane.shape[1] + columns)
+    return values
 
 
 @inline

@@ -9,7 +9,9 @@ from regionkit.shapes.trace.colours import Canvas, Tone, inner, minus, share_of,
 from regionkit.shapes.trace.unmixing import Blends
 
 _LEAST_WIDTH = 0.16  # pixels
-_LEAST_LEVELS, _LEVELS_PER_NOISE = 8.0, 5.0  # by which a crest stands above both its sides
+# A crest stands so far above both its sides. Ringing forms crests of its own, and grain does not.
+_LEAST_LEVELS, _LEVELS_PER_NOISE, _LEVELS_PER_RINGING = 8.0, 2.0, 3.0
+_NOISE_PER_GRAIN = 2.0  # where there is no ringing
 _LEAST_DROP = 0.5  # of its height
 _SOLID = 0.4  # more coverage than the crest has
 
@@ -17,7 +19,8 @@ _SOLID = 0.4  # more coverage than the crest has
 def with_hairlines(canvas: Canvas, colours: Array, blends: Blends) -> Array:
     """Return each pixel's major colour, or its minor one where that forms a crest."""
     labels, tones = blends.major.copy(), canvas.tones(colours)
-    least = _LEAST_LEVELS + _LEVELS_PER_NOISE * canvas.noise
+    ringing = max(canvas.noise - _NOISE_PER_GRAIN * canvas.grain, 0.0)
+    least = _LEAST_LEVELS + _LEVELS_PER_NOISE * canvas.noise + _LEVELS_PER_RINGING * ringing
     parallel_map(
         lambda rows: _mark_crests(
             canvas.pixels, tones, canvas.chroma_weight, least, blends, rows.start, rows.stop, labels

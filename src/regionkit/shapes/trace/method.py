@@ -8,13 +8,14 @@ from regionkit._core.notices import notice
 from regionkit.image.arguments import as_image, check_loadable
 from regionkit.image.image import ChannelAxis, Image, ImageLike
 from regionkit.shapes.beziers.arcs import find_arc_rings
-from regionkit.shapes.beziers.method import fit_boundaries
+from regionkit.shapes.beziers.method import fit_boundaries, follow_boundaries
 from regionkit.shapes.beziers.samples import list_sides
 from regionkit.shapes.trace.colours import MOST_COLOURS, straight_colours, to_rgba
 from regionkit.shapes.trace.drawing import Drawing
 from regionkit.shapes.trace.edges import locate_edges
 from regionkit.shapes.trace.labelling import Painting, label_colours
 from regionkit.shapes.trace.layers import stack_rings
+from regionkit.shapes.trace.pixel_art import is_pixel_art
 
 
 def trace(
@@ -76,12 +77,15 @@ def trace(
 
 def _draw(painting: Painting, fills: Array, tolerance: float | None, picture: Image) -> Drawing:
     canvas, colours, labels, stand_ins = painting
-    shown = np.add(stand_ins, 1, dtype=np.int32).take(labels)
+    shown = np.add(stand_ins, 1, dtype=np.int32)[labels]
     arcs, rings = find_arc_rings(shown, join_diagonals=True)
     sides = list_sides(arcs)
     scale = np.divide(picture.plane_shape, labels.shape)[::-1]  # a poster is traced small
     edge = locate_edges(canvas, colours, labels, sides, tolerance and tolerance / scale[0])
-    contours = fit_boundaries(arcs, rings, sides, edge, labels.shape)
+    if tolerance is None and is_pixel_art(arcs, edge, labels.size):
+        contours = follow_boundaries(arcs, rings)
+    else:
+        contours = fit_boundaries(arcs, rings, sides, edge, labels.shape)
     stack = stack_rings(rings, fills[rings.labels - 1, 3])
     drawn = np.flatnonzero(stack.is_drawn & (len(rings.labels) > 1))
     keys = np.stack([rings.labels - 1, stack.has_seam, stack.layers])[:, drawn]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
-from regionkit.shapes.trace.colours import MOST_COLOURS, Canvas, packed
+from regionkit.shapes.trace.colours import MOST_COLOURS, Canvas, around, packed
 
 _MOST_SAMPLES = 1 << 13
 # Distances are in grey levels. All were chosen by trial.
@@ -20,6 +20,11 @@ _LEAST_PIXELS_PER_NOISE = 2
 _CRISP = 0.9995  # of the flat pixels lie in peaks, unless the picture was blurred or resampled
 _SOFT_SHARE, _RINGING_SHARE = 0.004, 0.03  # of the flat pixels; a larger peak is no such rim
 _RINGING_REACH = 3  # pixels
+_SHADING_REACH, _GENTLE_STEP = 2, 25.0  # pixels, and the change over them
+_LEAST_SHADING = 30  # more gentle pixels than steep; blur leaves a few between shapes
+_FOCUS_ROWS, _SHARP_STEP = 32, 0.45  # of the greatest contrast
+_MOST_FADING = 0.5  # of a plateau's width
+_LEAST_FIGURE = 0.03  # of the picture
 _RIM_SHARE = 0.25  # of the area of the colours that a rim lies between
 
 
@@ -28,41 +33,83 @@ class Palette(NamedTuple):
     """(K, 4) uint8, premultiplied, the commonest first."""
     evenness: float
     """The share of the flat pixels that are close to a colour, and not in a gradient."""
+    figure_evenness: float
+    """The same without the commonest colour, or 1 if little else is flat."""
+    has_steps: bool
+    """Whether some colours stand for parts of a gradient."""
+
+
+class _Found(NamedTuple):
+    """A colour, and how many flat pixels it has: in all, in its peak, and close to it."""
+
+    colour: Array
+    area: float
+    in_peak: float
+    close: float
+    is_peak: bool
 
 
 def find_palette(canvas: Canvas, is_interior: Mask) -> Palette:
-    """Take the commonest colour with all that are near it, time after time."""
+    """Find the colours of flat areas, without those of the rims between them."""
     y, x, weights = _sample_runs(is_interior)
+    if not len(y):
+        return Palette(np.empty((0, 4), np.uint8), 0.0, 1.0, False)
     colours, areas = _histogram(canvas, y, x, weights)
-    tones, total = canvas.tones(colours), areas.sum()
-    radius = _PEAK_RADIUS + _RADIUS_PER_NOISE * canvas.noise + _RADIUS_PER_GRAIN * canvas.grain
-    surroundings, least = 2 * radius + _SURROUNDINGS, _LEAST_PIXELS_PER_NOISE * canvas.noise
-    found: list[tuple[Array, float, float, float, bool]] = []
-    mottle, n_steps = _MOTTLE_PER_GRAIN * canvas.grain, 0
-    while len(colours) and len(found) < MOST_COLOURS and n_steps <= _MOST_GRADIENT_STEPS:
-        colour, distances = colours[0], np.linalg.norm(tones - tones[0], axis=1)
-        if canvas.noise:
-            colour = _median(colours[distances <= surroundings], areas[distances <= surroundings])
-            distances = np.linalg.norm(tones - canvas.tones(colour), axis=1)
-        in_peak, around, close = (
-            areas[distances <= it].sum() for it in (radius, surroundings, _CLOSE)
-        )
-        is_peak = in_peak >= _PEAK_SHARE * around
-        is_taken = distances <= max(surroundings, mottle, 0 if is_peak else _GRADIENT_STEP)
-        is_taken[0] = True
-        if (area := areas[is_taken].sum()) > least or not found:
-            found.append((colour, area, in_peak, min(close, area), is_peak))
-            n_steps += not is_peak
-        colours, areas, tones = colours[~is_taken], areas[~is_taken], tones[~is_taken]
-    if not found:
-        return Palette(colours, 0.0)
+    wide, plateaus = np.empty((2, 0), np.uint32)
+    if not canvas.noise:
+        wide = _wide_colours(canvas, y, x)
+        is_wide = np.isin(packed(colours), wide)
+        plateaus = _plateaus(canvas, is_interior, colours[is_wide], areas[is_wide])
+    total, found = areas.sum(), _take_peaks(canvas, colours, areas, plateaus)
     colours, areas, in_peaks, closes, are_peaks = map(np.array, zip(*found, strict=True))
     is_crisp = not canvas.noise and in_peaks[are_peaks].sum() > _CRISP * total
     may_be_soft = ~are_peaks | ((areas < _SOFT_SHARE * total) & (not is_crisp))
-    is_wide = np.isin(packed(colours), _wide_colours(canvas, y, x)) & (not canvas.noise)
-    may_ring = ~are_peaks | ((areas < _RINGING_SHARE * total) & ~is_wide)
-    kept = _without_rims(canvas, colours, areas, may_be_soft, may_ring)
-    return Palette(colours[kept], closes.sum() / total)
+    may_be_soft &= ~np.isin(packed(colours), plateaus)
+    is_in_focus = is_crisp or bool(canvas.grain) or not _is_blurred(canvas)
+    if is_in_focus and not canvas.grain and may_be_soft.any():
+        may_be_soft[may_be_soft] = ~_are_shading(canvas, y, x, weights, colours[may_be_soft])
+    is_narrow = (areas < _RINGING_SHARE * total) & ~np.isin(packed(colours), wide)
+    # The ringing of an enlarged picture is broad, and so is flat at its full height.
+    ringing = (~are_peaks | is_narrow) * (_GRADIENT_STEP + canvas.noise) / (2 if is_in_focus else 1)
+    kept = _without_rims(canvas, colours, areas, may_be_soft, ringing)
+    figure = total - closes[kept[0]]
+    has_figure = figure > _LEAST_FIGURE * is_interior.size
+    return Palette(
+        colours[kept],
+        closes.sum() / total,
+        (closes.sum() - closes[kept[0]]) / figure if has_figure else 1.0,
+        is_in_focus and not are_peaks[kept[1:]].all(),
+    )
+
+
+def _take_peaks(canvas: Canvas, colours: Array, areas: Array, plateaus: Array) -> list[_Found]:
+    """Take the commonest colour with all that are near it, time after time.
+
+    A plateau is a peak however near others are, and is never taken with another.
+    """
+    tones, is_plateau = canvas.tones(colours), np.isin(packed(colours), plateaus)
+    radius = _PEAK_RADIUS + _RADIUS_PER_NOISE * canvas.noise + _RADIUS_PER_GRAIN * canvas.grain
+    surroundings, least = 2 * radius + _SURROUNDINGS, _LEAST_PIXELS_PER_NOISE * canvas.noise
+    found, mottle, n_steps = list[_Found](), _MOTTLE_PER_GRAIN * canvas.grain, 0
+    while len(colours) and len(found) < MOST_COLOURS and n_steps <= _MOST_GRADIENT_STEPS:
+        colour, distances = colours[0], np.linalg.norm(tones - tones[0], axis=1)
+        distances[1:][is_plateau[1:]] = np.inf
+        if canvas.noise:
+            colour = _median(colours[distances <= surroundings], areas[distances <= surroundings])
+            distances = np.linalg.norm(tones - canvas.tones(colour), axis=1)
+        in_peak, nearby, close = (
+            areas[distances <= it].sum() for it in (radius, surroundings, _CLOSE)
+        )
+        is_peak = is_plateau[0] or in_peak >= _PEAK_SHARE * nearby
+        is_taken = distances <= max(surroundings, mottle, 0 if is_peak else _GRADIENT_STEP)
+        is_taken[0] = True
+        if (area := areas[is_taken].sum()) > least or not found:
+            found.append(_Found(colour, area, in_peak, min(close, area), is_peak))
+            n_steps += not is_peak
+        colours, areas, tones, is_plateau = (
+            it[~is_taken] for it in (colours, areas, tones, is_plateau)
+        )
+    return found
 
 
 def merge_colours(canvas: Canvas, colours: Array, areas: Array, count: int) -> Array:
@@ -112,24 +159,57 @@ def _sample_runs(is_interior: Mask) -> tuple[Array, Array, Array]:
 
 def _around(canvas: Canvas, y: Array, x: Array, reach: int) -> Array:
     """Return the packed colours at 3 × 3 places around each of N, as (9, N)."""
-    down, across = reach * (np.indices((3, 3)).reshape(2, -1, 1) - 1)
-    height, width = canvas.pixels.shape[:2]
-    places = (y + down).clip(0, height - 1) * width + (x + across).clip(0, width - 1)
-    colours: Array = packed(canvas.pixels).ravel().take(places)
-    return colours
+    return around(packed(canvas.pixels), y, x, [-reach, 0, reach]).reshape(9, -1)
 
 
 def _wide_colours(canvas: Canvas, y: Array, x: Array) -> Array:
     """Return the packed colours that somewhere are wider than any ringing."""
-    around = _around(canvas, y, x, _RINGING_REACH)
-    return np.unique(around[0, (around == around[0]).all(axis=0)])
+    codes = _around(canvas, y, x, _RINGING_REACH)
+    return np.unique(codes[0, (codes == codes[0]).all(axis=0)])
+
+
+def _plateaus(canvas: Canvas, is_interior: Mask, colours: Array, areas: Array) -> Array:
+    """Return, packed, those of some colours that end at edges and do not fade into others.
+
+    That tells the shades of a map from the levels of a gradient, which have the same histogram.
+    """
+    tones, codes = canvas.tones(colours[:MOST_COLOURS]), packed(canvas.pixels)
+    if np.count_nonzero(np.linalg.norm(tones[:, None] - tones, axis=2) <= _CLOSE) == len(tones):
+        return packed(colours[:0])  # they are peaks as it is
+    fading = []
+    for plane, inside in (codes, is_interior), (codes.T, is_interior.T):
+        fades = (plane[1:] != plane[:-1]) & inside[1:] & inside[:-1]
+        fading += [plane[1:][fades], plane[:-1][fades]]
+    listed, wanted = np.sort(np.concatenate(fading)), packed(colours)
+    counts = listed.searchsorted(wanted, "right") - listed.searchsorted(wanted)
+    plateaus: Array = wanted[counts < _MOST_FADING * np.sqrt(areas)]
+    return plateaus
+
+
+def _is_blurred(canvas: Canvas) -> bool:
+    """Tell whether a picture has only soft edges. If not, its gentle slopes were drawn that way."""
+    rows = canvas.pixels[:: len(canvas.pixels) // _FOCUS_ROWS + 1].astype(np.int16)
+    contrast = max(np.ptp(rows[..., band]) for band in range(4))
+    return bool(np.abs(np.diff(rows, axis=1)).max(initial=0) < _SHARP_STEP * contrast)
+
+
+def _are_shading(canvas: Canvas, y: Array, x: Array, weights: Array, colours: Array) -> Mask:
+    """Tell which colours lie in a slope as gentle as a shadow's, and not in a blurred edge."""
+    own = packed(canvas.pixels)[y, x]
+    has_colour = np.isin(own, packed(colours))
+    y, x, weights, own = (it[has_colour] for it in (y, x, weights, own))
+    tones = canvas.tones(_around(canvas, y, x, _SHADING_REACH)[..., None].view(np.uint8))
+    is_gentle = np.linalg.norm(tones - tones[4], axis=2).max(axis=0) < _GENTLE_STEP
+    votes = (own == packed(colours)[:, None]) @ np.where(is_gentle, weights, -weights)
+    are_shading: Mask = votes > _LEAST_SHADING
+    return are_shading
 
 
 def _histogram(canvas: Canvas, y: Array, x: Array, weights: Array) -> tuple[Array, Array]:
     """Return the colours at some places and their total weights, the commonest first."""
     if canvas.noise:
-        around = _around(canvas, y, x, 1)[..., None].view(np.uint8)
-        samples = ((around.sum(axis=0, dtype=np.uint16) + 4) // 9).astype(np.uint8)
+        squares = _around(canvas, y, x, 1)[..., None].view(np.uint8)
+        samples = ((squares.sum(axis=0, dtype=np.uint16) + 4) // 9).astype(np.uint8)
     else:
         samples = canvas.pixels[y, x]
     codes, which = np.unique(packed(samples), return_inverse=True)
@@ -144,16 +224,18 @@ def _median(colours: Array, areas: Array) -> Array:
 
 
 def _without_rims(
-    canvas: Canvas, colours: Array, areas: Array, may_be_soft: Mask, may_ring: Mask
+    canvas: Canvas, colours: Array, areas: Array, may_be_soft: Mask, ringing: Array
 ) -> Array:
-    """Return the colours, commonest first, that are not the soft or ringing edge of others."""
+    """Return the colours, commonest first, that are not the soft or ringing edge of others.
+
+    ``ringing`` is how near each must be to another colour to count as that one's ringing.
+    """
     tones, kept = canvas.tones(colours), list[int]()
     for index in np.argsort(-areas, kind="stable"):
         others = tones[[it for it in kept if _RIM_SHARE * areas[it] > areas[index]]]
         miss = blend_misses(tones[index], others[:, None], others).min(initial=np.inf)
         gap = np.linalg.norm(others - tones[index], axis=1).min(initial=np.inf)
         is_soft = may_be_soft[index] and miss < _SURROUNDINGS + canvas.noise / 2
-        rings = may_ring[index] and gap < (_GRADIENT_STEP + canvas.noise) / 2
-        if not (is_soft or rings):
+        if not is_soft and gap >= ringing[index]:
             kept.append(index)
     return np.array(kept)

@@ -11,6 +11,8 @@ from regionkit.shapes.trace.colours import Canvas
 _PALE = 0.62  # of the brightest paper, down to which a pixel may be paper in the shade
 _LEAST_PAPER = 0.5  # of the picture
 _DIMMEST, _MOST_TINT = 160, 0.3
+_DIMMEST_INKED = 80  # as on a photograph of a page
+_INK, _LEAST_INK = 0.65, 0.015  # of the paper's brightness, and of the picture
 _LEAST_RANGE, _RANGE_PER_GRAIN = 3.0, 2.5
 _WIDEST_STEP = 0.3  # of the range, between twentieths of the paper; more means flat colours
 _REACH = 1.0  # cells
@@ -25,7 +27,8 @@ def with_even_paper(canvas: Canvas) -> Canvas:
     samples = canvas.pixels[np.ix_(*cells.lattice[1:])][None]
     grey = samples[..., :3] @ np.full(3, 1 / 3, np.float32)
     is_paper = grey > _PALE * np.quantile(grey, 0.95)
-    if samples[..., 3].min() < 255 or is_paper.mean() < _LEAST_PAPER:
+    is_opaque = samples[..., 3] == 255  # a masked scan is not all opaque, but it has grain
+    if not (is_opaque.all() or canvas.grain) or is_paper.mean() < _LEAST_PAPER:
         return canvas
     levels = np.quantile(grey[is_paper], np.linspace(0.15, 0.95, 17))
     spread = levels[-1] - levels[0]
@@ -40,7 +43,9 @@ def with_even_paper(canvas: Canvas) -> Canvas:
         is_paper = (residuals > -2.5 * deviation) & (residuals < 4 * deviation)
     colour = np.median(samples[is_paper][:, :3], axis=0)
     is_smooth = deviation < _LEAST_RANGE + min(1.5 * canvas.grain, _MOST_GRAIN)
-    if not is_smooth or colour.max() < _DIMMEST or np.ptp(colour) > _MOST_TINT * colour.max():
+    has_ink = np.mean(is_opaque & (grey < _INK * (grey - residuals))) > _LEAST_INK
+    dimmest = _DIMMEST_INKED if has_ink else _DIMMEST
+    if not is_smooth or colour.max() < dimmest or np.ptp(colour) > _MOST_TINT * colour.max():
         return canvas
     shades = [_fit(cells, samples[..., band].astype(np.float32), is_paper) for band in range(3)]
     brightest = [float(np.quantile(shade.knots, 0.9)) for shade in shades]
@@ -54,7 +59,7 @@ def with_even_paper(canvas: Canvas) -> Canvas:
 
     parallel_map(even, spans(height, width))
     # Lifting the shade has raised the grain there too.
-    lifted = np.abs(residuals / (grey - residuals))[is_paper] * np.mean(brightest)
+    lifted = np.abs(residuals[is_paper] / (grey - residuals)[is_paper]) * np.mean(brightest)
     grain = max(canvas.grain, deviation, float(np.quantile(lifted, 0.95)) / 2)
     return Canvas(frozen(pixels), max(canvas.noise, grain), grain)
 
