@@ -7,6 +7,7 @@
 - ``write/``: labels into a file of any format.
 - ``page/``: the interactive page, which is one of those formats.
 - ``zones.py``: the statistics of a file's features, which may overlap.
+- ``window.py``: positions in a scene of which only a part was read.
 
 The other files hold what reading and writing share: errors, limits, units, sidecar files, GDAL,
 ImageJ's ROIs, COCO's run lengths, the ids and names of classes, and

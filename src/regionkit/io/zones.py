@@ -3,29 +3,19 @@
 import dataclasses
 import functools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Table
 from regionkit._core.notices import notice
-from regionkit.image.georeference import ground_spacing
 from regionkit.image.image import Image
-from regionkit.image.regridding import MapGrid
 from regionkit.io.read.annotations.drawing import PlacedFeatures
 from regionkit.regions.footprints.layers import assign_layers
 from regionkit.regions.measure.method import measure
 
 _ZERO_IF_OUTSIDE = ("n_pixels", "area")
 _RENAMED = "region_{}"
-
-
-class Window(NamedTuple):
-    """Some rows and columns of a scene."""
-
-    scene: MapGrid
-    rows: range
-    columns: range
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -36,8 +26,6 @@ class Zones:
     is_kept: Mask
     valid: Mask | None = None
     """Where it is False, a pixel belongs to no feature."""
-    window: Window | None = None
-    """Where the image lies in a larger scene, in which the table then gives positions."""
 
     @classmethod
     def of(cls, placed: PlacedFeatures) -> "Zones":
@@ -72,7 +60,7 @@ class Zones:
             column = np.full(len(ids), np.nan) if has_gaps else np.zeros(len(ids), values.dtype)
             column[rows] = values
             table[name] = column
-        return self._in_scene(table, image) if self.window else table
+        return table
 
     def with_attributes(self, measured: Table) -> Table:
         """Put the features' own columns after ``label``. Ours give way where names clash."""
@@ -91,23 +79,6 @@ class Zones:
             )
         ours = {names[name]: column for name, column in measured.items()}
         return {names["label"]: measured["label"]} | own | ours
-
-    def _in_scene(self, table: Table, image: Image | None) -> Table:
-        like = self.placed.like
-        own = (image or like).spacing
-        assert self.window
-        assert own
-        scene, rows, columns = self.window
-        # In longitude and latitude the spacing is that at the centre, unless the caller gave one.
-        sizes = (
-            ground_spacing(scene.transform, scene.crs, scene.shape) if own == like.spacing else own
-        )
-        for at, axis, start in ((-2, "y", rows.start), (-1, "x", columns.start)):
-            for name in table.keys() & {f"bbox_min_{axis}", f"bbox_max_{axis}"}:
-                table[name] = table[name] + start
-            if (name := f"centroid_{axis}") in table:
-                table[name] = table[name] * (sizes[at] / own[at]) + start * sizes[at]
-        return table
 
     @functools.cached_property
     def _layers(self) -> Array:

@@ -58,7 +58,9 @@ def test_each_parcel_keeps_its_attributes_and_geometry(run, where):
 @pytest.mark.parametrize("place", [placed(), placed(0.5, 0, 70, "EPSG:4326")])
 def test_the_table_of_a_window_is_that_of_the_scene(run, place):
     scene = rk.read(write_raster("scene.tif", PIXELS, place=place))
-    shapes = shapely.transform(PARCELS[:2], lambda it: np.column_stack(place["transform"] * it.T))
+    shapes = shapely.transform(
+        PARCELS[:2], lambda it: it * place["transform"][0:5:4] + place["transform"][2:6:3]
+    )
     write_vector("a.gpkg", shapes, crs=place["crs"])
     run("export", "a.gpkg", "--image=scene.tif", "-o", "a.csv")
     table, expected = pd.read_csv("a.csv"), rk.measure_features("a.gpkg", scene)
@@ -222,3 +224,24 @@ def test_a_colour_is_one_category_in_all_files(run, option):
     assert found == {("#ff0000", 1), ("#00ff00", 2)}
     done = run("export", "masks", option, "--class-names=a,b", "-o", "all.json", status=1)
     assert "are colours" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("place", "options"),
+    [(placed(), ["--lazy"]), (placed(), ["--spacing=2,3"]), (placed(0.5, 0, 70, "EPSG:4326"), [])],
+)
+def test_a_vector_mask_gives_the_positions_of_a_raster_mask(run, place, options):
+    scene = rk.read(write_raster("scene.tif", PIXELS // 50, place=place))
+    shapes = shapely.transform(
+        PARCELS[:2], lambda it: it * place["transform"][0:5:4] + place["transform"][2:6:3]
+    )
+    write_vector("mask.gpkg", shapes, crs=place["crs"])
+    rk.write("mask.tif", rk.read_labels("mask.gpkg", scene))
+    for inputs in (["components", "scene.tif"], ["export", "mask.gpkg", "--image=scene.tif"]):
+        for kind in ("gpkg", "tif"):
+            outputs = [f"--output={kind}.csv", *[f"--output={kind}.npz"] * ("--lazy" in options)]
+            run(*inputs, f"--mask=mask.{kind}", *options, *outputs)
+        columns = ["bbox_min_x", "bbox_max_y", "centroid_x", "centroid_y", "map_x", "area"]
+        np.testing.assert_allclose(*(pd.read_csv(f"{it}.csv")[columns] for it in ("gpkg", "tif")))
+        if "--lazy" in options:
+            np.testing.assert_allclose(np.load("gpkg.npz")["pos"], np.load("tif.npz")["pos"], 1e-6)

@@ -320,7 +320,8 @@ def _layer_of_samples(job: Job, path: Path) -> str | None:
 def _for_regions(job: Job) -> Job:
     """Keep --field and --from-layer for the samples, so that --regions may be another file."""
     layers, samples = job.reader.from_layer, job.companions.get("samples")
-    if samples and holds_features(samples) and has_layers(samples):
+    files = samples.iterdir() if samples and paths.is_folder(samples) else filter(None, [samples])
+    if layers and any(holds_features(it) and has_layers(it) for it in files):
         layers = tuple(it for it in layers if it.startswith((OF_MASK, _OF_REGIONS)))
     own = tuple(it.removeprefix(_OF_REGIONS) for it in layers)
     reader = dataclasses.replace(job.reader, field=None, from_layer=own)

@@ -17,8 +17,9 @@ from regionkit.io.output_formats import Trait, has_trait
 if TYPE_CHECKING:
     from regionkit.image.regridding import MapGrid
     from regionkit.io.read.annotations.features import Features
+    from regionkit.io.window import Window
     from regionkit.io.write.export import Export
-    from regionkit.io.zones import Window, Zones
+    from regionkit.io.zones import Zones
 
 
 @dataclasses.dataclass
@@ -33,7 +34,7 @@ class WindowPicker:
 
     def __call__(self, grid: "MapGrid") -> tuple[range, range]:
         from regionkit.io.read.annotations.placing import window_around
-        from regionkit.io.zones import Window
+        from regionkit.io.window import Window
 
         for whole, rows, columns in self.picked:
             if whole.window(rows, columns).matches(grid):
@@ -103,8 +104,7 @@ def read_zones(
 
     if window is None or window.is_mask:
         return Zones.of(read_placed(path, like, reader.layer_for(path)))
-    zones = Zones.of(place_features(window.features, like))
-    return dataclasses.replace(zones, window=window.window_of(like))
+    return Zones.of(place_features(window.features, like))
 
 
 def export_zones(

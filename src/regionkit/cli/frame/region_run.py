@@ -163,6 +163,7 @@ def _process_scene(
         regions.remark = outcome.remark
         whole = regions.by_feature or regions
         whole.name = regions.name
+        whole.window = regions.window = scene.window
         tables = list(whole.tables()) if any(map(is_table, collections)) else []
         annotations = None
         if not all(map(is_table, collections)):

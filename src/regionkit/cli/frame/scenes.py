@@ -12,6 +12,7 @@ from regionkit.cli.frame.reader import Reader, at_time, pick_channels
 from regionkit.io.annotation_formats import holds_features, holds_shapes
 
 if TYPE_CHECKING:
+    from regionkit.io.window import Window
     from regionkit.io.zones import Zones
 
 
@@ -28,6 +29,8 @@ class Scene(NamedTuple):
     """The method's further inputs, by option."""
     zones: "Zones | None" = None
     """The features that the labels were drawn from."""
+    window: "Window | None" = None
+    """Where the images lie in their file, if only part of it was read."""
 
     @property
     def calibrated(self) -> "rk.Image":
@@ -43,6 +46,7 @@ class Input(NamedTuple):
     """The source itself, or the picture that goes with labels."""
     companions: dict[str, "rk.Image"]
     zones: "Zones | None" = None
+    window: "Window | None" = None
 
     @property
     def n_times(self) -> int | None:
@@ -58,7 +62,7 @@ class Input(NamedTuple):
         companions = {name: at_time(it, time) for name, it in self.companions.items()}
         source, mask = at_time(self.source, time), companions.pop("mask", None)
         if self.stack is None:
-            return Scene(job.reader.apply(source, mask), None, None, companions)
+            return Scene(job.reader.apply(source, mask), None, None, companions, window=self.window)
         stack = at_time(self.stack, time)
         if job.method.reads_labels:  # --channel then refers to the picture
             image = dataclasses.replace(job.reader, channel=()).apply(source, mask)
@@ -75,7 +79,7 @@ class Input(NamedTuple):
             shown = shown or picture
             measured = dataclasses.replace(job.reader, channel=job.measured_channels)
             picture = measured.apply(stack, None if job.method.reads_labels else mask)
-        return Scene(image, picture, shown, companions, self.zones)
+        return Scene(image, picture, shown, companions, self.zones, self.window)
 
 
 def open_files(job: Job, files: Files, reader: Reader) -> Input:
@@ -116,4 +120,4 @@ def open_files(job: Job, files: Files, reader: Reader) -> Input:
     }
     if window:
         companions = {name: window.cut(it, source) for name, it in companions.items()}
-    return Input(source, stack, companions, zones)
+    return Input(source, stack, companions, zones, window.window_of(source) if window else None)

@@ -20,6 +20,7 @@ from regionkit.regions.class_names import names_of
 
 if TYPE_CHECKING:
     from regionkit.cluster.trees.hierarchy import Hierarchy
+    from regionkit.io.window import Window
     from regionkit.regions.polygons.result import Polygons
 
 DEFAULT_LAYER = "regions"
@@ -77,6 +78,8 @@ class Export:
     """The input's features, for the formats that hold each whole though they overlap."""
     remark: str = ""
     """What the interactive page says in place of its slider."""
+    window: "Window | None" = None
+    """Where the labels lie in a larger scene, in which tables then give positions."""
 
     @property
     def labels_are_classes(self) -> bool:
@@ -114,6 +117,12 @@ class Export:
         from regionkit.regions.polygons.method import polygons
 
         yield self._table, polygons(self.labels, tolerance=self.options.tolerance)
+
+    def in_scene(self, table: Table) -> Table:
+        """Count a table's positions from the scene's corner, if the labels are a window of it."""
+        if self.window and self.reference and self.reference.spacing:
+            return self.window.in_scene(table, self.reference.spacing)
+        return table
 
     def layers(self) -> Iterator[Labels]:
         """Yield images that between them hold each region whole."""
@@ -161,7 +170,8 @@ class Export:
             table |= self._class_column(measured["label"])
         for name, column in self.columns.items():
             table[name] = column.values[column.find(measured["label"])[0]]
-        return {name: it.astype(int) if it.dtype == bool else it for name, it in table.items()}
+        table = {name: it.astype(int) if it.dtype == bool else it for name, it in table.items()}
+        return self.in_scene(table)
 
     def _class_column(self, ids: Labels) -> Table:
         """Return the regions' classes, by name if any has one."""

@@ -61,7 +61,7 @@ class FeatureExport(Export):
         }
         if self.classes and not self.classes.are_attributes:
             table |= self._class_column(measured["label"])
-        return self.zones.with_attributes(table)
+        return self.zones.with_attributes(self.in_scene(table))
 
 
 def image_classes(zones: Zones, classes: Image, names: Mapping[int, str] | None) -> Classes:
