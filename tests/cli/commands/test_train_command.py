@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -97,4 +98,25 @@ def test_masks_may_lie_beside_their_images(run):
     for name in "ab":
         rk.write(f"images/{name}_mask.png", TRUTH)
     run("train", "images", "images/{stem}_mask.png", "--steps", 2, "--no-progress")
+    assert rk.Network.load("model.npz").extras["diameter"] == pytest.approx(26, abs=1)
+
+
+def test_masks_may_be_coco_whose_crowds_are_unlabelled(run, monkeypatch):
+    run("export", "masks", "--image=images", "-o", "all.json")
+    coco = json.loads(Path("all.json").read_text())
+    coco["annotations"][0]["iscrowd"] = 1
+    Path("all.json").write_text(json.dumps(coco))
+    seen, train = [], rk.train
+    monkeypatch.setattr(rk, "train", lambda *it, **given: seen.extend(it[1]) or train(*it, **given))
+    run("train", "images", "all.json", "--steps", 2, "--no-progress")
+    assert np.array_equal(seen, [TRUTH, TRUTH])
+    assert np.array_equal(seen[0].mask, TRUTH != 1)
+    assert seen[1].mask is None
+
+
+@pytest.mark.parametrize("name", ["drawn.geojson", "drawn.txt"])
+def test_shapes_in_pixels_serve_one_image(run, name):
+    rk.write(name, TRUTH)
+    assert "a mask of its own" in run("train", "images", name, status=1).stderr
+    run("train", "images/a.tif", name, "--steps", 2, "--start", "none", "--no-progress")
     assert rk.Network.load("model.npz").extras["diameter"] == pytest.approx(26, abs=1)

@@ -9,6 +9,7 @@ import PIL.Image
 import pytest
 import rasterio
 import shapely
+from pycocotools import mask as coco_mask
 
 import regionkit as rk
 from regionkit.io.read import gdal_rasters
@@ -245,3 +246,15 @@ def test_a_vector_mask_gives_the_positions_of_a_raster_mask(run, place, options)
         np.testing.assert_allclose(*(pd.read_csv(f"{it}.csv")[columns] for it in ("gpkg", "tif")))
         if "--lazy" in options:
             np.testing.assert_allclose(np.load("gpkg.npz")["pos"], np.load("tif.npz")["pos"], 1e-6)
+
+
+def test_a_crowd_stays_one_in_coco_and_is_no_object_in_yolo(run):
+    crowd = {"iscrowd": 1, "segmentation": {"size": [60, 80], "counts": [70, 5, 4725]}}
+    listed = [{"image_id": 1, "category_id": 1, **it} for it in (crowd, {"bbox": [9, 9, 5, 5]})]
+    Path("a.json").write_text(json.dumps({"images": [{"id": 1}], "annotations": listed}))
+    done = run("export", "a.json", "--image=scene.tif", "-o", "b.json", "-o", "b.txt")
+    assert "1 crowd(s) are left out" in done.stderr
+    assert len(Path("b.txt").read_text().splitlines()) == 1
+    found = json.loads(Path("b.json").read_text())["annotations"]
+    assert [(it["iscrowd"], type(it["segmentation"])) for it in found] == [(1, dict), (0, list)]
+    assert coco_mask.toBbox(found[0]["segmentation"]).tolist() == [1, 10, 1, 5]

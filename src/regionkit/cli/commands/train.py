@@ -1,5 +1,6 @@
 """The command that teaches the network of ``objects``."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -54,14 +55,39 @@ def train(images: Path, masks: Path, output: Path, reader: Reader, **options: An
     start_file = Path(start) if start and start != "nuclei" else None
     paths.check_outputs([*sources, *mask_files, reader.mask, start_file], [output])
     pictures = [reader.read(source) for source in sources]
+    is_shared = len(set(mask_files)) < len(sources)
     labels = [
-        reader.read_beside(file, picture, are_labels=True)
+        _read_objects(file, picture, reader, is_shared=is_shared)
         for file, picture in zip(mask_files, pictures, strict=True)
     ]
     network = rk.train(pictures, labels, **options)
     with atomic_path(output) as draft:
         network.save(draft)
     notice(f"wrote {output}")
+
+
+def _read_objects(
+    path: Path, picture: "rk.Image", reader: Reader, *, is_shared: bool
+) -> "rk.Image":
+    """Read a picture's mask. A crowd is neither one object nor background, so it is unlabelled."""
+    import numpy as np
+
+    from regionkit.io.read.annotations.placing import OutsideError
+    from regionkit.reading import read_placed
+
+    if not holds_features(path):
+        return reader.read_beside(path, picture, are_labels=True)
+    try:
+        placed = read_placed(path, picture, reader.layer_for(path))
+    except OutsideError as error:
+        raise ValueError(f"{picture.name}: {error}") from None
+    if is_shared and not placed.is_anchored:
+        raise ValueError(f"each image needs a mask of its own, but {path} does not tell them apart")
+    labels, features = placed.labels(reader.field), placed.features
+    if not features.is_crowd.any():
+        return labels
+    is_single = ~np.isin(placed.labels(is_quiet=True), features.ids[features.is_crowd])
+    return dataclasses.replace(labels, stored_mask=is_single)
 
 
 def _check_masks(sources: list[Path], mask_files: list[Path], masks: Path) -> None:

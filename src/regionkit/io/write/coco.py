@@ -27,6 +27,7 @@ class ImageAnnotations(NamedTuple):
     classes: Array
     areas: Array
     boxes: Array
+    is_crowd: Array
     segmentations: Array
     """Already JSON, which takes far less memory than lists while a folder is gathered."""
 
@@ -53,13 +54,17 @@ def _columns(instances: Instances, export: Export) -> tuple[Array, ...]:
     table = measure(labels, properties=("area", "bbox"))
     x, y = table["bbox_min_x"], table["bbox_min_y"]
     boxes = np.column_stack([x, y, table["bbox_max_x"] - x, table["bbox_max_y"] - y])
-    masks: Sequence[Any]
-    if options.rle:
-        masks = [{"size": labels.shape, "counts": text} for text in compressed_counts(labels)]
-    else:
-        masks = bridged_rings(polygons(labels, tolerance=options.tolerance))
+    is_crowd = np.isin(instances.values, export.crowds)
+    as_runs = is_crowd | options.rle  # the format has a crowd as run lengths
+    masks: list[Any] = [None] * len(as_runs)
+    if not as_runs.all():
+        masks = [*bridged_rings(polygons(labels, tolerance=options.tolerance))]
+    if as_runs.any():
+        runs = ({"size": labels.shape, "counts": text} for text in compressed_counts(labels))
+        masks = [it if use else rings for use, it, rings in zip(as_runs, runs, masks, strict=True)]
     texts = [msgspec.json.encode(mask, enc_hook=np.ndarray.tolist) for mask in masks]
-    return instances.values, instances.classes, table["n_pixels"], boxes, np.array(texts, object)
+    areas, segmentations = table["n_pixels"], np.array(texts, object)
+    return instances.values, instances.classes, areas, boxes, is_crowd, segmentations
 
 
 def write_collection(path: Path, images: Sequence[ImageAnnotations]) -> None:
@@ -90,14 +95,15 @@ def _annotations(
 ) -> Iterator[dict[str, Any]]:
     annotation_ids, id_of = itertools.count(1), {name: label for label, name in names.items()}
     for image_id, image in enumerate(images, 1):
-        columns = image.labels, image.classes, image.areas, image.boxes, image.segmentations
-        for label, kind, area, box, mask in zip(*(it.tolist() for it in columns), strict=True):
+        columns = image.labels, image.classes, image.areas, image.boxes, image.is_crowd
+        rows = zip(*(it.tolist() for it in (*columns, image.segmentations)), strict=True)
+        for label, kind, area, box, is_crowd, mask in rows:
             yield {
                 "id": next(annotation_ids),
                 "image_id": image_id,
                 "category_id": id_of[image.categories[kind]],
                 "mask_value": label,  # FiftyOne has a `label` of its own
-                "iscrowd": 0,  # loaders skip crowds
+                "iscrowd": int(is_crowd),
                 "area": area,
                 "bbox": box,
                 "segmentation": msgspec.Raw(mask),

@@ -124,6 +124,11 @@ class Export:
             return self.window.in_scene(table, self.reference.spacing)
         return table
 
+    @property
+    def crowds(self) -> Sequence[int]:
+        """The labels that stand for many objects, as some of COCO's do."""
+        return ()
+
     def layers(self) -> Iterator[Labels]:
         """Yield images that between them hold each region whole."""
         yield self.labels

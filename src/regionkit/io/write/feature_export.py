@@ -37,6 +37,12 @@ class FeatureExport(Export):
     def count(self) -> int:
         return len(self.zones.ids)
 
+    @property
+    def crowds(self) -> list[int]:
+        features = self.zones.placed.features
+        ids: list[int] = features.ids[features.is_crowd & self.zones.is_kept].tolist()
+        return ids
+
     def layers(self) -> Iterator[Labels]:
         return map(as_labels, self.zones.layers())
 

@@ -35,8 +35,11 @@ def write_yolo(path: Path, export: Export) -> None:
     index_of = _indices(set(classes), export.names, destination(path).absolute().parent)
     size = export.labels.shape[::-1]
     decimals = len(str(max(size))) + _SPARE_DECIMALS
+    order = np.argsort(values, kind="stable")
+    if export.crowds:
+        notice(f"{len(export.crowds):,} crowd(s) are left out of YOLO, which holds single objects")
     with path.open("w", encoding="ascii", newline="") as file:
-        for at in np.argsort(values, kind="stable").tolist():
+        for at in order[~np.isin(values, export.crowds)[order]].tolist():
             shares = tuple((outlines[at] / size).ravel().tolist())
             file.write(f"{index_of[classes[at]]}{f' %.{decimals}f' * len(shares) % shares}\n")
 

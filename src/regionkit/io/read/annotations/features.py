@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from regionkit._core.arrays import Array, Labels, Table, label_dtype
+from regionkit._core.arrays import Array, Labels, Mask, Table, label_dtype
 from regionkit._core.notices import notice
 from regionkit.io.class_ids import CLASS_FIELD, name_of_cell, number_classes
 from regionkit.io.errors import RefusedError
@@ -46,6 +46,12 @@ class Features:
         if self.own_ids is not None:
             return self.own_ids
         return np.arange(1, len(self) + 1, dtype=label_dtype(len(self)))
+
+    @property
+    def is_crowd(self) -> Mask:
+        """Whether COCO marks each as many objects that were not told apart."""
+        cells = self.attributes.get("iscrowd") if self.picture else None
+        return np.zeros(len(self), np.bool_) if cells is None else np.asarray(cells == 1)
 
     def classes(
         self, field: str, numbering: Mapping[int, str] | None = None
