@@ -115,12 +115,14 @@ def _classify(
     }
     # Beside --components a class image stays the one that those are the pieces of.
     has_polygons = any(has_trait(path, Trait.POLYGONS) for path in job.outputs)
-    if min_size > 1 and (has_polygons or "components" not in job.named):
+    is_despeckled = min_size > 1 and (has_polygons or "components" not in job.named)
+    if is_despeckled:
         from regionkit.regions.editing.despeckle import despeckle
 
         labels = despeckle(labels, min_size, image)
     report = f"k={result.k} sse={result.sse:.6g} mse={result.mse:.6g} rounds={result.rounds}"
-    return Outcome(labels, extras=extras, report=report)
+    settings = ("--min-size=0",) if min_size > 1 and not is_despeckled else ()
+    return Outcome(labels, extras=extras, report=report, settings=settings)
 
 
 @_class_command(
