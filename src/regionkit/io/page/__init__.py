@@ -9,7 +9,7 @@ Python packs the page:
 The files in ``scripts/`` run it. Each uses only those before it:
 
 - ``helpers``, ``unpack``: small tools, and the arrays back from text.
-- ``regions``, ``measurements``: the current cut, and its rows of the table.
+- ``runs``, ``regions``, ``measurements``: marks by pixel, the current cut, and its table.
 - ``work``, ``brushes``, ``storage``: the user's marks with undo, what a click does, and keeping it.
 - ``png``, ``tiff``, ``downloads``: the files that leave the page.
 - ``viewport``, ``colours``, ``viewer``: zoom and pan, what lies over each leaf, and drawing.

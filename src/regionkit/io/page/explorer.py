@@ -3,6 +3,7 @@
 import hashlib
 import html
 import string
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,9 @@ from regionkit.io.write.export import Export
 # Browsers decode and draw no larger picture.
 _MOST_PIXELS = 2**27
 _LONGEST_SIDE = 32767
-_FINGERPRINT_STEP = 7  # pixels; a sample tells images apart
 # They are joined into one module, as a page in a single file can import nothing.
 _SCRIPTS = (
-    *("helpers", "unpack", "regions", "measurements", "work", "brushes", "storage"),
+    *("helpers", "unpack", "runs", "regions", "measurements", "work", "brushes", "storage"),
     *("png", "tiff", "downloads", "viewport", "colours", "viewer", "explorer"),
     *("pointer", "keyboard", "toolbar", "label_panel", "region_panel", "table", "page"),
 )
@@ -56,10 +56,13 @@ def _page_data(export: Export) -> dict[str, Any]:
     used, run_leaves = np.unique(np.r_[0, slots.ravel()[starts]], return_inverse=True)
     run_leaves, run_lengths = run_leaves[1:], np.diff(starts, append=slots.size)
     colours = slot_colours(picture, slots, len(ids)) if picture else false_colours(ids)
+    title, leaf_runs = f"{slots.shape} {export.name!a}", (run_leaves, run_lengths)
     return {
         "name": export.name,
         "shape": slots.shape,
-        "fingerprint": _fingerprint(export, run_leaves, run_lengths),
+        # The browser keeps the work under these, so a page that is made again finds it.
+        "imageId": _digest(title, export.image.bands if export.image else leaf_runs),
+        "leavesId": _digest(title, leaf_runs),
         "command": export.command,
         "remark": export.remark,
         "classNames": [(label, name) for label, name in export.names.items() if label > 0],
@@ -75,10 +78,8 @@ def _page_data(export: Export) -> dict[str, Any]:
     }
 
 
-def _fingerprint(export: Export, *runs: Array) -> str:
-    """Name the work kept in a browser. A page made again of the same leaves and image finds it."""
-    digest = hashlib.sha256(f"{export.labels.shape} {export.name!a}".encode())
-    digest.update(np.stack(runs).astype("<i4").tobytes())
-    if export.image:
-        digest.update(export.image.bands[::_FINGERPRINT_STEP, ::_FINGERPRINT_STEP].tobytes())
+def _digest(title: str, arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256(title.encode())
+    for array in arrays:
+        digest.update(array.tobytes())
     return digest.hexdigest()[:32]

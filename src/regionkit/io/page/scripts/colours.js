@@ -58,7 +58,7 @@ function leafStripes(explorer) {
       const mark = markColour(values[leaf]);
       stripes[2 * leaf] = colours ? rgba(...mark) : rgba(...mark, TINT);
       stripes[2 * leaf + 1] = colours ? DARK_STRIPE : rgba(...mark, STRONG_TINT);
-    } else if (colours && leaf) {
+    } else if (colours && regionOf[leaf]) {
       const at = 3 * regionOf[leaf];
       const fill = rgba(colours[at], colours[at + 1], colours[at + 2]);
       stripes[2 * leaf] = stripes[2 * leaf + 1] = fill;

@@ -4,7 +4,7 @@
 //   cut       the number of regions        choice    the layer, tool, class or object
 //   marks     the work, even mid-stroke    look      the view and the open panels
 //   step      a finished change of it      focus     the current region
-//   viewport  the zoom or the place
+//   viewport  the zoom or the place        leaves    how they are split
 
 const ROOMY_HEIGHT = 800; // CSS pixels; a window this tall opens with the table
 const MARK_COLUMNS = { selection: "selection", classes: "class", objects: "object" };
@@ -40,12 +40,12 @@ class Explorer {
 
   point(leaf) {
     const before = this.currentRegion;
-    this.pointedLeaf = leaf ?? 0;
+    this.pointedLeaf = this.regions.regionOf[leaf] ? leaf : 0;
     if (this.currentRegion !== before) this.announce("focus");
   }
 
   hold(leaf) {
-    if (!leaf) return;
+    if (!this.regions.regionOf[leaf]) return;
     [this.pointedLeaf, this.heldLeaf] = [0, leaf];
     this.announce("focus");
   }

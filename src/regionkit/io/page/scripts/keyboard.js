@@ -58,7 +58,8 @@ function connectKeyboard(explorer) {
   document.onkeydown = (event) => {
     const key = event.key.toLowerCase();
     const isTyping = event.target.matches("[type=text], [type=number]");
-    if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) {
+    if (event.ctrlKey || event.metaKey || event.altKey) {
+      if (event.altKey || !(key === "z" || key === "y")) return; // the browser's own
       if (event.target.type === "text" && event.target.value) return; // the field's own undo
       event.preventDefault();
       explorer.travel(key === "y" || event.shiftKey ? "redo" : "undo");

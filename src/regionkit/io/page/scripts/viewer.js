@@ -15,7 +15,7 @@ class Viewer {
       element(id).getContext("2d"),
     );
     this.drawSoon = oncePerFrame(() => this.draw());
-    explorer.on(["viewport"], () => this.move());
+    explorer.on(["viewport", "leaves"], () => this.move());
     explorer.on(["cut", "marks", "choice", "look"], () => this.invalidate("stripes", "overlay"));
     explorer.on(["cut", "focus"], () => this.invalidate("highlight"));
   }

@@ -95,9 +95,9 @@ class Work {
     return { layers, undoSteps: this.undoSteps, redoSteps: this.redoSteps };
   }
 
-  restore({ layers, undoSteps = [], redoSteps = [] }) {
+  restore(nValues, { layers, undoSteps = [], redoSteps = [] }) {
     for (const layer of layers) {
-      this.layers[layer.name].values.fill(0);
+      this.layers[layer.name].values = new Int32Array(nValues);
       this.write(layer);
     }
     Object.assign(this, { undoSteps, redoSteps, before: null });
