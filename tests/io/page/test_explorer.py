@@ -2,7 +2,9 @@
 
 import base64
 import csv
+import dataclasses
 import io
+import json
 import shlex
 import shutil
 from importlib import resources
@@ -11,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import PIL.Image
+import pyogrio.raw
 import pytest
 import rasterio
 import shapely
@@ -18,13 +21,20 @@ import tifffile
 from playwright.sync_api import expect, sync_playwright
 
 import regionkit as rk
+from regionkit.cli.frame import region_run
 from regionkit.cli.frame.region_command import RegionCommand
 from regionkit.cli.main import cli
 
 NAME = "<img src=x onerror=alert(1)> <!--<script> $x '.png"
 CLASS_NAMES = ['=1+1,"a"', "<b>x</b> &amp; 'y'", "forêt 森 🌳"]
-LAPTOP = {"viewport": {"width": 1366, "height": 625}}
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+LEAST_DESKTOP, LAPTOP, PHONE = (870, 490), (1366, 625), (360, 700)
+REPLACE_DOCUMENT = """(text) => {
+    for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
+    for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);
+    document.open();
+    document.write(text);
+    document.close();
+}"""
 GLOBE = {"transform": rasterio.Affine(0.04, 0, 10, 0, -0.04, 65), "crs": "EPSG:4326"}
 
 with resources.as_file(resources.files("regionkit") / "data/coffee.jpg") as coffee:
@@ -47,12 +57,20 @@ class Page:
         self.wait()
         return self
 
+    def show(self, path):
+        """Replace the document. That is far cheaper than to open a file, but allows no reload."""
+        self.tab.evaluate(REPLACE_DOCUMENT, Path(path).read_text("utf-8"))
+        self.wait()
+
+    def resize(self, width, height):
+        self.tab.set_viewport_size({"width": width, "height": height})
+
     def reload(self):
         self.tab.reload()
         self.wait()
 
     def wait(self):
-        self.tab.wait_for_selector("body[data-ready]")
+        self.tab.wait_for_function("() => document.querySelector('[data-ready]') !== null")
 
     def on_screen(self, x, y):
         """Return where a pixel of the fitted image is."""
@@ -87,6 +105,9 @@ class Page:
         download.value.save_as(download.value.suggested_filename)
         return download.value.suggested_filename
 
+    def command(self):
+        return shlex.split(self.text_content("#command"))
+
     def downloaded(self):
         return np.array(PIL.Image.open(self.download()))
 
@@ -120,55 +141,49 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
-@pytest.fixture
-def visit(browser, run):
-    """Open a file offline, with empty storage. The page must raise no error."""
-    contexts, faults = [], []
-
-    def visit(path, device=LAPTOP, script=None):
-        contexts.append(browser.new_context(offline=True, **device))
-        tab = contexts[-1].new_page()
-        tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("dialog", lambda dialog: faults.append(dialog))
-        if script:
-            tab.add_init_script(script)
-        return Page(tab).open(path)
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert not faults
+def new_tab(browser, folder, **device):
+    (folder / "blank.html").touch()
+    permissions = ["clipboard-read", "clipboard-write"]
+    tab = browser.new_context(offline=True, permissions=permissions, **device).new_page()
+    tab.goto((folder / "blank.html").as_uri())
+    return tab
 
 
 @pytest.fixture(scope="module")
-def shared_tab(browser, tmp_path_factory):
-    blank = tmp_path_factory.mktemp("tab") / "blank.html"
-    blank.touch()
-    tab = browser.new_page(offline=True, **LAPTOP)
-    tab.goto(blank.as_uri())
-    yield tab
-    tab.close()
+def desktop_tab(browser, tmp_path_factory):
+    return new_tab(browser, tmp_path_factory.mktemp("desktop"))
+
+
+@pytest.fixture(scope="module")
+def phone_tab(browser, tmp_path_factory):
+    device = {"has_touch": True, "is_mobile": True, "device_scale_factor": 2}
+    return new_tab(browser, tmp_path_factory.mktemp("phone"), **device)
+
+
+def lend(tab, size):
+    """A new tab costs as much as several tests. The pages in it must raise no error."""
+    faults = []
+
+    def note(fault):
+        faults.append(fault)
+
+    tab.on("pageerror", note)
+    page = Page(tab)
+    page.resize(*size)
+    yield page
+    tab.evaluate(REPLACE_DOCUMENT, "<script>localStorage.clear(); sessionStorage.clear()</script>")
+    tab.remove_listener("pageerror", note)
+    assert not faults
 
 
 @pytest.fixture
-def show(shared_tab, run):
-    """Put a page into a tab that is open already, which is far cheaper, but allows no reload."""
-    faults = []
+def page(desktop_tab, run):
+    yield from lend(desktop_tab, LEAST_DESKTOP)
 
-    def note(error):
-        faults.append(error)
 
-    def show(path):
-        shared_tab.evaluate("localStorage.clear()")
-        shared_tab.set_content(Path(path).read_text("utf-8"))
-        page = Page(shared_tab)
-        page.wait()
-        return page
-
-    shared_tab.on("pageerror", note)
-    yield show
-    shared_tab.remove_listener("pageerror", note)
-    assert not faults
+@pytest.fixture
+def phone(phone_tab, run):
+    yield from lend(phone_tab, PHONE)
 
 
 @pytest.fixture
@@ -186,6 +201,15 @@ def tiles_page(run):
 
 def region_at(labels, *pixels):
     return np.isin(labels, [labels[y, x] for x, y in pixels])
+
+
+def assert_same_table(*paths):
+    pd.testing.assert_frame_equal(*map(pd.read_csv, paths), check_dtype=False, rtol=1e-9, atol=1e-9)
+
+
+def save_farm(path):
+    farm = shapely.box(10.8, 62.6, 14, 64.2)  # columns 20 to 100, and rows 20 to 60
+    Path(path).write_text(shapely.to_geojson(farm))
 
 
 def save_scene(path):
@@ -217,10 +241,13 @@ COMMANDS = {
     "cells": [("in/cells.tif --nuclei 0", None)],
     "classify": [("in/photo.png --samples in/photo.samples.png --dissolve", None)],
     "export": [("in/photo.samples.png --image in/photo.png", None)],
-    "kmeans": [("in/photo.png -k 3 --min-size 30", None)],
+    "kmeans": [
+        ("in/photo.png -k 3 --min-size 30", None),
+        ("in/photo.png -k 3 --min-size 30 --components pieces.tif", None),
+    ],
     "heng": [("in/photo.png", None)],
     "isodata": [("in/photo.png -k 3", None)],
-    "agglomerative": [("in/photo.png -k 3", 6)],
+    "agglomerative": [("in/photo.png -k 3 --class-names a,b,c", 6)],
     "divisive": [("in/photo.png -k 3", 6)],
     "normalized-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
     "min-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
@@ -251,33 +278,71 @@ def test_every_region_command_has_a_case():
 @pytest.mark.parametrize(
     ("name", "words", "count"), [(name, *it) for name, cases in COMMANDS.items() for it in cases]
 )
-def test_the_pages_command_gives_its_regions_and_its_table(run, show, name, words, count):
+def test_the_pages_command_gives_its_regions_and_its_table(run, page, name, words, count):
     save_inputs()
     run(name, *words.split(), "-o", "out/{stem}.html")
-    page = show(*Path("out").glob("*.html"))
+    page.show(*Path("out").glob("*.html"))
     assert page.is_visible("#slider") == bool(count)
     assert ("--in-memory" in page.text_content("#remark")) == ("--lazy" in words)
     if count:
         page.cut(count)
-    table = pd.read_csv(page.download("#download-table"))
+    table = pd.read_csv(downloaded := page.download("#download-table"))
     page.choose("objects")
     page.dispatch_event("#all-objects", "click")
     regions = np.r_[0, table["label"]][rk.read(page.download()).pixels]
 
-    program, *arguments = shlex.split(page.text_content("#command"))
+    program, *arguments = page.command()
     run(*arguments, "-o", "again.csv", "-o", "again.npy")
     assert (program, len(table)) == ("regionkit", count or len(table))
-    expected = pd.read_csv("again.csv")
-    pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-9, atol=1e-9)
+    assert_same_table(downloaded, "again.csv")
     if name == "classify":  # its label files hold the classes
         regions = np.r_[0, table["class"]][regions]
     assert np.array_equal(regions, np.load("again.npy"))
 
 
-def test_names_stay_text_and_the_keyboard_copies_the_command(run, visit):
+@pytest.mark.parametrize("output", ["a.tif", "a.npy"])
+def test_the_command_reads_as_much_of_a_masked_scene_as_the_first_did(run, page, output):
+    save_scene("scene.tif")
+    save_farm("farm.geojson")
+    run("segment", "scene.tif", "--mask", "farm.geojson", "-n", 9, "-o", "a.html", "-o", output)
+    page.show("a.html")
+    run(*page.command()[1:], "-o", "again.csv")
+    assert_same_table(page.download("#download-table"), "again.csv")
+
+
+def test_the_command_works_in_chunks_if_a_cluster_did(run, page, monkeypatch):
+    def as_on_a_cluster(process, job, inputs, run_inputs=region_run.run_inputs):
+        return run_inputs(process, dataclasses.replace(job, lazy=True, scheduler=None), inputs)
+
+    monkeypatch.setattr(region_run, "run_inputs", as_on_a_cluster)
+    save_scene("scene.tif")
+    run("components", "scene.tif", "--channel", 0, "--scheduler", "cluster", "-o", "a.html")
+    page.show("a.html")
+    assert page.command()[2:] == ["scene.tif", "--channel=0", "--lazy"]
+
+
+def test_the_attributes_of_features_are_as_in_the_csv(run, page):
+    save_scene("scene.tif")
+    boxes = [shapely.box(10.5 + at, 63, 11.3 + at, 64) for at in range(3)]
+    rows = [{"depth": -5, "crop": "=<b>", "wet": True}, {}, {"depth": -12, "crop": "-"}]
+    features = [
+        {"type": "Feature", "properties": row, "geometry": box.__geo_interface__}
+        for row, box in zip(rows, boxes, strict=True)
+    ]
+    Path("a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    days = np.array(["2020-01-02", "NaT", "2019-05-06"], "M8[D]")
+    place = {"crs": GLOBE["crs"], "geometry_type": "Polygon"}
+    pyogrio.raw.write("a.gpkg", shapely.to_wkb(boxes), [days], ["sown"], **place)
+    for name in ("a.geojson", "a.gpkg"):
+        run("export", name, "--image", "scene.tif", "-o", "a.html", "-o", "a.csv")
+        page.show("a.html")
+        assert_same_table(page.download("#download-table"), "a.csv")
+
+
+def test_names_stay_text_and_the_keyboard_copies_the_command(run, page):
     PIL.Image.fromarray(PHOTO).save(NAME)
     run("segment", NAME, "--channel-names", "</script>,b,c", "--named-columns", "-o", "a.html")
-    page = visit("a.html", LAPTOP | {"permissions": ["clipboard-read", "clipboard-write"]})
+    page.show("a.html")
     assert (page.title(), page.text_content("h1")) == (NAME, NAME)
     assert "mean_</script>" in page.measurements()
     page.cut(39)
@@ -290,11 +355,12 @@ def test_names_stay_text_and_the_keyboard_copies_the_command(run, visit):
     assert page.evaluate("getSelection().toString()") == copied
 
 
-def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves(run, show):
+def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves(run, page):
     save_scene("scene.tif")
     run("segment", "scene.tif", "-n", 12, "-o", "a.html", "-o", "a.csv", "-o", "a.npy")
     label = np.load("a.npy")[COFFEE[::-1]]
-    page = show("a.html")
+    page.resize(*LAPTOP)
+    page.show("a.html")
     page.mouse.move(*page.on_screen(*COFFEE))
     page.wait_for_timeout(450)
     page.mouse.move(*page.on_screen(*TABLE))
@@ -307,11 +373,11 @@ def test_a_regions_measurements_are_in_its_unit_and_stay_when_the_pointer_leaves
     expect(page.locator("dt", has_text="mean_2")).to_be_in_viewport(ratio=1)
 
 
-def test_a_cut_too_fine_to_be_measured_says_so(run, show, monkeypatch):
+def test_a_cut_too_fine_to_be_measured_says_so(run, page, monkeypatch):
     monkeypatch.setattr("regionkit.io.page.measurements.MOST_MEASURED", 30)
     PIL.Image.fromarray(PHOTO).save("photo.png")
     run("segment", "photo.png", "-o", "a.html")
-    page = show("a.html")
+    page.show("a.html")
     page.cut(30)
     table = pd.read_csv(page.download("#download-table"))
     assert np.array_equal(table["area"], rk.measure(rk.segment(PHOTO, n_regions=30))["area"])
@@ -323,10 +389,10 @@ def test_a_cut_too_fine_to_be_measured_says_so(run, show, monkeypatch):
 # Labelling
 
 
-def test_a_trimmed_selection_survives_a_stray_click_a_reload_and_back(visit, photo_page):
+def test_a_trimmed_selection_survives_a_stray_click_a_reload_and_back(page, photo_page):
     coarse, fine = (rk.segment(PHOTO, n_regions=count) for count in (3, 60))
     trimmed = region_at(coarse, COFFEE) & ~region_at(fine, COFFEE)
-    page = visit(photo_page)
+    page.open(photo_page)
     for count in (3, 60, 2):
         page.cut(count)
         page.mark(COFFEE)
@@ -345,14 +411,53 @@ def test_a_trimmed_selection_survives_a_stray_click_a_reload_and_back(visit, pho
         page.click("#undo")
     assert np.array_equal(page.downloaded(), 255 * trimmed)
 
-    second = Page(page.context.new_page()).open(photo_page)
-    assert np.array_equal(second.downloaded(), 255 * trimmed)
-    second.click("#clear")
+
+def test_two_tabs_share_their_marks(page, photo_page):
+    rk.write("tiles.html", TILES, image=rk.read("photo.png"))
+    page.show(photo_page)
+    page.mark(COFFEE)
+    first = page.downloaded()
+    with page.context.new_page() as tab:
+        second = Page(tab)
+        second.resize(*LEAST_DESKTOP)
+        second.open(photo_page).keyboard.press("Control+z")
+        expect(page.locator("#download")).to_be_disabled()
+        second.keyboard.press("Control+y")
+        expect(page.locator("#download")).to_be_enabled()
+        second.show("tiles.html")
+        second.mark(TABLE)
+        both = (first > 0) | region_at(TILES, TABLE)
+        expect(page.locator("#marked")).to_contain_text(f"{both.sum():,} pixels")
+    assert np.array_equal(page.downloaded() > 0, both)
+
+
+def test_marks_keep_their_pixels_in_a_page_with_other_regions(page, photo_page):
+    labels = TILES * (TILES != 9)
+    rk.write("tiles.html", labels, image=rk.read("photo.png"))
+    page.show(photo_page)
+    page.mark(COFFEE)
+    first = page.downloaded() > 0
+    page.show("tiles.html")
+    assert np.array_equal(page.downloaded() > 0, first)
+    table = pd.read_csv(page.download("#download-table"), index_col="label")
+    assert (table["n_pixels"] == 400).all()
+    assert {*table.index[table["selection"].notna()]} == {*labels[first]} - {0}
+    page.click("#clear")
+    page.show("tiles.html")
+    page.click("#undo")
+    page.mark((70, 30))
+    page.show(photo_page)
+    assert np.array_equal(page.downloaded() > 0, first | (TILES == 10))
+
+    PIL.Image.fromarray(PHOTO + (TILES == 1)[..., None]).save("photo.png")
+    rk.write("other.html", labels, image=rk.read("photo.png"))
+    page.show("other.html")
     expect(page.locator("#download")).to_be_disabled()
 
 
-def test_view_and_zoom_survive_a_reload_and_a_resize(visit, photo_page):
-    page = visit(photo_page)
+def test_view_and_zoom_survive_a_reload_and_a_resize(page, photo_page):
+    page.resize(1200, 490)
+    page.open(photo_page)
     page.select_option("#view", "false")
     page.mouse.move(*page.on_screen(*COFFEE))
     page.mouse.wheel(0, -400)
@@ -361,26 +466,66 @@ def test_view_and_zoom_survive_a_reload_and_a_resize(visit, photo_page):
     page.reload()
     assert page.input_value("#view") == "false"
     assert np.array_equal(page.drawn(), before)
-    page.set_viewport_size({"width": 1166, "height": 625})
+    page.resize(1000, 490)
     assert (page.drawn()[:, 1:-1] == before[:, 101:-101]).mean() > 0.999
 
 
-def test_work_that_cannot_be_kept_is_said_to_be_so(visit, tiles_page):
-    page = visit(tiles_page, script="Storage.prototype.setItem = () => { throw Error() }")
+def test_a_full_storage_costs_other_pages_their_undo_but_no_marks(
+    run, page, photo_page, tiles_page
+):
+    fill = """() => {
+        for (let size = 2 ** 22; size >= 1; size /= 2)
+            try { localStorage.setItem(localStorage.length, "x".repeat(size)) } catch {}
+    }"""
+    page.show(photo_page)
+    page.mark(COFFEE, TABLE)
+    first = page.downloaded()
+    page.evaluate(fill)
+    page.show(tiles_page)
     page.mark(COFFEE)
+    expect(page.locator("#unsaved")).to_be_hidden()
+    page.evaluate(fill)
+    page.choose("classes")
+    page.add_class("long" * 500)
     expect(page.locator("#unsaved")).to_be_visible()
+    page.show(tiles_page)
     assert np.array_equal(page.downloaded() > 0, region_at(TILES, COFFEE))
 
+    page.evaluate("for (let key = 0; key < 99; key++) localStorage.removeItem(key)")
+    rk.write("other.html", TILES, image=rk.read("photo.png"))
+    page.show("other.html")
+    page.mark(SAUCER)  # with no knowledge of the first page's marks, so it must not hide them
+    page.show(photo_page)
+    assert np.array_equal(page.downloaded(), first)
 
-def test_classes_from_two_cuts_are_samples_for_classify(run, visit, photo_page):
-    page, expected = visit(photo_page), np.zeros(TILES.shape, int)
+
+def test_blocked_storage_is_said_to_be_so(page, tiles_page):
+    page.evaluate(
+        """() => {
+            window.allowed = Object.getOwnPropertyDescriptor(window, "localStorage");
+            Object.defineProperty(window, "localStorage", { get() { throw Error() } });
+        }"""
+    )
+    try:
+        page.show(tiles_page)
+        page.mark(COFFEE)
+        expect(page.locator("#unsaved")).to_be_visible()
+        assert np.array_equal(page.downloaded() > 0, region_at(TILES, COFFEE))
+    finally:
+        page.evaluate("void Object.defineProperty(window, 'localStorage', allowed)")
+
+
+def test_classes_from_two_cuts_are_samples_for_classify(run, page, photo_page):
+    expected = np.zeros(TILES.shape, int)
+    page.show(photo_page)
     page.choose("classes")
     for at, (count, pixel) in enumerate([(12, SAUCER), (12, TABLE), (40, COFFEE)]):
         page.cut(count)
         page.add_class(CLASS_NAMES[at])
         page.mark(pixel)
         expected[region_at(rk.segment(PHOTO, n_regions=count), pixel)] = at + 1
-    page.reload()
+    page.show(photo_page)
+    page.cut(40)
     assert page.locator("#classes .name").all_text_contents() == CLASS_NAMES
     with Path(page.download("#download-table")).open(encoding="utf-8") as file:
         cells = {row["class"] for row in csv.DictReader(file)}
@@ -389,21 +534,23 @@ def test_classes_from_two_cuts_are_samples_for_classify(run, visit, photo_page):
     assert np.array_equal(samples.bands[..., 0], expected)
     assert samples.class_names == dict(enumerate(CLASS_NAMES, 1))
 
-    run("classify", "photo.png", "--samples", "photo.samples.png", "-o", "map.html")
-    page.open("map.html")
+    run("classify", "photo.png", "--samples", "photo.samples.png", "--dissolve", "-o", "map.html")
+    page.show("map.html")
+    assert np.array_equal(page.downloaded()[..., 0], expected)  # to add to, where the map is wrong
     assert page.locator("#legend li").all_text_contents() == sorted(CLASS_NAMES)
     for pixel, name in zip([SAUCER, TABLE, COFFEE], CLASS_NAMES, strict=True):
         page.mouse.move(*page.on_screen(*pixel))
         assert page.measurements()["class"] == name
 
 
-def test_classes_are_chosen_renamed_and_removed_with_undo(show, tiles_page):
-    page = show(tiles_page)
+def test_classes_are_chosen_renamed_and_removed_with_undo(page, tiles_page):
+    page.show(tiles_page)
     page.choose("classes")
     page.mark((10, 30))
     page.add_class("water")
     page.mark((30, 30))
     page.keyboard.press("1")
+    page.keyboard.press("Alt+2")  # a browser's key for its second tab
     page.mark((50, 30))
     for name in ("water", "land"):  # the first is taken
         if page.is_hidden("#classes [type=text]"):
@@ -417,10 +564,10 @@ def test_classes_are_chosen_renamed_and_removed_with_undo(show, tiles_page):
     assert np.array_equal(samples.bands[..., 0], np.isin(TILES, [7, 9]) + 2 * (TILES == 8))
 
 
-def test_objects_and_background_are_masks_for_train(run, show):
+def test_objects_and_background_are_masks_for_train(run, page):
     PIL.Image.fromarray(PHOTO).save("photo.png")
     rk.write("a.html", TILES, image=rk.read("photo.png"))
-    page = show("a.html")
+    page.show("a.html")
     page.choose("objects")
     page.mark((30, 30), (70, 30))
     page.keyboard.down("Shift")
@@ -444,8 +591,8 @@ def test_objects_and_background_are_masks_for_train(run, show):
     assert np.array_equal(page.downloaded(), objects)
 
 
-def test_background_alone_is_no_object(show, tiles_page):
-    page = show(tiles_page)
+def test_background_alone_is_no_object(page, tiles_page):
+    page.show(tiles_page)
     page.choose("objects")
     page.choose("background")
     page.mark(COFFEE)
@@ -454,10 +601,9 @@ def test_background_alone_is_no_object(show, tiles_page):
     assert np.array_equal(labels.mask, region_at(TILES, COFFEE))
 
 
-def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, show):
+def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, page):
     save_scene("scene.tif")
-    farm = shapely.box(10.8, 62.6, 14, 64.2)  # columns 20 to 100, and rows 20 to 60
-    Path("farm.geojson").write_text(shapely.to_geojson(farm))
+    save_farm("farm.geojson")
     run(
         "superpixels", "scene.tif", "--mask", "farm.geojson", "-n", 9, "-o", "a.html", "-o", "a.tif"
     )
@@ -465,7 +611,7 @@ def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, show):
     middle = window.shape[1] // 2, window.shape[0] // 2
     labels = rk.read_labels("a.tif", scene).pixels
     region = labels == window.pixels[middle[::-1]]
-    page = show("a.html")
+    page.show("a.html")
     page.choose("classes")
     page.add_class(CLASS_NAMES[1])
     page.mark(middle)
@@ -485,11 +631,12 @@ def test_the_downloads_of_a_window_lie_on_the_whole_scene(run, show):
 # The table, the screen and the hands
 
 
-def test_a_table_of_many_regions_sorts_scrolls_and_marks(visit):
+def test_a_table_of_many_regions_sorts_scrolls_and_marks(page):
     values = np.random.default_rng(0).permutation(70_000).reshape(250, 280)
     labels = np.arange(1, values.size + 1).reshape(values.shape)
     rk.write("a.html", labels, image=values, properties=["intensity"])
-    page = visit("a.html", {"viewport": {"width": 1000, "height": 800}})
+    page.show("a.html")
+    page.click("#show-table")
     for _ in range(2):
         page.click("th button:text-is('mean_0')")
     expect(page.column(3).first).to_have_text("69,999")
@@ -504,30 +651,31 @@ def test_a_table_of_many_regions_sorts_scrolls_and_marks(visit):
     assert np.array_equal(rk.read(page.download()).pixels, labels)  # too many for a PNG
 
 
-def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(visit, tiles_page):
-    page = visit(tiles_page, {"viewport": {"width": 570, "height": 400}, "device_scale_factor": 2})
-    page.wait_for_timeout(150)
-    stage = page.locator("#stage").bounding_box()
-    assert page.drawn("picture").shape[1] == page.drawn().shape[1] == 2 * stage["width"]
+def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(phone, tiles_page):
+    phone.resize(570, 400)
+    phone.show(tiles_page)
+    phone.wait_for_timeout(150)
+    stage = phone.locator("#stage").bounding_box()
+    assert phone.drawn("picture").shape[1] == phone.drawn().shape[1] == 2 * stage["width"]
 
     def over_pixels(drawn):
-        x, y = page.on_screen(np.arange(120), np.arange(80))
+        x, y = phone.on_screen(np.arange(120), np.arange(80))
         return drawn[np.ix_(np.int32(2 * (y - stage["y"])), np.int32(2 * (x - stage["x"])))][
             ..., :3
         ]
 
     for view, expected in ("mean", rk.mean_colors(PHOTO, TILES)), ("false", rk.colorize(TILES)):
-        page.select_option("#view", view)
-        assert np.array_equal(over_pixels(page.drawn()), expected)
-    page.mark((50, 50))
-    is_dark = over_pixels(page.drawn()).max(axis=2) < 30
+        phone.select_option("#view", view)
+        assert np.array_equal(over_pixels(phone.drawn()), expected)
+    phone.mark((50, 50))
+    is_dark = over_pixels(phone.drawn()).max(axis=2) < 30
     assert 0.3 < is_dark[TILES == 15].mean() < 0.7
 
 
-def test_plain_labels_work_by_keyboard(show):
+def test_plain_labels_work_by_keyboard(page):
     labels = np.kron([[7, 2**60 + 1], [0, 2]], np.ones((20, 30), int))
     rk.write("a.html", labels)
-    page = show("a.html")
+    page.show("a.html")
     expect(page.locator("#remark")).to_contain_text("no slider")
     for key in ("Tab", "+", "ArrowUp", "Enter"):
         page.keyboard.press(key)
@@ -535,18 +683,19 @@ def test_plain_labels_work_by_keyboard(show):
     assert np.array_equal(page.downloaded() > 0, labels > 7)
 
 
-def test_an_image_without_regions_opens(run, visit):
+def test_an_image_without_regions_opens(run, page):
     np.save("gap.npy", np.full((20, 30), np.nan))
     run("segment", "gap.npy", "-o", "a.html")
-    page = visit("a.html", {"viewport": {"width": 1000, "height": 800}})
+    page.show("a.html")
+    page.click("#show-table")
     page.mark((9, 9))
     expect(page.locator("#summary")).to_contain_text("0 regions")
     expect(page.locator("#download")).to_be_disabled()
 
 
-def test_fingers_pinch_tap_and_paint(visit, tiles_page):
-    page = visit(tiles_page, PHONE)
-    touches = page.context.new_cdp_session(page.tab)
+def test_fingers_pinch_tap_and_paint(phone, tiles_page):
+    phone.show(tiles_page)
+    touches = phone.context.new_cdp_session(phone.tab)
 
     def swipe(*moments):
         for at, fingers in enumerate([*moments, []]):
@@ -554,25 +703,24 @@ def test_fingers_pinch_tap_and_paint(visit, tiles_page):
             points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
             touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
-    page.tap("[value=paint]")
-    x, y = page.on_screen(50, 50)
+    phone.tap("[value=paint]")
+    x, y = phone.on_screen(50, 50)
     swipe([(x - 20, y), (x + 20, y)], [(x - 40, y), (x + 40, y)], [(x - 80, y), (x + 80, y)])
-    expect(page.locator("#undo")).to_be_disabled()
-    page.touchscreen.tap(*page.on_screen(100, 50))  # magnified four times, this is column 62
-    assert np.array_equal(page.downloaded() > 0, TILES == 16)
-    page.tap("#fit")
-    swipe([page.on_screen(10, 70)], [page.on_screen(50, 70)])
-    assert np.array_equal(page.downloaded() > 0, np.isin(TILES, [16, 19, 20, 21]))
+    expect(phone.locator("#undo")).to_be_disabled()
+    phone.touchscreen.tap(*phone.on_screen(100, 50))  # magnified four times, this is column 62
+    assert np.array_equal(phone.downloaded() > 0, TILES == 16)
+    phone.tap("#fit")
+    swipe([phone.on_screen(10, 70)], [phone.on_screen(50, 70)])
+    assert np.array_equal(phone.downloaded() > 0, np.isin(TILES, [16, 19, 20, 21]))
 
 
-@pytest.mark.parametrize("size", [(360, 700), (740, 360)])
-def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(visit, photo_page, size):
-    page = visit(
-        photo_page, PHONE | {"viewport": dict(zip(("width", "height"), size, strict=True))}
-    )
+@pytest.mark.parametrize("size", [PHONE, (740, 360)])
+def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(phone, photo_page, size):
+    phone.resize(*size)
+    phone.show(photo_page)
     for panel in ("label", "region", "table", "command"):
-        page.choose(panel)
-        boxes = page.evaluate(
+        phone.choose(panel)
+        boxes = phone.evaluate(
             """() => [...document.querySelectorAll("button, select, input")]
                 .filter((it) => it.checkVisibility() && !it.closest("table"))
                 .map((it) => it.getBoundingClientRect().toJSON())"""

@@ -55,16 +55,25 @@ def _measure_cuts(export: Export, most: int) -> tuple[Array, Table]:
     # A histogram for each node could take many times the memory of the image.
     options = options._replace(groups=options.groups - {*Histogram.groups})
     raster = None if image is None else as_raster(image)
-    return measure_nodes(export.hierarchy, raster, options, most)
+    nodes, table = measure_nodes(export.hierarchy, raster, options, most)
+    return nodes, export.in_scene(table)
 
 
 def _pack_column(values: Array) -> dict[str, Any]:
-    if values.dtype.kind not in "OU":
+    """Pack numbers, or else the position of each cell among the column's distinct texts."""
+    if values.dtype.kind in "biuf":
         return {"values": pack_array(values)}
-    cells = ["" if cell is None else str(cell) for cell in values.tolist()]
-    positions = {text: at for at, text in enumerate(sorted({*cells}))}
-    codes = np.array([positions[cell] for cell in cells], np.int32)
+    cells = values.tolist()
+    if all(cell is None or _fits_float(cell) for cell in cells):
+        return {"values": pack_array(np.array(cells, np.float64))}
+    texts = ["" if cell is None else str(cell) for cell in cells]
+    positions = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+    codes = np.array([positions[text] for text in texts], np.int32)
     return {"values": pack_array(codes), "texts": list(positions)}
+
+
+def _fits_float(cell: object) -> bool:
+    return isinstance(cell, float) or (type(cell) is int and cell.bit_length() <= 53)
 
 
 def _units(reference: Image | None) -> str:

@@ -55,7 +55,8 @@ function downloadTable(explorer) {
 
 // As in write/table.py: NaN is an empty cell, and text is never a formula.
 function csvCell(value) {
-  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value);
+  if (Number.isNaN(value)) return "";
+  if (typeof value !== "string") return String(value).replace("Infinity", "inf");
   const text = value.replace(/^[=+\-@\t\r]/, "'$&");
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
