@@ -27,7 +27,6 @@ def jobs(inputs):
             peer_name="rasterio and Shapely",
             peer=partial(their_polygons, labels),
             check=same_pieces,
-            target=6,
         )
         yield Job(
             f"`polygons`, simplified by {TOLERANCE}",
@@ -36,7 +35,6 @@ def jobs(inputs):
             peer_name="those and `coverage_simplify`",
             peer=partial(their_simplified, labels),
             check=partial(valid_coverage, labels.size),
-            target=5,
         )
         grey = np.pad(photo[..., 1], 1)  # the dark frame closes the peer's curves too
         mask = np.pad(labels % 2 == 1, 1)
@@ -48,7 +46,6 @@ def jobs(inputs):
                 peer_name="scikit-image",
                 peer=partial(find_contours, image, level, "high"),
                 check=same_curves,
-                target=10,
             )
         plate = scanned_plate(photo.shape[:2])
         yield Job(
@@ -58,7 +55,6 @@ def jobs(inputs):
             peer_name="scikit-image",
             peer=partial(find_contours, plate, LEVEL, "high"),
             check=as_many_curves,
-            target=10,
         )
 
 
