@@ -25,7 +25,8 @@ def names_in(classes: object) -> Mapping[int, str]:
 def colours_in(mask: Image, labels: Array | None = None) -> Mapping[int, str]:
     """Return the colour of each id of a colour-coded mask, as in CSS. Other labels have none.
 
-    Such ids are in raster order, so only the colours tell which are alike in two files.
+    Such ids are in raster order, so only the colours tell which are alike in two files. ``labels``
+    are the mask's ids, if they are at hand.
 
     Examples
     --------
@@ -34,8 +35,12 @@ def colours_in(mask: Image, labels: Array | None = None) -> Mapping[int, str]:
     """
     if isinstance(mask, Annotations):
         return mask.colours or {}
-    if mask.bands.shape[-1] == 1:
+    if mask.bands.shape[-1] == 1 or mask.indices is not None:
         return {}
+    if isinstance(labels, np.ndarray):  # for speed, keep to the rows in which an id first appears
+        largest = np.maximum.accumulate(labels.reshape(len(labels), -1).max(axis=1))
+        rows = np.union1d([0], np.flatnonzero(np.diff(largest, prepend=0)))
+        mask, labels = mask.map_arrays(lambda it: it[rows]), labels[rows]
     codes, _, are_colours = class_values(mask, mask.name or "classes")
     if not are_colours:
         return {}
