@@ -13,6 +13,7 @@ from .image.histogram import color_histogram as color_histogram
 from .image.image import Image as Image
 from .image.texture import texture as texture
 from .io.write.file import write as write
+from .io.write.part_drawing import write_part as write_part
 from .network.weights import Network as Network
 from .reading import measure_features as measure_features
 from .reading import read as read
@@ -84,6 +85,7 @@ from .shapes.fitting.method import ransac_trials as ransac_trials
 from .shapes.fitting.model import Model as Model
 from .shapes.fitting.ransac import ransac as ransac
 from .shapes.fitting.ransac import ransac_many as ransac_many
+from .shapes.lines_and_arcs.blur import edge_blur as edge_blur
 from .shapes.lines_and_arcs.method import Piece as Piece
 from .shapes.lines_and_arcs.method import lines_and_arcs as lines_and_arcs
 from .shapes.snakes.method import snake as snake
