@@ -7,8 +7,6 @@ import numpy as np
 from regionkit._core.arrays import Array, Labels
 from regionkit.image.image import Image
 from regionkit.image.labels import as_any_classes, class_values
-from regionkit.regions.annotations import Annotations
-from regionkit.regions.relate import tabulate
 
 
 def names_of(ids: Labels, names: Mapping[int, str]) -> Array:
@@ -33,6 +31,9 @@ def colours_in(mask: Image, labels: Array | None = None) -> Mapping[int, str]:
     >>> colours_in(Image(np.uint8([[[0, 0, 0], [0, 128, 0], [255, 0, 0]]]), "YXC"))
     {1: '#008000', 2: '#ff0000'}
     """
+    from regionkit.regions.annotations import Annotations
+    from regionkit.regions.relate import tabulate
+
     if isinstance(mask, Annotations):
         return mask.colours or {}
     if mask.bands.shape[-1] == 1 or mask.indices is not None:
