@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import regionkit as rk
 from benchmarks import logos
 from docs.draw_pictures.sheets import PICTURES, blank_axes, rendered, sheet
-from tests.shapes.parts import draw_part
+from tests.shapes.parts import draw_part, random_plate, scan
 
 
 def draw_shapes():
@@ -20,6 +20,20 @@ def draw_shapes():
     rk.plot.psi_s(outlines[0], ax=middle)
     rk.plot.reconstructions(outlines[0], ax=right)
     figure.savefig(PICTURES / "shapes.png")
+
+
+def draw_parts():
+    rng = np.random.default_rng(8)
+    picture = scan(random_plate(rng), rng, noise=0.03)
+    curves = rk.outlines(picture)[1:]  # the first runs round the paper
+    pixel = 25.4 / 300
+    pieces = rk.lines_and_arcs(curves, spacing=pixel, blur=rk.edge_blur(picture, curves))
+    figure = Figure((11, 5), dpi=90, layout="constrained")
+    left, right = figure.subplots(1, 2, sharex=True, sharey=True)
+    rk.plot.backdrop(picture, spacing=(pixel, pixel), ax=left).set(title="300 dpi", ylabel="mm")
+    rk.plot.pieces(pieces, ax=right).set(title="Lines, arcs and circles")
+    right.set_aspect("equal", adjustable="box")
+    figure.savefig(PICTURES / "parts.jpg", pil_kwargs={"quality": 85})
 
 
 def draw_fitting():
