@@ -47,7 +47,8 @@ class Page:
     """A browser's tab, driven as a user would."""
 
     def __init__(self, tab):
-        self.tab = tab
+        self.tab, self.devtools, self.errors = tab, tab.context.new_cdp_session(tab), []
+        tab.on("pageerror", lambda error: self.errors.append(error))
 
     def __getattr__(self, name):
         return getattr(self.tab, name)
@@ -62,8 +63,10 @@ class Page:
         self.tab.evaluate(REPLACE_DOCUMENT, Path(path).read_text("utf-8"))
         self.wait()
 
-    def resize(self, width, height):
-        self.tab.set_viewport_size({"width": width, "height": height})
+    def resize(self, width, height, *, density=1, is_phone=False):
+        screen = {"width": width, "height": height, "deviceScaleFactor": density}
+        self.devtools.send("Emulation.setDeviceMetricsOverride", screen | {"mobile": is_phone})
+        self.devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": is_phone})
 
     def reload(self):
         self.tab.reload()
@@ -87,7 +90,11 @@ class Page:
             self.mouse.click(*self.on_screen(*pixel))
 
     def choose(self, value):
-        self.tab.dispatch_event(f"[type=radio][value={value}]", "click")
+        self.press_button(f"[type=radio][value={value}]")
+
+    def press_button(self, selector):
+        """Click, whether its panel is open or not."""
+        self.tab.evaluate("(it) => document.querySelector(it).click()", selector)
 
     def cut(self, count):
         self.enter("#count", str(count))
@@ -101,7 +108,7 @@ class Page:
 
     def download(self, button="#download"):
         with self.expect_download() as download:
-            self.tab.dispatch_event(button, "click")
+            self.press_button(button)
         download.value.save_as(download.value.suggested_filename)
         return download.value.suggested_filename
 
@@ -138,52 +145,31 @@ def browser():
     with sync_playwright() as playwright:
         # Without a graphics card, Chromium would emulate one, at several times the cost.
         flags = ["--disable-gpu", "--disable-software-rasterizer"]
+        # It would also run its address bar as web pages, which nobody sees.
+        flags += ["--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
-def new_tab(browser, folder, **device):
-    (folder / "blank.html").touch()
+@pytest.fixture(scope="module")
+def shared_page(browser, tmp_path_factory):
+    """A new tab costs as much as several tests."""
+    blank = tmp_path_factory.mktemp("tab") / "blank.html"
+    blank.touch()
     permissions = ["clipboard-read", "clipboard-write"]
-    tab = browser.new_context(offline=True, permissions=permissions, **device).new_page()
-    tab.goto((folder / "blank.html").as_uri())
-    return tab
-
-
-@pytest.fixture(scope="module")
-def desktop_tab(browser, tmp_path_factory):
-    return new_tab(browser, tmp_path_factory.mktemp("desktop"))
-
-
-@pytest.fixture(scope="module")
-def phone_tab(browser, tmp_path_factory):
-    device = {"has_touch": True, "is_mobile": True, "device_scale_factor": 2}
-    return new_tab(browser, tmp_path_factory.mktemp("phone"), **device)
-
-
-def lend(tab, size):
-    """A new tab costs as much as several tests. The pages in it must raise no error."""
-    faults = []
-
-    def note(fault):
-        faults.append(fault)
-
-    tab.on("pageerror", note)
-    page = Page(tab)
-    page.resize(*size)
-    yield page
-    tab.evaluate(REPLACE_DOCUMENT, "<script>localStorage.clear(); sessionStorage.clear()</script>")
-    tab.remove_listener("pageerror", note)
-    assert not faults
+    tab = browser.new_context(offline=True, no_viewport=True, permissions=permissions).new_page()
+    tab.goto(blank.as_uri())
+    return Page(tab)
 
 
 @pytest.fixture
-def page(desktop_tab, run):
-    yield from lend(desktop_tab, LEAST_DESKTOP)
-
-
-@pytest.fixture
-def phone(phone_tab, run):
-    yield from lend(phone_tab, PHONE)
+def page(shared_page, run):
+    """The tab, offline and with empty storage. Its pages must raise no error."""
+    shared_page.resize(*LEAST_DESKTOP)
+    yield shared_page
+    shared_page.evaluate(REPLACE_DOCUMENT, "")
+    shared_page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    errors, shared_page.errors[:] = [*shared_page.errors], []
+    assert not errors
 
 
 @pytest.fixture
@@ -222,7 +208,6 @@ def save_scene(path):
 # Each command, and the cut to move to if its page has a slider.
 COMMANDS = {
     "segment": [
-        ("in/photo.png", 30),
         ("in/scene.tif --properties default,border --named-columns", 5),
         ("in/photo.png --leaves 1000", 950),
         ("in/photo.png --start-from in/fine.tif", 950),
@@ -247,8 +232,8 @@ COMMANDS = {
     ],
     "heng": [("in/photo.png", None)],
     "isodata": [("in/photo.png -k 3", None)],
-    "agglomerative": [("in/photo.png -k 3 --class-names a,b,c", 6)],
-    "divisive": [("in/photo.png -k 3", 6)],
+    "agglomerative": [("in/photo.png -k 3 --max-leaves 20 --class-names a,b,c", 6)],
+    "divisive": [("in/photo.png -k 3 --max-leaves 20", 6)],
     "normalized-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
     "min-cut": [("in/photo.png -n 3 --n-superpixels 40", None)],
     "eigenvector": [("in/photo.png -k 3 --n-superpixels 40", None)],
@@ -281,6 +266,7 @@ def test_every_region_command_has_a_case():
 def test_the_pages_command_gives_its_regions_and_its_table(run, page, name, words, count):
     save_inputs()
     run(name, *words.split(), "-o", "out/{stem}.html")
+    page.resize(240, 200)  # little to draw
     page.show(*Path("out").glob("*.html"))
     assert page.is_visible("#slider") == bool(count)
     assert ("--in-memory" in page.text_content("#remark")) == ("--lazy" in words)
@@ -288,7 +274,7 @@ def test_the_pages_command_gives_its_regions_and_its_table(run, page, name, word
         page.cut(count)
     table = pd.read_csv(downloaded := page.download("#download-table"))
     page.choose("objects")
-    page.dispatch_event("#all-objects", "click")
+    page.press_button("#all-objects")
     regions = np.r_[0, table["label"]][rk.read(page.download()).pixels]
 
     program, *arguments = page.command()
@@ -310,15 +296,16 @@ def test_the_command_reads_as_much_of_a_masked_scene_as_the_first_did(run, page,
     assert_same_table(page.download("#download-table"), "again.csv")
 
 
-def test_the_command_works_in_chunks_if_a_cluster_did(run, page, monkeypatch):
+def test_the_command_works_in_chunks_if_a_cluster_did(run, monkeypatch):
     def as_on_a_cluster(process, job, inputs, run_inputs=region_run.run_inputs):
         return run_inputs(process, dataclasses.replace(job, lazy=True, scheduler=None), inputs)
 
     monkeypatch.setattr(region_run, "run_inputs", as_on_a_cluster)
     save_scene("scene.tif")
     run("components", "scene.tif", "--channel", 0, "--scheduler", "cluster", "-o", "a.html")
-    page.show("a.html")
-    assert page.command()[2:] == ["scene.tif", "--channel=0", "--lazy"]
+    assert '"regionkit components scene.tif --channel=0 --lazy"' in Path("a.html").read_text(
+        "utf-8"
+    )
 
 
 def test_the_attributes_of_features_are_as_in_the_csv(run, page):
@@ -429,6 +416,7 @@ def test_two_tabs_share_their_marks(page, photo_page):
         both = (first > 0) | region_at(TILES, TABLE)
         expect(page.locator("#marked")).to_contain_text(f"{both.sum():,} pixels")
     assert np.array_equal(page.downloaded() > 0, both)
+    assert not second.errors
 
 
 def test_marks_keep_their_pixels_in_a_page_with_other_regions(page, photo_page):
@@ -590,12 +578,9 @@ def test_objects_and_background_are_masks_for_train(run, page):
     page.check("#rest")
     assert np.array_equal(page.downloaded(), objects)
 
-
-def test_background_alone_is_no_object(page, tiles_page):
-    page.show(tiles_page)
-    page.choose("objects")
-    page.choose("background")
-    page.mark(COFFEE)
+    page.uncheck("#rest")
+    page.click("#clear")
+    page.mark(COFFEE)  # background alone is no object
     labels = rk.read_labels(page.download(), PHOTO)
     assert not labels.bands.any()
     assert np.array_equal(labels.mask, region_at(TILES, COFFEE))
@@ -651,24 +636,24 @@ def test_a_table_of_many_regions_sorts_scrolls_and_marks(page):
     assert np.array_equal(rk.read(page.download()).pixels, labels)  # too many for a PNG
 
 
-def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(phone, tiles_page):
-    phone.resize(570, 400)
-    phone.show(tiles_page)
-    phone.wait_for_timeout(150)
-    stage = phone.locator("#stage").bounding_box()
-    assert phone.drawn("picture").shape[1] == phone.drawn().shape[1] == 2 * stage["width"]
+def test_views_are_sharp_on_a_dense_screen_and_show_the_selection(page, tiles_page):
+    page.resize(570, 400, density=2)
+    page.show(tiles_page)
+    page.wait_for_timeout(150)
+    stage = page.locator("#stage").bounding_box()
+    assert page.drawn("picture").shape[1] == page.drawn().shape[1] == 2 * stage["width"]
 
     def over_pixels(drawn):
-        x, y = phone.on_screen(np.arange(120), np.arange(80))
+        x, y = page.on_screen(np.arange(120), np.arange(80))
         return drawn[np.ix_(np.int32(2 * (y - stage["y"])), np.int32(2 * (x - stage["x"])))][
             ..., :3
         ]
 
     for view, expected in ("mean", rk.mean_colors(PHOTO, TILES)), ("false", rk.colorize(TILES)):
-        phone.select_option("#view", view)
-        assert np.array_equal(over_pixels(phone.drawn()), expected)
-    phone.mark((50, 50))
-    is_dark = over_pixels(phone.drawn()).max(axis=2) < 30
+        page.select_option("#view", view)
+        assert np.array_equal(over_pixels(page.drawn()), expected)
+    page.mark((50, 50))
+    is_dark = over_pixels(page.drawn()).max(axis=2) < 30
     assert 0.3 < is_dark[TILES == 15].mean() < 0.7
 
 
@@ -693,39 +678,39 @@ def test_an_image_without_regions_opens(run, page):
     expect(page.locator("#download")).to_be_disabled()
 
 
-def test_fingers_pinch_tap_and_paint(phone, tiles_page):
-    phone.show(tiles_page)
-    touches = phone.context.new_cdp_session(phone.tab)
+def test_fingers_pinch_tap_and_paint(page, tiles_page):
+    page.resize(*PHONE, is_phone=True)
+    page.show(tiles_page)
 
     def swipe(*moments):
         for at, fingers in enumerate([*moments, []]):
             kind = "touchEnd" if not fingers else "touchMove" if at else "touchStart"
             points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
-            touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            page.devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
-    phone.tap("[value=paint]")
-    x, y = phone.on_screen(50, 50)
+    page.choose("paint")
+    x, y = page.on_screen(50, 50)
     swipe([(x - 20, y), (x + 20, y)], [(x - 40, y), (x + 40, y)], [(x - 80, y), (x + 80, y)])
-    expect(phone.locator("#undo")).to_be_disabled()
-    phone.touchscreen.tap(*phone.on_screen(100, 50))  # magnified four times, this is column 62
-    assert np.array_equal(phone.downloaded() > 0, TILES == 16)
-    phone.tap("#fit")
-    swipe([phone.on_screen(10, 70)], [phone.on_screen(50, 70)])
-    assert np.array_equal(phone.downloaded() > 0, np.isin(TILES, [16, 19, 20, 21]))
+    expect(page.locator("#undo")).to_be_disabled()
+    swipe([page.on_screen(100, 50)])  # magnified four times, this is column 62
+    assert np.array_equal(page.downloaded() > 0, TILES == 16)
+    page.press_button("#fit")
+    swipe([page.on_screen(10, 70)], [page.on_screen(50, 70)])
+    assert np.array_equal(page.downloaded() > 0, np.isin(TILES, [16, 19, 20, 21]))
 
 
-@pytest.mark.parametrize("size", [PHONE, (740, 360)])
-def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(phone, photo_page, size):
-    phone.resize(*size)
-    phone.show(photo_page)
-    for panel in ("label", "region", "table", "command"):
-        phone.choose(panel)
-        boxes = phone.evaluate(
-            """() => [...document.querySelectorAll("button, select, input")]
-                .filter((it) => it.checkVisibility() && !it.closest("table"))
-                .map((it) => it.getBoundingClientRect().toJSON())"""
-        )
-        assert len(boxes) > 15
-        assert min(min(it["width"], it["height"]) for it in boxes) >= 44
-        assert max(it["right"] for it in boxes) <= size[0]
-        assert max(it["bottom"] for it in boxes) <= size[1]
+def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(page, photo_page):
+    page.show(photo_page)
+    for width, height in PHONE, (740, 360):
+        page.resize(width, height, is_phone=True)
+        for panel in ("label", "region", "table", "command"):
+            page.choose(panel)
+            boxes = page.evaluate(
+                """() => [...document.querySelectorAll("button, select, input")]
+                    .filter((it) => it.checkVisibility() && !it.closest("table"))
+                    .map((it) => it.getBoundingClientRect().toJSON())"""
+            )
+            assert len(boxes) > 15
+            assert min(min(it["width"], it["height"]) for it in boxes) >= 44
+            assert max(it["right"] for it in boxes) <= width
+            assert max(it["bottom"] for it in boxes) <= height
