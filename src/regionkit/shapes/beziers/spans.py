@@ -50,8 +50,10 @@ def find_spans(samples: Samples, arcs: Array, turns: Array, is_corner: Mask) -> 
         has_failed = np.zeros(len(spans), np.bool_)
         if rounds_left:
             confirm_corners(samples, spans, is_corner, has_failed)
-        arcs = np.unique(spans["arc"][has_failed])
-        settled.append(spans[~np.isin(spans["arc"], arcs)])
+        is_unsettled = np.zeros(len(samples.is_loop), np.bool_)
+        is_unsettled[spans["arc"][has_failed]] = True
+        arcs = arcs[is_unsettled[arcs]]
+        settled.append(spans[~is_unsettled[spans["arc"]]])
         if not len(arcs):
             break
     spans = np.concatenate(settled, dtype=SPAN)
@@ -59,12 +61,21 @@ def find_spans(samples: Samples, arcs: Array, turns: Array, is_corner: Mask) -> 
 
 
 def _linked(spans: Array, samples: Samples) -> Array:
-    firsts = np.flatnonzero(np.diff(spans["arc"], prepend=-1))
-    lasts, is_loop = np.append(firsts[1:], len(spans)) - 1, samples.is_loop[spans["arc"][firsts]]
-    neighbours = spans["neighbours"]
-    neighbours[:] = np.add.outer(np.arange(len(spans)), [-1, 1])
-    neighbours[firsts, 0], neighbours[lasts, 1] = np.where(is_loop, [lasts, firsts], -1)
+    _link(spans, samples.is_loop)
     return spans
+
+
+@kernel
+def _link(spans: Array, is_loop: Mask) -> None:
+    """Fill in each span's neighbours."""
+    first = 0
+    for index in range(len(spans)):
+        span = spans[index]
+        span["neighbours"][0], span["neighbours"][1] = index - 1, index + 1
+        if index + 1 == len(spans) or spans[index + 1]["arc"] != span["arc"]:
+            spans[first]["neighbours"][0] = index if is_loop[span["arc"]] else -1
+            span["neighbours"][1] = first if is_loop[span["arc"]] else -1
+            first = index + 1
 
 
 @kernel

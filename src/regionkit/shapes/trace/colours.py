@@ -1,6 +1,7 @@
 """Colours as four bytes with premultiplied alpha, in which antialiasing is a linear blend."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -36,11 +37,13 @@ class Canvas(NamedTuple):
 
     def tones(self, colours: Array) -> Array:
         """Return the (N, 4) tones of premultiplied colours."""
-        of_primaries = [
-            tone_of(r, g, b, a, self.chroma_weight) for r, g, b, a in np.eye(4).tolist()
-        ]
-        tones: Array = np.einsum("...c,ct->...t", colours, of_primaries)
+        tones: Array = colours @ _tones_of_primaries(self.chroma_weight)
         return tones
+
+
+@functools.cache
+def _tones_of_primaries(chroma_weight: float) -> Array:
+    return np.array([tone_of(r, g, b, a, chroma_weight) for r, g, b, a in np.eye(4).tolist()])
 
 
 def to_rgba(image: Image, *, is_bare: bool) -> Array:
@@ -51,6 +54,9 @@ def to_rgba(image: Image, *, is_bare: bool) -> Array:
     is_plain = (
         image.pixels.dtype == np.uint8 and image.channels == "colour" and image.palette is None
     )
+    is_whole = image.stored_mask is None and image.nodata is None
+    if is_plain and is_whole and image.has_alpha and image.shape[2:] == (4,):
+        return np.ascontiguousarray(image.pixels)
     rgba = np.full((*image.plane_shape, 4), 255, np.uint8)
     shown = (
         np.asarray(image.bands) if is_plain and image.bands.shape[-1] in (1, 3) else image.to_rgb()
@@ -112,9 +118,9 @@ def packed(colours: Array) -> Array:
 
 def around(plane: Array, y: Array, x: Array, steps: Sequence[int]) -> Array:
     """Return the values at S × S places around each of N, as (S, S, N). The edge repeats."""
-    rows = np.add.outer(steps, y).clip(0, plane.shape[0] - 1)
+    rows = np.add.outer(steps, y).clip(0, plane.shape[0] - 1) * plane.shape[1]
     columns = np.add.outer(steps, x).clip(0, plane.shape[1] - 1)
-    values: Array = plane.ravel().take(rows[:, None] * plane.shape[1] + columns)
+    values: Array = plane.ravel().take(rows[:, None] + columns)
     return values
 
 

@@ -9,7 +9,7 @@ from regionkit._core.arrays import Array, Mask, frozen
 from regionkit._core.threads import parallel_map, spans
 from regionkit.shapes.trace.colours import Canvas, packed
 
-_PIXELS_SAMPLED = 1 << 17
+_PIXELS_SAMPLED = 1 << 16
 _LARGEST_RIPPLE = 60  # grey levels; more is a dot of ink
 _LEAST_RIPPLES = 0.04  # for each edge between neighbours
 _EDGE_STEP = 40

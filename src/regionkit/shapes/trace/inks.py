@@ -27,6 +27,8 @@ def find_inks(canvas: Canvas, colours: Array, blends: Blends, misses: Array) -> 
     least = _LEAST_MISS + _MISS_PER_NOISE * canvas.noise
     places = np.flatnonzero(misses > least)
     places = places[:: len(places) // _MOST_SAMPLES + 1]
+    if not len(places):
+        return colours[:0]
     n_blended = np.count_nonzero(blends.major != blends.minor)
     fewest = min(max(_LEAST_SHARE * n_blended, _LEAST_PIXELS), _SURE_PIXELS)
     pixels = packed(canvas.pixels).ravel()[places, None].view(np.uint8)
@@ -60,8 +62,11 @@ def find_pale_inks(canvas: Canvas, colours: Array, blends: Blends, labels: Array
     """
     places = np.flatnonzero(blends.major != blends.minor)
     y, x = np.divmod(places[:: len(places) // _MOST_SAMPLES + 1], labels.shape[1])
-    is_lost = (around(labels, y, x, range(-2, 3)) == labels[y, x]).all(axis=(0, 1))
-    y, x = y[is_lost], x[is_lost]
+    for steps in (-1, 1), range(-2, 3):  # the first is quick, and leaves few
+        is_lost = (around(labels, y, x, steps) == labels[y, x]).all(axis=(0, 1))
+        y, x = y[is_lost], x[is_lost]
+        if len(y) < _LEAST_PALE_PIXELS:
+            return colours[:0]
     grounds, known = labels[y, x], canvas.tones(colours)
     pixels = around(packed(canvas.pixels), y, x, [-2, 0, 2])[..., None].view(np.uint8)
     strengths = np.linalg.norm(canvas.tones(pixels) - known[grounds], axis=-1)

@@ -31,8 +31,8 @@ class Painting(NamedTuple):
     """(K, 4) uint8, premultiplied."""
     labels: Array
     """(H, W) uint8: each pixel's colour."""
-    stand_ins: Array
-    """For each colour, the one that is drawn in its place."""
+    stand_ins: Array | None = None
+    """For each colour, the one that is drawn in its place, if some were merged."""
 
 
 def label_colours(rgba: Array, count: int | None) -> Painting:
@@ -55,10 +55,10 @@ def label_colours(rgba: Array, count: int | None) -> Painting:
     if canvas.noise or has_gradients:
         least = _LEAST_PIXELS + int(_PIXELS_PER_GRAIN * canvas.grain)
         labels = with_dots(canvas, colours, labels, without_specks(canvas, labels, least))
-    stand_ins = np.arange(len(colours))
-    if count and count < len(colours):
-        areas = np.bincount(labels.ravel(), minlength=len(colours))
-        stand_ins = merge_colours(canvas, colours, areas, count)
+    if not count or count >= len(colours):
+        return Painting(canvas, colours, labels)
+    areas = np.bincount(labels.ravel(), minlength=len(colours))
+    stand_ins = merge_colours(canvas, colours, areas, count).astype(np.uint8)
     return Painting(canvas, colours, labels, stand_ins)
 
 
@@ -96,4 +96,4 @@ def _poster(given: Canvas, count: int | None) -> Painting:
     canvas, colours, labels = posterise(given, count or POSTER_COLOURS)
     notice("the picture has no flat colours, so it is drawn as a poster", routine=True)
     labels = without_specks(canvas, labels, max(labels.size // MOST_SHAPES, _LEAST_PIXELS))
-    return Painting(canvas, colours, labels, np.arange(len(colours)))
+    return Painting(canvas, colours, labels)

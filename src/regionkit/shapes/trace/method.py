@@ -77,7 +77,7 @@ def trace(
 
 def _draw(painting: Painting, fills: Array, tolerance: float | None, picture: Image) -> Drawing:
     canvas, colours, labels, stand_ins = painting
-    shown = np.add(stand_ins, 1, dtype=np.int32)[labels]
+    shown = np.add(labels if stand_ins is None else stand_ins[labels], 1, dtype=np.int32)
     arcs, rings = find_arc_rings(shown, join_diagonals=True)
     sides = list_sides(arcs)
     scale = np.divide(picture.plane_shape, labels.shape)[::-1]  # a poster is traced small

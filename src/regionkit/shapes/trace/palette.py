@@ -64,7 +64,8 @@ def find_palette(canvas: Canvas, is_interior: Mask) -> Palette:
     colours, areas, in_peaks, closes, are_peaks = map(np.array, zip(*found, strict=True))
     is_crisp = not canvas.noise and in_peaks[are_peaks].sum() > _CRISP * total
     may_be_soft = ~are_peaks | ((areas < _SOFT_SHARE * total) & (not is_crisp))
-    may_be_soft &= ~np.isin(packed(colours), plateaus)
+    if len(plateaus):
+        may_be_soft &= ~np.isin(packed(colours), plateaus)
     is_in_focus = is_crisp or bool(canvas.grain) or not _is_blurred(canvas)
     if is_in_focus and not canvas.grain and may_be_soft.any():
         may_be_soft[may_be_soft] = ~_are_shading(canvas, y, x, weights, colours[may_be_soft])
@@ -165,7 +166,8 @@ def _around(canvas: Canvas, y: Array, x: Array, reach: int) -> Array:
 def _wide_colours(canvas: Canvas, y: Array, x: Array) -> Array:
     """Return the packed colours that somewhere are wider than any ringing."""
     codes = _around(canvas, y, x, _RINGING_REACH)
-    return np.unique(codes[0, (codes == codes[0]).all(axis=0)])
+    wide = codes[0, (codes == codes[0]).all(axis=0)]
+    return np.unique(np.append(wide[:1], wide[1:][wide[1:] != wide[:-1]]))
 
 
 def _plateaus(canvas: Canvas, is_interior: Mask, colours: Array, areas: Array) -> Array:
@@ -232,6 +234,9 @@ def _without_rims(
     """
     tones, kept = canvas.tones(colours), list[int]()
     for index in np.argsort(-areas, kind="stable"):
+        if not (may_be_soft[index] or ringing[index]):
+            kept.append(index)
+            continue
         others = tones[[it for it in kept if _RIM_SHARE * areas[it] > areas[index]]]
         miss = blend_misses(tones[index], others[:, None], others).min(initial=np.inf)
         gap = np.linalg.norm(others - tones[index], axis=1).min(initial=np.inf)

@@ -5,7 +5,7 @@ import numpy as np
 from regionkit._core.arrays import Array, frozen
 from regionkit._core.threads import parallel_map, spans
 from regionkit.regions.background.surface import Cells, Surface, cells_of
-from regionkit.shapes.trace.colours import Canvas
+from regionkit.shapes.trace.colours import Canvas, packed
 
 # Levels are of 255. All were chosen by trial.
 _PALE = 0.62  # of the brightest paper, down to which a pixel may be paper in the shade
@@ -24,13 +24,16 @@ def with_even_paper(canvas: Canvas) -> Canvas:
     """Divide a picture by its paper's shading. One without shaded paper comes back as it is."""
     height, width = canvas.pixels.shape[:2]
     cells = cells_of((1, height, width))
-    samples = canvas.pixels[np.ix_(*cells.lattice[1:])][None]
-    grey = samples[..., :3] @ np.full(3, 1 / 3, np.float32)
-    is_paper = grey > _PALE * np.quantile(grey, 0.95)
+    _, rows, columns = cells.lattice
+    samples = packed(canvas.pixels)[rows].take(columns, axis=1)[None, ..., None].view(np.uint8)
+    grey = (samples[..., 0].astype(np.float32) + samples[..., 1] + samples[..., 2]) / 3
+    ordered = np.sort(grey, axis=None)
+    is_paper = grey > _PALE * ordered[int(0.95 * grey.size)]
     is_opaque = samples[..., 3] == 255  # a masked scan is not all opaque, but it has grain
-    if not (is_opaque.all() or canvas.grain) or is_paper.mean() < _LEAST_PAPER:
+    n_paper = np.count_nonzero(is_paper)
+    if not (is_opaque.all() or canvas.grain) or n_paper < _LEAST_PAPER * grey.size:
         return canvas
-    levels = np.quantile(grey[is_paper], np.linspace(0.15, 0.95, 17))
+    levels = ordered[-n_paper:][np.arange(3, 20) * n_paper // 20]
     spread = levels[-1] - levels[0]
     if (
         spread < _LEAST_RANGE + _RANGE_PER_GRAIN * canvas.grain

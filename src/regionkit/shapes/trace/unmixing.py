@@ -142,6 +142,12 @@ def _unmix_rows(state: _Unmixing, start: int, stop: int, is_final: bool, nearby:
             if state.is_flat[y, x] or (is_final and not state.strengths[y, x]):
                 continue
             tone = tone_at(state.pixels, y, x, state.chroma_weight)
+            if len(state.tones) <= 2:  # there is only one blend, so nothing need be looked for
+                nearby[0], nearby[1] = 0, 1
+                major, minor, miss = _best_blend(state, tone, nearby, len(state.tones))
+                state.major[y, x], state.minor[y, x] = major, minor
+                state.misses[y, x] = min(max(miss, 0.0), 255.0)
+                continue
             count, major, minor, miss = 0, 0, 0, math.inf
             for reach in range(1, _REACH + 1):
                 before, count = count, _add_ring(state, y, x, reach, nearby, count)
