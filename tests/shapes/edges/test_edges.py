@@ -1,5 +1,8 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import regionkit as rk
@@ -69,6 +72,35 @@ def test_blur_does_not_shrink_small_discs(radius):
 def test_noise_and_shading_have_no_edges(image):
     assert rk.edge_points(image).shape == (0, 2)
     assert rk.fit_edges(image, rk.Line) == []
+
+
+def as_jpeg(picture, quality):
+    file = io.BytesIO()
+    Image.fromarray(picture.round().astype(np.uint8)).save(file, "JPEG", quality=quality)
+    return np.array(Image.open(file))
+
+
+@pytest.mark.parametrize(("deviation", "quality"), [(1, 85), (1, 75), (2, 50), (4, 30)])
+@pytest.mark.parametrize("paper", [np.full(X.shape, 200), 180 + X[..., None] / 20 - (0, 5, 15)])
+def test_a_blank_jpeg_has_no_edges(paper, deviation, quality):
+    page = as_jpeg(paper + noise(deviation, paper.shape), quality)
+    for form in page, page[3:, 5:], page / 255:
+        assert not len(rk.edge_points(form))
+
+
+def test_faint_edges_are_not_taken_for_blocks_of_jpeg():
+    (found,) = rk.fit_edges(as_jpeg(150 + 10 * DISC + noise(2), 75), rk.Circle)
+    assert found.model.radius == pytest.approx(45, abs=0.3)
+    squares = (X // 16 + Y // 16) % 2
+    for board in squares, 1000 + 5 * squares, 100 + 20 * squares:
+        assert len(rk.edge_points(board)) > 2000
+
+
+def test_texture_hides_no_clear_outline():
+    grass = gaussian_filter(noise(1), 1.2)
+    points = rk.edge_points(PICTURE + 25 * grass / grass.std() * (Y > 48))
+    is_on_rim = CIRCLE.distance(points) < 1
+    assert np.count_nonzero(is_on_rim) > 220
 
 
 def test_the_dtype_range_and_sign_do_not_matter():

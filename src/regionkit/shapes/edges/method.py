@@ -14,6 +14,7 @@ from regionkit.image.lattice import SHIFTS, despeckled
 from regionkit.image.planes import Planes, to_planes
 from regionkit.image.raster import Raster, as_spacing
 from regionkit.image.smoothing import check_sigma
+from regionkit.shapes.edges.jpeg_blocks import largest_block_step, usual_block_step
 from regionkit.shapes.edges.noise import greatest_around
 from regionkit.shapes.edges.peaks import FLANK_SIGMAS, Edges, find_edges
 
@@ -26,6 +27,7 @@ _SPECK_HEIGHT = 0.25  # of the range
 _FEW_SPECKS = 0.001  # of the pixels
 _ROUNDING_STEPS = 2  # rounding turns a slope into steps of 1, and JPEG into slightly larger ones
 _FEWEST_LEVELS = 8  # with fewer in its range, an image holds classes, and every step is an edge
+_BLOCK_STEPS = 3  # an edge rises by this many of the usual steps between JPEG's blocks
 
 
 def edge_points(
@@ -50,7 +52,8 @@ def edge_points(
         and 8 times as much. Raise it to pass over texture.
     min_contrast : float, optional
         The least step across a sharp edge, in any one channel and in the image's own units. By
-        default 2% of the range, and more than rounding leaves. Noise is left out in any case.
+        default 2% of the range, and more than rounding and JPEG's blocks leave. Noise is left out
+        in any case.
     spacing : (2,) sequence of float, optional
         The height and width of a pixel, by which to scale the points. Else they are in pixels.
     mask, channel_axis
@@ -87,7 +90,7 @@ def edges_of(
         )
     pixel_size = as_spacing(spacing, 2)[:0:-1]
     planes, valid = _despeckled_planes(raster), raster.valid
-    least_steps = _least_steps(raster, min_contrast)
+    least_steps = _least_steps(raster, planes, min_contrast)
     points, normals, chains = find_edges(planes, valid, sigma, least_steps)
     for scale in 2 ** np.arange(1, _MOST_SCALES):
         if min(raster.shape) < _SMALLEST_SIDE_SIGMAS * sigma * scale:
@@ -116,7 +119,7 @@ def _despeckled_planes(raster: Raster) -> Planes:
     return despeckled(planes, around)
 
 
-def _least_steps(raster: Raster, min_contrast: float | None) -> Array:
+def _least_steps(raster: Raster, planes: Planes, min_contrast: float | None) -> Array:
     """Return the least step across an edge in each plane, whose range is about 1."""
     bands, _, gains, _ = raster.scaling
     if min_contrast is not None:
@@ -126,7 +129,11 @@ def _least_steps(raster: Raster, min_contrast: float | None) -> Array:
         levels = np.unique(samples[np.isfinite(samples)]).astype(np.float64)
         if len(levels) >= _FEWEST_LEVELS:
             least[plane] = max(_ROUNDING_STEPS * np.diff(levels).min() * gains[plane], _LEAST_SHARE)
-    return least
+    limits = largest_block_step(raster.lattice.samples[bands]) * gains
+    if not limits.all():
+        return least
+    of_blocks = _BLOCK_STEPS * usual_block_step(planes[:, 0], raster.valid, limits)
+    return np.asarray(np.maximum(least, np.minimum(of_blocks, limits)))
 
 
 def _halved(planes: Planes, valid: Mask | None) -> tuple[Array, Mask | None]:

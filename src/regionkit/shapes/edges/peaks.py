@@ -16,6 +16,7 @@ from regionkit.shapes.edges.gradient import (
     gradient_magnitudes,
     slopes_at,
 )
+from regionkit.shapes.edges.jpeg_blocks import BLOCK_SIDE
 from regionkit.shapes.edges.noise import gradient_noise, greatest_around
 
 # A pixel's own width and a central difference blur too. This is their variance across an edge.
@@ -27,7 +28,6 @@ _LEAST_MEAN_HEIGHT = 5.5  # of a chain's peaks, likewise
 _LEAST_PEAKEDNESS = 0.2  # a peak's height over its magnitude; shading has less
 _LEAST_CHAIN_SIGMAS = 11  # the ring around a speck is shorter
 _LEAST_OF_NEIGHBOUR = 0.1  # of the strongest peak nearby; fainter ones are its ringing
-_RINGING_PIXELS = 8  # a block of JPEG
 
 
 class Edges(NamedTuple):
@@ -46,7 +46,7 @@ def find_edges(planes: Planes, valid: Mask | None, sigma: float, least_steps: Ar
     blurred = _blur_with_margin(planes, valid, sigma, margin)
     magnitudes = gradient_magnitudes(blurred)
     least_slopes = least_steps / math.sqrt(2 * math.pi * (sigma**2 + _SAMPLING_VARIANCE))
-    noise_blocks, side = gradient_noise(blurred, margin, sigma)
+    noise_blocks, side = gradient_noise(planes[:, 0], valid, blurred, sigma)
 
     least = max(least_slopes.min(), _LEAST_HEIGHT * noise_blocks.min())
     rows, columns = np.divmod(np.flatnonzero(_may_peak(magnitudes, least)), magnitudes.shape[1])
@@ -129,7 +129,7 @@ def _curvature_offsets(
 
 
 def _strongest_nearby(heights: Array, rows: Array, columns: Array) -> Array:
-    blocks = rows // _RINGING_PIXELS, columns // _RINGING_PIXELS
+    blocks = rows // BLOCK_SIDE, columns // BLOCK_SIDE
     strongest = np.zeros([it.max(initial=0) + 1 for it in blocks], heights.dtype)
     np.fmax.at(strongest, blocks, heights)
     nearby: Array = greatest_around(strongest)[blocks]
