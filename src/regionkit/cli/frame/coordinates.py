@@ -6,12 +6,12 @@ import click
 
 
 def parse_coordinates(_: click.Context, option: click.Parameter, given: Any) -> Any:
-    """Read as many numbers as the option's metavar shows, each time that it is given."""
+    """Read as many numbers as the option's metavar shows, or any number if it holds "..."."""
     form = option.metavar or ""
 
     def parse(text: str) -> list[float]:
         try:
-            if text.count(",") == form.count(","):
+            if "..." in form or text.count(",") == form.count(","):
                 return [float(part) for part in text.split(",")]
         except ValueError:
             pass

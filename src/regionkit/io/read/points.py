@@ -102,8 +102,8 @@ def parse_points(
     if hint and hint[1] in _DELIMITERS:
         delimiter, text = hint[1], text[hint.end() - 1 :]
     else:
-        delimiter = _find_delimiter(text, decimal)
-    rows = _split(text, delimiter)
+        delimiter = find_delimiter(text, decimal)
+    rows = split_rows(text, delimiter)
     numeric = _numeric_columns(rows)
     if not numeric:
         raise ValueError("no column holds numbers; each row should be one point, such as 1.5,2")
@@ -121,7 +121,7 @@ def parse_points(
         found = ", ".join(names[column] for column in chosen) or "none"
         wanted = "two columns, x and y" if planar else "a column"
         raise ValueError(f"points need {wanted}, but found {found}; choose with --columns")
-    decimal = decimal or _find_decimal(data, chosen, delimiter)
+    decimal = decimal or find_decimal(data, chosen, delimiter)
     values = np.array([[cell_value(row.cell(at), decimal) for at in chosen] for row in data])
     kept = without_summaries(data, chosen, values, decimal)
     for row, column in np.argwhere(~np.isfinite(values[kept]))[:1]:
@@ -129,7 +129,7 @@ def parse_points(
     return PointTable(values[kept], tuple(names[column] for column in chosen))
 
 
-def _split(text: str, delimiter: str) -> list[TableRow]:
+def split_rows(text: str, delimiter: str) -> list[TableRow]:
     """Return the rows that hold anything, without their trailing empty cells."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     rows = []
@@ -145,12 +145,12 @@ def _split(text: str, delimiter: str) -> list[TableRow]:
     return rows
 
 
-def _find_delimiter(text: str, decimal: str | None) -> str:
+def find_delimiter(text: str, decimal: str | None) -> str:
     """Return the delimiter that most often parts the last lines into cells with numbers."""
     tail = "\n".join(text.rstrip().rsplit("\n", SAMPLE_ROWS)[-SAMPLE_ROWS:])
 
     def fit(delimiter: str) -> tuple[int, float]:
-        parted = [row.cells for row in _split(tail, delimiter) if len(row.cells) > 1]
+        parted = [row.cells for row in split_rows(tail, delimiter) if len(row.cells) > 1]
         shares = [sum(map(is_measurement, cells)) / sum(map(bool, cells)) for cells in parted]
         if not any(shares):  # one column, perhaps beside an empty one
             return 0, tail.endswith(delimiter)
@@ -219,7 +219,7 @@ def _find_column(names: list[str], column: str | int) -> int:
     raise ValueError(f"there is no column {column!r}; the columns are {', '.join(names)}")
 
 
-def _find_decimal(rows: list[TableRow], columns: list[int], delimiter: str) -> str:
+def find_decimal(rows: list[TableRow], columns: list[int], delimiter: str) -> str:
     """Return the decimal mark that the numbers prove, or else the one usual for the delimiter."""
     doubtful = None
     usual = "," if delimiter == ";" else "."

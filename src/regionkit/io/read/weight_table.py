@@ -7,7 +7,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.notices import notice
-from regionkit.io.read.points import _find_decimal, _find_delimiter, _split
+from regionkit.io.read.points import find_decimal, find_delimiter, split_rows
 from regionkit.io.read.table_cells import (
     NO_VALUE,
     TableRow,
@@ -30,8 +30,8 @@ def parse_weight_table(
     text: str, decimal: str | None, header: bool | None
 ) -> tuple[Array, list[str] | None]:
     """Return the weights and any names. ``header`` says whether a first row of numbers is names."""
-    delimiter = _find_delimiter(text[-_CHARACTERS_SAMPLED:], decimal)
-    rows = _split(text, delimiter)
+    delimiter = find_delimiter(text[-_CHARACTERS_SAMPLED:], decimal)
+    rows = split_rows(text, delimiter)
     heading, body = _find_body(_without_margin([row for row in rows if not is_comment(row)]))
     if heading is None and body[1:] and (_is_heading(body) if header is None else header):
         heading, body = body[0].cells, body[1:]
@@ -45,7 +45,7 @@ def parse_weight_table(
     body = _squared(body, heading, has_names=bool(row_names or column_names))
     body, names = _in_order_of_rows(body, row_names, column_names)
     marked = [row for row in body if not {".", ","}.isdisjoint("".join(row.cells))]
-    decimal = decimal or _find_decimal(marked, list(range(len(body))), delimiter)
+    decimal = decimal or find_decimal(marked, list(range(len(body))), delimiter)
     weights = _complete(np.array([_row_values(row, decimal) for row in body]), body)
     return weights, names
 

@@ -7,6 +7,7 @@ import click
 
 import regionkit as rk
 from regionkit.cli.commands.shapes.report import REPORT_OPTIONS, Report
+from regionkit.cli.frame.coordinates import parse_coordinates
 from regionkit.cli.frame.options import Keyword, Option, command, default_from
 from regionkit.cli.frame.paths import INPUT_PATH
 from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
@@ -18,24 +19,15 @@ if TYPE_CHECKING:
     from regionkit._core.arrays import Points
 
 
-def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-    """Parse comma-separated numbers: as many as the option's metavar shows, or any for '...'."""
-    if text is None:
-        return None
-    form = option.metavar or ""
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if not numbers or not ("..." in form or len(numbers) == form.count(",") + 1):
-        raise click.BadParameter(f"{text!r} is not numbers like {form}")
-    return numbers
-
-
 @command(
     click.Argument(["path"], metavar="IMAGE", type=INPUT_PATH),
-    Option("--circle", metavar="X,Y,R", callback=_numbers, help="Start from this circle."),
-    Option("--box", metavar="X0,Y0,X1,Y1", callback=_numbers, help="Start from this rectangle."),
+    Option("--circle", metavar="X,Y,R", callback=parse_coordinates, help="Start from this circle."),
+    Option(
+        "--box",
+        metavar="X0,Y0,X1,Y1",
+        callback=parse_coordinates,
+        help="Start from this rectangle.",
+    ),
     Option("--start", type=INPUT_PATH, help="Start from this table of x and y."),
     Keyword("--method", help="How it moves: auto is greedy, helped by kass if it gets lost."),
     Option("--closed/--open", default=True, help="Whether the snake is a loop."),
@@ -46,7 +38,9 @@ def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> lis
         help="The snake's points.",
         lists=default_from("shapes.snakes.point_count:PIXELS_A_POINT", "one every {:g} pixels"),
     ),
-    Keyword("--sigma", metavar="S,...", callback=_numbers, help="The blurs to work at in turn."),
+    Keyword(
+        "--sigma", metavar="S,...", callback=parse_coordinates, help="The blurs to work at in turn."
+    ),
     Keyword("--alpha", type=float, help="The weight of even spacing, or the tension."),
     Keyword("--beta", type=float, help="The weight of smoothness."),
     Keyword("--gamma", type=float, help="The weight of edges, or the inverse step size."),
