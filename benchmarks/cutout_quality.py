@@ -17,6 +17,8 @@ from regionkit.io.read.truth import read_truths
 
 LEAST_AREA = 0.04
 BOX_MARGIN = 8
+LOOSE_MARGINS = 0.1, 0.2, 0.3
+"""Of the object's width and height, on each side."""
 GRABCUT_ROUNDS = 5
 N_CLICKS = 10
 COARSENING = 16
@@ -113,6 +115,18 @@ def box_table(examples, with_peer):
         print("| {} | {:.3f} | {:.3f} | {:.0f} |".format(name, *np.mean(rows, axis=0)))
 
 
+def loose_table(examples):
+    rows = []
+    for photo, wanted, _ in examples:
+        cutter, places = rk.Cutter(photo), np.argwhere(wanted)[:, ::-1]
+        first, last = places.min(axis=0), places.max(axis=0) + 1
+        margins = np.outer(LOOSE_MARGINS, last - first)
+        rows.append([iou(cutter.cut(box=(first - it, last + it)), wanted) for it in margins])
+    print("\n| Margin on each side | IoU |\n|--:|--:|")
+    for margin, score in zip(LOOSE_MARGINS, np.mean(rows, axis=0), strict=True):
+        print(f"| {margin:.0%} | {score:.3f} |")
+
+
 def click_table(examples):
     rows = [
         [(iou(found, wanted), 1e3 * it) for found, it, _ in click_session(rk.Cutter(photo), wanted)]
@@ -158,6 +172,7 @@ def main():
     cv2.setNumThreads(1)
     print(f"{len(examples)} objects, on one thread\n")
     box_table(examples, not options.no_peer)
+    loose_table(examples)
     click_table(examples)
     rough_table(examples)
 

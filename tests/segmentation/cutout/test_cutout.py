@@ -154,6 +154,24 @@ def test_boxes_in_photographs(data, name):
     assert iou(rk.cutout(photo, box=box_around(wanted, 8)), wanted) > 0.7
 
 
+def cup_on_plate(contrast):
+    cup, plate = disc(64, 48, 26), disc(64, 48, 40)
+    return rk.Cutter(painted(cup) + np.uint8(contrast) * plate[..., None]), cup, plate
+
+
+def test_a_loose_box_is_tightened_unless_a_point_lies_further_out():
+    cutter, cup, shadow = cup_on_plate(12)
+    box = box_around(shadow, 2)
+    assert iou(cutter.cut(box=box), cup) > 0.98
+    assert iou(cutter.cut(box=box, points=[(64, 48), (26, 48)]), shadow) > 0.9
+    assert iou(cutter.cut(box=box), cup) > 0.98
+
+
+def test_a_tight_box_keeps_its_object_around_a_clearer_one():
+    cutter, _, plate = cup_on_plate(30)
+    assert iou(cutter.cut(box=box_around(plate, 2)), plate) > 0.95
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 7), (3, 2), (9, 2000)])
 def test_flat_images_of_odd_shapes(shape):
     cutter = rk.Cutter(np.zeros(shape))

@@ -10,16 +10,15 @@ from regionkit.cluster.kmeans.lloyd import nearest
 from regionkit.segmentation.cutout.averaging import squared_distances
 from regionkit.segmentation.cutout.features import Clicks, LeafBox, LeafPrompts, LeafRough
 from regionkit.segmentation.cutout.leaf_graph import LeafGraph
+from regionkit.segmentation.cutout.loose_box import BOX_BIAS, best_box
 from regionkit.segmentation.cutout.max_flow import source_side
-from regionkit.segmentation.cutout.model import load_model
-from regionkit.segmentation.cutout.prompts import Prompts
+from regionkit.segmentation.cutout.prompts import Prompts, Rectangle
 from regionkit.segmentation.cutout.rough import RoughCells
 from regionkit.segmentation.cutout.view import View
 
 # Chosen by trial, on the train split of BSDS500.
 _SMOOTHNESS = 1.0
 _SHARPNESS = 4  # a tie falls with this power of the probability of no boundary
-_BOX_BIAS = 0.5  # log-odds; people put a box around a whole thing, and the labels often show parts
 _GENEROUS_BIASES = 1.5, 2.5, 3.5
 _WIDE_GAP = 0.3
 _NARROW_GAP = 0.2
@@ -38,19 +37,15 @@ def cut_leaves(view: View, prompts: Prompts, rough: RoughCells | None = None) ->
     """Return the cells of the chosen leaves. Prompts are in the view's cells."""
     given = _on_leaves(view, prompts, rough)
     if given.rough:
-        chosen = _minimum_cut(view.graph, given, _log_odds(view, given))
-    elif given.box:
-        chosen = _cut_in_box(view, given, given.box)
+        chosen = _minimum_cut(view.graph, given, view.log_odds(given))
+    elif prompts.box and given.box:
+        chosen = _cut_in_box(view, given, given.box, prompts.box)
     else:
         chosen = _cut_from_clicks(view, given)
     cells: Mask = np.r_[False, chosen].take(view.leaves)
     for leaf in np.intersect1d(given.points.leaves, given.background.leaves):
         _divide(view, leaf, prompts, cells)
     return cells
-
-
-def _log_odds(view: View, prompts: LeafPrompts) -> Array:
-    return load_model().log_odds(view.features(prompts), view.averaging)
 
 
 def _minimum_cut(graph: LeafGraph, prompts: LeafPrompts, log_odds: Array) -> Mask:
@@ -68,8 +63,8 @@ def _ruled_out(prompts: LeafPrompts, n_leaves: int) -> Mask:
     return is_out
 
 
-def _cut_in_box(view: View, prompts: LeafPrompts, box: LeafBox) -> Mask:
-    graph, log_odds = view.graph, _log_odds(view, prompts)
+def _cut_in_box(view: View, prompts: LeafPrompts, box: LeafBox, cells: Rectangle) -> Mask:
+    graph, (tight, log_odds) = view.graph, best_box(view, cells, prompts)
     at_border = box.shares[graph.on_border]
     holds_picture = at_border.sum() > _WHOLE_PICTURE * len(at_border)
     corners = graph.size[:, None] * np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
@@ -81,13 +76,13 @@ def _cut_in_box(view: View, prompts: LeafPrompts, box: LeafBox) -> Mask:
         log_odds = _log_odds_of_subject(view, prompts, box)
     if not len(prompts.points.leaves):  # a box holds something
         log_odds[np.where(_ruled_out(prompts, len(log_odds)), -np.inf, log_odds).argmax()] = np.inf
-    usual = _minimum_cut(graph, prompts, log_odds + _BOX_BIAS)
-    if holds_picture or not usual.any() or _largest_gap(graph, usual, box) < _WIDE_GAP:
+    usual = _minimum_cut(graph, prompts, log_odds + BOX_BIAS)
+    if holds_picture or not usual.any() or _largest_gap(graph, usual, tight) < _WIDE_GAP:
         return usual
     # So much of the box is empty that a doubtful part of the object may be missing.
     for bias in _GENEROUS_BIASES:
         generous = _minimum_cut(graph, prompts, log_odds + bias)
-        if _largest_gap(graph, generous, box) < _NARROW_GAP:
+        if _largest_gap(graph, generous, tight) < _NARROW_GAP:
             return generous
     return usual
 
@@ -103,7 +98,7 @@ def _log_odds_of_subject(view: View, prompts: LeafPrompts, box: LeafBox) -> Arra
     is_inside &= ~graph.on_border
     is_inside[prompts.points.leaves] = True
     inset = LeafBox(np.array([first, last]), 1.0 * is_inside)
-    inner = _log_odds(view, prompts._replace(box=inset))
+    inner = view.log_odds(prompts._replace(box=inset))
 
     def with_some(clicks: Clicks, is_sure: Mask) -> Clicks:
         sure = np.flatnonzero(is_sure & is_inside)
@@ -115,7 +110,7 @@ def _log_odds_of_subject(view: View, prompts: LeafPrompts, box: LeafBox) -> Arra
     )
     if not len(on.leaves):
         return inner
-    return np.where(is_inside, inner, _log_odds(view, LeafPrompts(on, off, None, None)))
+    return np.where(is_inside, inner, view.log_odds(LeafPrompts(on, off, None, None)))
 
 
 def _on_centres(graph: LeafGraph, leaves: Array) -> Clicks:
@@ -137,14 +132,14 @@ def _cut_from_clicks(view: View, prompts: LeafPrompts) -> Mask:
     if len(large := zones[on][is_large[zones[on]]]):
         leaves = np.union1d(on, np.flatnonzero(np.isin(zones, large)))
         prompts = prompts._replace(points=_on_centres(graph, leaves))
-    chosen = _minimum_cut(graph, prompts, _log_odds(view, prompts))
+    chosen = _minimum_cut(graph, prompts, view.log_odds(prompts))
     pieces, _ = find_components(view.features.paths, chosen.astype(np.int32))
     is_clicked: Mask = np.bincount(pieces[on], minlength=len(pieces))[pieces] > 0
     return is_clicked  # a look-alike elsewhere needs a click of its own
 
 
 def _on_leaves(view: View, prompts: Prompts, rough: RoughCells | None) -> LeafPrompts:
-    size, n_labels = view.graph.pixel_size, len(view.leaf_sizes) + 1
+    size, means = view.graph.pixel_size, view.leaf_means
 
     def clicks_of(cells: Array) -> Clicks:
         # Sorted, so that the order of the clicks decides nothing.
@@ -152,14 +147,7 @@ def _on_leaves(view: View, prompts: Prompts, rough: RoughCells | None) -> LeafPr
         leaves, firsts = np.unique(view.leaves_at(cells), return_index=True)
         return Clicks(leaves, ((cells[firsts] + 0.5) * size).T)
 
-    def means(labels: Array, values: Array | None = None) -> Array:
-        sums = np.bincount(labels.ravel(), None if values is None else values.ravel(), n_labels)
-        shares: Array = sums[1:] / view.leaf_sizes
-        return shares
-
-    box, of_rough = None, None
-    if prompts.box:
-        box = LeafBox(prompts.box.corners * size, means(view.leaves[prompts.box.slices]))
+    box, of_rough = view.leaf_box(prompts.box) if prompts.box else None, None
     if rough is not None:
         values, cell = rough.probabilities, rough.coarseness * math.sqrt(size.prod())
         of_rough = LeafRough(means(view.leaves, values), means(view.leaves[values > 0.5]), cell)

@@ -13,8 +13,9 @@ from regionkit.cluster.cuts.graph import find_components, from_edges
 from regionkit.image.planes import to_planes
 from regionkit.image.raster import Raster
 from regionkit.segmentation.cutout.averaging import Averaging, colours_of
-from regionkit.segmentation.cutout.features import Features
+from regionkit.segmentation.cutout.features import Features, LeafBox, LeafPrompts
 from regionkit.segmentation.cutout.leaf_graph import find_leaves
+from regionkit.segmentation.cutout.model import load_model
 from regionkit.segmentation.cutout.prompts import Prompts, Rectangle
 from regionkit.segmentation.segment.leaf_sums import MEAN_LIMITS
 from regionkit.segmentation.segment.learned.projection import LAB_UNIT, Projection
@@ -36,7 +37,7 @@ class View:
         self.leaves, self.graph = find_leaves(shrunk)
         self.valid: Mask = frozen(self.leaves > 0)
         self.leaf_sizes = np.bincount(self.leaves.ravel())[1:]
-        self.features, self.averaging = Features(self.graph), Averaging(self.graph)
+        self.features, self._averaging = Features(self.graph), Averaging(self.graph)
         self._projection = Projection.of(shrunk)
         colours = self._colours_of(shrunk.samples.reshape(-1, raster.n_channels))
         self.colours = colours.reshape(*shrunk.shape, -1)
@@ -77,6 +78,21 @@ class View:
         """Return the leaves, from 0, of (N, 2) valid cells."""
         leaves: Array = self.leaves[cells[:, 1], cells[:, 0]] - 1
         return leaves
+
+    def leaf_means(self, labels: Array, values: Array | None = None) -> Array:
+        """Return each leaf's mean of values, which are 1 by default, and 0 in cells not given."""
+        weights = None if values is None else values.ravel()
+        sums = np.bincount(labels.ravel(), weights, len(self.leaf_sizes) + 1)
+        means: Array = sums[1:] / self.leaf_sizes
+        return means
+
+    def leaf_box(self, cells: Rectangle) -> LeafBox:
+        shares = self.leaf_means(self.leaves[cells.slices])
+        return LeafBox(cells.corners * self.graph.pixel_size, shares)
+
+    def log_odds(self, prompts: LeafPrompts) -> Array:
+        """Return the network's answer for each leaf."""
+        return load_model().log_odds(self.features(prompts), self._averaging)
 
     def _colours_of(self, samples: Array) -> Array:
         projection = self._projection
