@@ -1,8 +1,11 @@
 """How the perimeter's sums change when two regions of a 2-D hierarchy merge.
 
 They change only near where the two touch. So a window round that place is measured twice, with the
-two apart and as one, and whatever the window's own edges add cancels.
+two apart and as one, and whatever the window's own edges add cancels. Where the regions are
+scattered, as classes of pixels are, the whole image serves as the window of many merges at once.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,14 +24,18 @@ from regionkit.regions.measure.totals import total_regions
 _MARGIN = 2 * LONGEST_RUN + 2
 _SHEET_PIXELS = 1 << 19  # windows are measured together, on sheets of about this size
 
+_Batch = tuple[Array, Callable[[Array], Labels]]
+"""Some merges, and what paints their sheet."""
+
 
 def perimeter_changes(tree: Hierarchy, coordinates: Spread, options: MeasureOptions) -> Array:
     """Return how the sums of each merged node differ from those of its leaves added up."""
     options = options._replace(groups=frozenset(Perimeter.groups))
     windows = _Windows(tree, coordinates)
 
-    def changes_at(merges: Array) -> Array:
-        sheet = windows.paint(merges)
+    def changes_at(batch: _Batch) -> Array:
+        merges, paint = batch
+        sheet = paint(merges)
         apart = _sums(sheet, 2 * len(merges), options)
         sheet += 1
         sheet >>= 1
@@ -36,7 +43,8 @@ def perimeter_changes(tree: Hierarchy, coordinates: Spread, options: MeasureOpti
         return change
 
     batches = windows.batches()
-    changes = np.vstack(parallel_map(changes_at, batches))[np.argsort(np.concatenate(batches))]
+    order = np.argsort(np.concatenate([merges for merges, _ in batches]))
+    changes = np.vstack(parallel_map(changes_at, batches))[order]
     for change, children in zip(changes, (tree.merges - tree.n_leaves).tolist(), strict=True):
         for child in children:
             if child >= 0:
@@ -65,13 +73,27 @@ class _Windows:
         rank_of_leaf = np.r_[tree.n_leaves, self.firsts[: tree.n_leaves]]
         self.ranks = look_up(rank_of_leaf.astype(np.int32), tree.leaves)
 
-    def batches(self) -> list[Array]:
-        """Group the merges so that windows of similar width share a sheet."""
-        by_width = np.argsort(self.shapes[:, 1])
-        sheets = np.cumsum(self.shapes.prod(axis=1)[by_width]) // _SHEET_PIXELS
-        return np.split(by_width, np.flatnonzero(np.diff(sheets)) + 1)
+    def batches(self) -> list[_Batch]:
+        """Group the merges by height if that is less work, and otherwise by width."""
+        areas, heights = self.shapes.prod(axis=1), _heights(self.tree)
+        crowded = np.flatnonzero(np.bincount(heights, areas) > self.ranks.size)
+        rest = np.flatnonzero(~np.isin(heights, crowded))
+        by_width = rest[np.argsort(self.shapes[rest, 1])]
+        sheets = np.cumsum(areas[by_width]) // _SHEET_PIXELS
+        stacks = np.split(by_width, np.flatnonzero(np.diff(sheets)) + 1)
+        return [
+            *((np.flatnonzero(heights == height), self.paint_in_place) for height in crowded),
+            *((merges, self.paint_stacked) for merges in stacks if len(merges)),
+        ]
 
-    def paint(self, merges: Array) -> Labels:
+    def paint_in_place(self, merges: Array) -> Labels:
+        """Return the image with two labels for each merge. None may lie above another."""
+        label_of_rank = np.zeros(self.tree.n_leaves + 1, np.int32)
+        for label, node in enumerate(self.tree.merges[merges].ravel().tolist(), 1):
+            label_of_rank[self.firsts[node] : self.ends[node]] = label
+        return look_up(label_of_rank, self.ranks)
+
+    def paint_stacked(self, merges: Array) -> Labels:
         """Return some windows, one below another. Each has two labels of its own."""
         firsts, ends, shapes = self.firsts, self.ends, self.shapes[merges]
         sheet, row = np.zeros((shapes[:, 0].sum(), shapes[:, 1].max()), np.int32), 0
@@ -85,6 +107,14 @@ class _Windows:
             label_of_rank[firsts[first] : ends[second]] = 0
             row += height
         return sheet
+
+
+def _heights(tree: Hierarchy) -> Array:
+    """Return the number of merges on the longest way from each merge down to a leaf."""
+    heights = [0] * tree.n_leaves
+    for first, second in tree.merges.tolist():
+        heights.append(max(heights[first], heights[second]) + 1)
+    return np.array(heights[tree.n_leaves :])
 
 
 def _leaf_ranges(tree: Hierarchy) -> tuple[list[int], list[int]]:
