@@ -525,6 +525,8 @@ def test_classes_from_two_cuts_are_samples_for_classify(run, page, photo_page):
     run("classify", "photo.png", "--samples", "photo.samples.png", "--dissolve", "-o", "map.html")
     page.show("map.html")
     assert np.array_equal(page.downloaded()[..., 0], expected)  # to add to, where the map is wrong
+    colours = page.drawn()
+    assert colours[colours[..., 3] > 0, :3].max(axis=1).min() > 200  # no dark stripes hide the map
     assert page.locator("#legend li").all_text_contents() == sorted(CLASS_NAMES)
     for pixel, name in zip([SAUCER, TABLE, COFFEE], CLASS_NAMES, strict=True):
         page.mouse.move(*page.on_screen(*pixel))

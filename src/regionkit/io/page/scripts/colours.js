@@ -47,20 +47,21 @@ function regionColours(explorer) {
 }
 
 // Return the two colours of each leaf's stripes. Among flat colours a tint would be just one more,
-// so there a mark's stripes are dark.
+// so there a mark's stripes are dark. But samples alternate with the class map, to show its errors.
 function leafStripes(explorer) {
   const { regionOf } = explorer.regions;
   const colours = regionColours(explorer);
-  const { values } = explorer.brushes.layer;
+  const { name, values } = explorer.brushes.layer;
+  const showsMap = name === "classes" && explorer.look.view === "class";
   const stripes = new Int32Array(2 * values.length);
   for (let leaf = 0; leaf < values.length; leaf++) {
+    const at = 3 * regionOf[leaf];
+    const fill = colours && at ? rgba(colours[at], colours[at + 1], colours[at + 2]) : 0;
     if (values[leaf]) {
       const mark = markColour(values[leaf]);
       stripes[2 * leaf] = colours ? rgba(...mark) : rgba(...mark, TINT);
-      stripes[2 * leaf + 1] = colours ? DARK_STRIPE : rgba(...mark, STRONG_TINT);
-    } else if (colours && regionOf[leaf]) {
-      const at = 3 * regionOf[leaf];
-      const fill = rgba(colours[at], colours[at + 1], colours[at + 2]);
+      stripes[2 * leaf + 1] = showsMap ? fill : colours ? DARK_STRIPE : rgba(...mark, STRONG_TINT);
+    } else {
       stripes[2 * leaf] = stripes[2 * leaf + 1] = fill;
     }
   }
