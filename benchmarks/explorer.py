@@ -19,15 +19,16 @@ ON_THE_IMAGE = {
     "Pointing": "stage.onpointermove({clientX: 400 + 10 * at, clientY: 400})",
     "Zooming": "stage.dispatchEvent(new WheelEvent('wheel', {clientX: 700, deltaY: -20}))",
 }
+MARKING = "stage.onkeydown(new KeyboardEvent('keydown', {key: 'Enter'}))"
 IN_THE_TABLE = {
     "Scrolling the table": "document.getElementById('table-window').scrollTop += 5000",
     "Sorting it": "document.querySelectorAll('th button')[4 + (at % 3)].click()",
 }
 # The command, the screen's density, and what to do.
 CASES = [
-    (["segment"], 1, {"Slider": SLIDER, **ON_THE_IMAGE}),
+    (["segment"], 1, {"Slider": SLIDER, **ON_THE_IMAGE, "Marking": MARKING}),
     (["segment"], 2, {"Slider": SLIDER, **ON_THE_IMAGE}),
-    (["superpixels", "-n", "100000"], 1, IN_THE_TABLE),
+    (["superpixels", "-n", "100000"], 1, {**IN_THE_TABLE, "Marking": MARKING}),
 ]
 FRAME_TIMES = """async (action) => {
   const act = new Function("at", action), times = [];

@@ -5,10 +5,12 @@
 
 function toPixelRuns({ runLeaves, runLengths }, values) {
   const pixelRuns = [];
-  runLeaves.forEach((leaf, run) => {
-    if (pixelRuns.at(-1) === values[leaf]) pixelRuns[pixelRuns.length - 2] += runLengths[run];
-    else pixelRuns.push(runLengths[run], values[leaf]);
-  });
+  for (let run = 0; run < runLeaves.length; ) {
+    const value = values[runLeaves[run]];
+    let length = 0;
+    while (run < runLeaves.length && values[runLeaves[run]] === value) length += runLengths[run++];
+    pixelRuns.push(length, value);
+  }
   return pixelRuns;
 }
 
