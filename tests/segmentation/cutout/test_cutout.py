@@ -114,6 +114,16 @@ def test_a_fine_rough_mask_keeps_its_details_but_for_those_clicked_away():
     assert np.array_equal(cutter.cut(rough=rough, background=(680, 100)), wanted)
 
 
+def test_one_click_takes_a_whole_wrong_part_off_a_rough_mask():
+    wanted, other = disc(100, 90, 55, (180, 260)), disc(165, 90, 45, (180, 260))
+    picture = painted(wanted)
+    picture[other & ~wanted, 2] += 120
+    cutter, both = rk.Cutter(picture), wanted | other
+    for rough in both, block_means(both, 4):
+        assert iou(cutter.cut(rough=rough, background=(185, 90)), wanted) > 0.98
+    assert iou(cutter.cut(rough=wanted, points=(185, 90)), both) > 0.98
+
+
 def test_every_click_is_obeyed_and_the_box_is_never_left(cutter):
     rng = np.random.default_rng(3)
     for box in None, (40, 20, 70, 60):

@@ -14,7 +14,7 @@ Only step 1 is slow, and a `Cutter` keeps its results. Read in this order:
 - ``method``: the public functions. ``prompts`` and ``rough`` check their arguments.
 - ``windows``, ``search``, ``view``, ``leaf_graph``, ``tree``: step 1.
 - ``features``, ``averaging``, ``model``: step 2. ``loose_box`` repeats it for tighter boxes.
-- ``leaf_cut``: step 3, with ``max_flow``.
+- ``leaf_cut``: step 3, with ``max_flow``. ``correction`` first lets clicks mend a rough mask.
 - ``pixel_cut``: step 4, with ``band`` for its graph and ``depths`` for where it lies.
 - ``matte``: soft edges for the finished mask.
 """

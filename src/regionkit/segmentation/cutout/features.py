@@ -97,7 +97,7 @@ class Features:
             abs(y),
             y,
             graph.on_border,
-            self._log_geodesic(graph.on_border),
+            self.log_geodesic(graph.on_border),
             3 * means[columns.INNER_PROBABILITY],
             3 * outer,
             means[columns.TEXTURE.start],
@@ -127,7 +127,7 @@ class Features:
             np.hypot(x, y),
             np.log(box_area) / 2 + 1,
             match.max(),
-            self._log_geodesic(is_outside),
+            self.log_geodesic(is_outside),
             self._parting_levels(is_outside),
             *2 * tree.sum_down(votes / votes.sum(axis=1, keepdims=True)),
             *tree.sum_down(by_level),
@@ -141,7 +141,7 @@ class Features:
         unlike = (squared_distances(it[:, clicks.leaves], it).min(axis=0) for it in self._looks)
         return [
             np.log(nearest + 4e-4) / 2 + 1.5,
-            self._log_geodesic(is_clicked),
+            self.log_geodesic(is_clicked),
             self._parting_levels(is_clicked),
             *(np.log(it + 0.1) / 3 for it in unlike),
             1,
@@ -166,7 +166,8 @@ class Features:
         levels: Array = tree.sum_down(apart)[0] / 3 - 2
         return levels
 
-    def _log_geodesic(self, is_source: Mask) -> Array:
+    def log_geodesic(self, is_source: Mask) -> Array:
+        """Return each leaf's distance from the sources, which mostly counts boundaries crossed."""
         distances = np.where(is_source, 0, _FARTHEST)
         _shorten_paths(self.paths, distances, empty_tournament(len(distances)))
         logarithms: Array = np.log(distances + 0.03) / 1.5 + 1

@@ -26,6 +26,9 @@ _LEAST_INSIDE = 0.1  # of a leaf, for it to be chosen under a box
 _WHOLE_PICTURE = 0.7  # a box holds at least this share of the leaves on the border
 _INSET = 0.06
 _SURE = 2.0  # log-odds
+_TRUST = 1.0  # log-odds that an earlier choice was right
+_SAME_THING = 0.15  # its leaves are in doubt within this `log_geodesic` of a click against them
+_DOUBTED_SHARES = 0.2, 0.6  # the fewest and the most that are
 _N_HINTS = 12
 _BACKDROP = 0.15  # a plain zone of at least this share of the picture
 
@@ -46,6 +49,28 @@ def cut_leaves(view: View, prompts: Prompts, rough: RoughCells | None = None) ->
     for leaf in np.intersect1d(given.points.leaves, given.background.leaves):
         _divide(view, leaf, prompts, cells)
     return cells
+
+
+def revise_leaves(view: View, prompts: Prompts, was_chosen: Mask) -> Mask:
+    """Choose leaves by the clicks, and by some of an earlier choice that lie far from dispute."""
+    given = _on_leaves(view, prompts, None)
+
+    def with_hints(clicks: Clicks, is_kind: Mask, opposed: Clicks) -> Clicks:
+        is_opposed = np.zeros_like(is_kind)
+        is_opposed[opposed.leaves] = True
+        candidates = np.flatnonzero(is_kind & ~is_opposed)
+        if len(candidates):
+            distances = view.features.log_geodesic(is_opposed & is_kind)[candidates]
+            least = np.clip(_SAME_THING, *np.quantile(distances, _DOUBTED_SHARES))
+            candidates = candidates[distances >= least]
+        return _with_some(view.graph, clicks, candidates)
+
+    hinted = given._replace(
+        points=with_hints(given.points, was_chosen, given.background),
+        background=with_hints(given.background, ~was_chosen, given.points),
+    )
+    leanings = np.where(was_chosen, _TRUST, -_TRUST)
+    return _minimum_cut(view.graph, given, view.log_odds(hinted) + leanings)
 
 
 def _minimum_cut(graph: LeafGraph, prompts: LeafPrompts, log_odds: Array) -> Mask:
@@ -100,17 +125,16 @@ def _log_odds_of_subject(view: View, prompts: LeafPrompts, box: LeafBox) -> Arra
     inset = LeafBox(np.array([first, last]), 1.0 * is_inside)
     inner = view.log_odds(prompts._replace(box=inset))
 
-    def with_some(clicks: Clicks, is_sure: Mask) -> Clicks:
-        sure = np.flatnonzero(is_sure & is_inside)
-        return _on_centres(graph, np.union1d(clicks.leaves, sure[:: len(sure) // _N_HINTS + 1]))
-
-    on, off = (
-        with_some(prompts.points, inner > _SURE),
-        with_some(prompts.background, inner < -_SURE),
-    )
+    on = _with_some(graph, prompts.points, np.flatnonzero(is_inside & (inner > _SURE)))
+    off = _with_some(graph, prompts.background, np.flatnonzero(is_inside & (inner < -_SURE)))
     if not len(on.leaves):
         return inner
     return np.where(is_inside, inner, view.log_odds(LeafPrompts(on, off, None, None)))
+
+
+def _with_some(graph: LeafGraph, clicks: Clicks, leaves: Array) -> Clicks:
+    """Add a few of some leaves to the clicked ones."""
+    return _on_centres(graph, np.union1d(clicks.leaves, leaves[:: len(leaves) // _N_HINTS + 1]))
 
 
 def _on_centres(graph: LeafGraph, leaves: Array) -> Clicks:

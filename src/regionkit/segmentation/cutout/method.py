@@ -10,6 +10,7 @@ from regionkit._core.arrays import Array, Mask
 from regionkit.image.arguments import as_image, as_raster
 from regionkit.image.image import ChannelAxis, ImageLike
 from regionkit.image.masks import as_mask
+from regionkit.segmentation.cutout.correction import corrected
 from regionkit.segmentation.cutout.leaf_cut import cut_leaves
 from regionkit.segmentation.cutout.matte import soft_rgba
 from regionkit.segmentation.cutout.pixel_cut import cut_cells, cut_pixels, keep_fine_rough
@@ -144,7 +145,8 @@ class Cutter:
         if valid is not None and not valid[0][bounds.slices].any():
             return np.zeros(shape, np.bool_)
         view = self._view(window_around(bounds, shape, KNOWN_BOUNDS))
-        given = view.in_cells(prompts), rough.in_cells(view)
+        in_cells = view.in_cells(prompts)
+        given = in_cells, corrected(view, in_cells, rough.in_cells(view))
         cells = keep_fine_rough(view, cut_leaves(view, *given), *given)
         cut_cells(view, cells, *given)
         return cut_pixels(view, cells, prompts)
