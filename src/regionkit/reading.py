@@ -140,8 +140,7 @@ def read_labels(
         return labels
     ndim = labels.pixels.ndim
     spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
-    place = {name: getattr(grid, name) for name in ("unit", "transform", "crs", "control_points")}
-    return dataclasses.replace(labels, spacing=spacing, **place)
+    return dataclasses.replace(labels, **grid.place | {"spacing": spacing})
 
 
 def measure_features(
@@ -297,8 +296,7 @@ def _as_label_image(image: Image) -> Image:
         labels: Any = to_array(checked.blocks, checked.dtype)
     else:
         labels = as_labels(image, image.name).copy()
-    kept = ("spacing", "unit", "transform", "crs", "control_points", "class_names", "name")
-    facts = {name: getattr(image, name) for name in kept}
+    facts = image.place | {"class_names": image.class_names, "name": image.name}
     facts["stored_mask"], axes = declared_valid(image), "ZYX"[-labels.ndim :]
     colours = colours_in(image, labels)
     return (

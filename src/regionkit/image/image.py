@@ -125,6 +125,12 @@ class Image:
         return self.shape[rows : rows + 2]
 
     @property
+    def place(self) -> dict[str, Any]:
+        """The spacing and georeferencing, as arguments for another ``Image`` on this grid."""
+        names = ("spacing", "unit", "transform", "crs", "control_points")
+        return {name: getattr(self, name) for name in names}
+
+    @property
     def bands(self) -> Array:
         """The pixels without alpha, always with a channel axis."""
         if "C" not in self.axes:

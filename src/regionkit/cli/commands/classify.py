@@ -131,7 +131,7 @@ def _learn(job: Job) -> Job:
     Option("--accuracy", type=OUTPUT_PATH, help="Write the accuracy of each class as CSV."),
     Option("--save-training", type=OUTPUT_PATH, help="Write the table that was learnt, as CSV."),
     memory=_peak_bytes,
-    default_outputs=_learn,
+    prepare=_learn,
 )
 def classify(
     image: "rk.Image",

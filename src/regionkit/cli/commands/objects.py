@@ -38,7 +38,7 @@ def _object_bytes(extent: Extent, arguments: Arguments) -> int:
     Keyword("--min-size", type=int, help="The fewest pixels in an object."),
     Keyword("--sigma", type=float, help="Blur first, by this many pixels.  [default: automatic]"),
     memory=_object_bytes,
-    default_outputs=with_checked_model,
+    prepare=with_checked_model,
 )
 def objects(image: "rk.Image", **options: Any) -> Any:
     """Find objects on a background, or nuclei."""

@@ -27,8 +27,8 @@ class RegionMethod(NamedTuple):
     """Whether ``find`` also gets the ``job``, since its labels depend on the outputs."""
     channel_options: tuple[str, ...] = ()
     """The arguments that name channels, by which a folder's files may join into images."""
-    default_outputs: "Callable[[Job], Job] | None" = None
-    """Adds the command's own default outputs to those that are named."""
+    prepare: "Callable[[Job], Job] | None" = None
+    """Runs once before all images, as to load a model or to add the command's own outputs."""
 
 
 @dataclasses.dataclass(frozen=True)

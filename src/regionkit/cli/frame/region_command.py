@@ -180,8 +180,8 @@ class RegionCommand(Command):
     def invoke(self, ctx: click.Context) -> None:
         from regionkit.cli.frame.region_run import run_job
 
-        job, add_outputs = self.job(ctx), self.method.default_outputs
-        ctx.invoke(run_job, add_outputs(job) if add_outputs else job)
+        job, prepare = self.job(ctx), self.method.prepare
+        ctx.invoke(run_job, prepare(job) if prepare else job)
 
     def job(self, context: click.Context) -> Job:
         """Sort the options into the method's arguments, its files and the job's own fields."""

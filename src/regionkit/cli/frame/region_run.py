@@ -214,8 +214,8 @@ def _find(scene: Scene, job: Job) -> Outcome:
         return outcome
     labels, n_left_out = job.filter.apply(outcome.labels, scene.calibrated, job.method.name)
     if isinstance(given := outcome.labels, Image):  # which knows its place and its classes' names
-        place = ("spacing", "unit", "transform", "crs", "control_points", "pyramid", "class_names")
-        labels = Image(labels, "ZYX"[-labels.ndim :], **{it: getattr(given, it) for it in place})
+        facts = given.place | {"pyramid": given.pyramid, "class_names": given.class_names}
+        labels = Image(labels, "ZYX"[-labels.ndim :], **facts)
     return outcome._replace(labels=labels, quality={"left_out": n_left_out, **outcome.quality})
 
 

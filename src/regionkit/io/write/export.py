@@ -153,8 +153,7 @@ class Export:
     @property
     def placed_labels(self) -> Image:
         """The labels, with the reference's spacing and georeferencing."""
-        place = ("spacing", "unit", "transform", "crs", "control_points") if self.reference else ()
-        facts = {name: getattr(self.reference, name) for name in place}
+        facts = self.reference.place if self.reference else {}
         return Image(self.labels, "ZYX"[-self.labels.ndim :], **facts)
 
     @functools.cached_property

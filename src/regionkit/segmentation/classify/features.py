@@ -70,8 +70,7 @@ def describe(labels: Labels, image: Image, region_size: float | None) -> Describ
     ndim, sizes = labels.ndim, np.array(image.spacing or (1.0,) * labels.ndim)
     pixel_size = float(sizes[-1]) if image.spacing else None
     source = Source(band_names(image), ndim, region_size, pixel_size, image.unit or "")
-    kept = ("spacing", "unit", "transform", "crs", "control_points")
-    place = Image(np.zeros((1,) * ndim), "ZYX"[-ndim:], **{it: getattr(image, it) for it in kept})
+    place = Image(np.zeros((1,) * ndim), "ZYX"[-ndim:], **image.place)
     spacing = (sizes / sizes.min()).tolist()  # shapes as they are in space, in any unit
     groups = ["area", "perimeter", "moments", "intensity"]
     table = measure(labels, image, properties=groups, spacing=spacing)

@@ -78,7 +78,7 @@ def _default_outputs(job: Job) -> Job:
     calls=["objects"],
     takes_job=True,
     channel_options=("nuclei", "stain", "spots"),
-    default_outputs=lambda job: _default_outputs(with_checked_model(job)),
+    prepare=lambda job: _default_outputs(with_checked_model(job)),
 )
 def cells(
     image: "rk.Image",

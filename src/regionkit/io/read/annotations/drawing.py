@@ -17,8 +17,6 @@ from regionkit.regions.annotations import Annotations
 from regionkit.regions.footprints.result import Footprints
 from regionkit.regions.footprints.scan import scan
 
-_PLACE = ("spacing", "unit", "transform", "crs", "control_points")
-
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PlacedFeatures:
@@ -64,7 +62,7 @@ class PlacedFeatures:
 
     @property
     def _place(self) -> dict[str, Any]:
-        return {name: getattr(self.like, name) for name in _PLACE}
+        return self.like.place
 
     def report_hidden(self, ids: Labels, labels: Image) -> None:
         """Say how many features others cover wholly, unless that would mean computing labels."""
