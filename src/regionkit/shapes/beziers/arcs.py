@@ -21,6 +21,7 @@ from regionkit.regions.polygons.corners import (
     neighbour,
 )
 from regionkit.regions.polygons.rings import trace_rings
+from regionkit.shapes.curves.points import to_complex
 
 # Codes for a vertex at which one label passes diagonally between two pixels of another.
 _FALLING, _RISING = 2 * JUNCTION | EDGES, 4 * JUNCTION | EDGES
@@ -38,6 +39,11 @@ class Arcs(NamedTuple):
     offsets: Array
     junctions: Array
     """(A, 2): a number for the junction at each end, or -1 for a loop."""
+
+    @property
+    def places(self) -> Array:
+        """The points as complex numbers."""
+        return to_complex(self.points.astype(np.float64))
 
 
 class ArcRings(NamedTuple):

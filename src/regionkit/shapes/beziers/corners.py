@@ -76,8 +76,11 @@ def mark_caps(samples: Samples, arcs: Array, turns: Array, corners: Mask) -> Non
         for first in range(margin, count - margin if count > _LEAST_SAMPLES + 1 else 0):
             if abs(turns[start + first]) < _SHARP_TURN / 2:
                 continue
+            out = at(track, first - 1) - at(track, first - 3)
             for last in range(first + 1, min(first + _CAP_SAMPLES + 1, limit)):
-                if _is_cap(track, first, last):
+                back = at(track, last + 3) - at(track, last + 1)
+                turns_back = dot(out, back) < -abs(cross(out, back))  # a quick first test
+                if turns_back and _is_cap(track, first, last):
                     for index in range(first - 1, last + 2):
                         corners[start + index % count] = (index == first) | (index == last)
                     break

@@ -31,7 +31,7 @@ def place_knots(spans: Array, arcs: Arcs, shape: tuple[int, ...], blur: float) -
     knots[firsts[is_open], 0], knots[lasts[is_open], 1] = len(spans) + numbers.T
     anchors = np.append(spans["anchor"], np.zeros(len(junctions)))
     ends = np.stack([arcs.offsets[:-1], arcs.offsets[1:] - 1], axis=1)[is_open]
-    anchors[len(spans) + numbers] = arcs.points[ends] @ np.array([1, 1j])
+    anchors[len(spans) + numbers] = arcs.places[ends]
 
     def total(values: Array) -> Array:
         sums = np.zeros(len(anchors), values.dtype)

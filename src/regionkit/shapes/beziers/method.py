@@ -17,7 +17,8 @@ from regionkit.shapes.beziers.spans import find_spans
 STAIR_TOLERANCE = 0.85
 """Pixels. With less, curves would follow the steps of a boundary that runs along pixel sides."""
 
-_SAMPLES_A_TASK = 1 << 13
+# Of one task. Finding spans also runs Python, which threads cannot share.
+_SAMPLES_TO_CUT, _SAMPLES_TO_FIT = 1 << 13, 1 << 11
 # A short arc gets a tolerance of at most this, so that a region of one pixel does not vanish.
 _LEAST_TOLERANCE, _TOLERANCE_A_SIDE = 0.15, 0.06
 
@@ -43,7 +44,7 @@ def fit_boundaries(
 
 def follow_boundaries(arcs: Arcs, rings: ArcRings) -> Contours:
     """Return one contour for each ring, of lines along the pixels' own sides."""
-    corners = arcs.points @ np.array([1, 1j])
+    corners = arcs.places
     starts, ends = np.delete(corners, arcs.offsets[1:] - 1), np.delete(corners, arcs.offsets[:-1])
     lines = np.linspace(starts, ends, 4, axis=1)
     return _join_arcs(lines, arcs.offsets - np.arange(len(arcs.offsets)), rings)
@@ -66,7 +67,7 @@ def _fit_arcs(arcs: Arcs, samples: Samples, shape: tuple[int, ...]) -> tuple[Arr
     scratch = np.empty(len(samples.points)), np.empty(len(samples.points), np.bool_)
     found = parallel_map(
         lambda some: find_spans(samples, np.arange(some.start, some.stop), *scratch),
-        _tasks(samples.offsets),
+        _tasks(samples.offsets, _SAMPLES_TO_CUT),
     )
     spans = np.concatenate(found, dtype=found[0].dtype)
     knots = place_knots(spans, arcs, shape, samples.blur)
@@ -74,13 +75,13 @@ def _fit_arcs(arcs: Arcs, samples: Samples, shape: tuple[int, ...]) -> tuple[Arr
     def fit(some: slice) -> tuple[Array, Array]:
         return fit_spans(samples, spans[some], Knots(knots.points[some], knots.tangents[some]))
 
-    tasks = _tasks(offsets_of(spans["last"] + 2 - spans["first"]))
+    tasks = _tasks(offsets_of(spans["last"] + 2 - spans["first"]), _SAMPLES_TO_FIT)
     curves, counts = map(np.concatenate, zip(*parallel_map(fit, tasks), strict=True))
     return curves, offsets_of(np.bincount(spans["arc"], counts).astype(np.int64))
 
 
-def _tasks(offsets: Array) -> list[slice]:
+def _tasks(offsets: Array, size: int) -> list[slice]:
     """Cut items into slices with about equally many samples, given where each item's begin."""
-    cuts = offsets.searchsorted(np.arange(0, offsets[-1], _SAMPLES_A_TASK))
+    cuts = offsets.searchsorted(np.arange(0, offsets[-1], size))
     bounds = np.unique([*cuts, len(offsets) - 1]).tolist()
     return list(itertools.starmap(slice, itertools.pairwise(bounds)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points
 from regionkit.regions.polygons.result import select_spans
+from regionkit.shapes.curves.points import to_complex
 
 _FLAT = 0.02  # pixels between a line and its control points
 _HUNDREDTHS = 100
@@ -26,7 +27,7 @@ class Contours(NamedTuple):
     @property
     def is_line(self) -> Mask:
         """Whether each curve is straight."""
-        points = np.ascontiguousarray(self.curves).view(np.complex128)[..., 0].T
+        points = to_complex(self.curves).T
         chord = (points[3] - points[0]).conj()
         second, third = (np.abs(((it - points[0]) * chord).imag) for it in points[1:3])
         is_line: Mask = np.maximum(second, third) < _FLAT * np.abs(chord)

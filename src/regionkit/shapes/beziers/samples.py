@@ -42,12 +42,12 @@ class Samples(NamedTuple):
 
 
 def list_sides(arcs: Arcs) -> Sides:
-    corners = arcs.points @ np.array([1, 1j])
+    corners = arcs.places
     steps = np.diff(corners, append=0)
     steps[arcs.offsets[1:] - 1] = 0
     counts = np.abs(steps).astype(np.int64)
     firsts = np.cumsum(counts) - counts
-    directions = np.repeat(steps / counts.clip(1), counts)
+    directions = np.repeat(steps * (1 / counts.clip(1)), counts)
     along = np.arange(len(directions)) - np.repeat(firsts - 0.5, counts)
     offsets = np.append(firsts[arcs.offsets[:-1]], len(directions))
     return Sides(np.repeat(corners, counts) + along * directions, 1j * directions, offsets)

@@ -7,7 +7,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Mask
 from regionkit.shapes.trace.colours import MOST_COLOURS, Canvas, around, packed
 
-_MOST_SAMPLES = 1 << 13
+_FEWEST_SAMPLES, _MOST_SAMPLES, _PIXELS_A_SAMPLE = 1 << 11, 1 << 13, 64
 # Distances are in grey levels. All were chosen by trial.
 _PEAK_RADIUS, _RADIUS_PER_NOISE, _RADIUS_PER_GRAIN = 0.25, 0.15, 0.5
 _SURROUNDINGS = 2.5  # beyond twice the peak's radius
@@ -149,7 +149,8 @@ def _sample_runs(is_interior: Mask) -> tuple[Array, Array, Array]:
     ends = np.flatnonzero(np.diff(is_interior, axis=1, prepend=False, append=False))
     rows, starts = np.divmod(ends[::2], width + 1)
     lengths = ends[1::2] - ends[::2]
-    parts = -(-lengths // max(1, lengths.sum() // _MOST_SAMPLES))
+    count = np.clip(lengths.sum() / _PIXELS_A_SAMPLE, _FEWEST_SAMPLES, _MOST_SAMPLES)
+    parts = -(-lengths // max(1, int(lengths.sum() / count)))
     run = np.repeat(np.arange(len(parts)), parts)
     along = np.arange(len(run)) - (np.cumsum(parts) - parts)[run] + 0.5
     weights = (lengths / parts)[run]
