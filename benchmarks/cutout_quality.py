@@ -60,13 +60,11 @@ def boundary_iou(found, wanted):
     return iou(*(mask & (depths(mask) <= BOUNDARY_WIDTH) for mask in (found, wanted)))
 
 
-def grabcut(photo, box):
+def grabcut(photo, box, rounds=GRABCUT_ROUNDS):
     left, top, right, bottom = box
     cv2.setRNGSeed(0)
     rectangle = left, top, right - left, bottom - top
-    classes, *_ = cv2.grabCut(
-        photo, None, rectangle, None, None, GRABCUT_ROUNDS, cv2.GC_INIT_WITH_RECT
-    )
+    classes, *_ = cv2.grabCut(photo, None, rectangle, None, None, rounds, cv2.GC_INIT_WITH_RECT)
     return np.isin(classes, (cv2.GC_FGD, cv2.GC_PR_FGD))
 
 

@@ -22,14 +22,15 @@ def jobs(inputs):
     def mean_iou(masks):
         return np.mean([iou(mask, it.wanted) for mask, it in zip(masks, examples, strict=True)])
 
-    yield Job(
-        "`cutout`, from a box",
-        f"{len(examples)} × 0.15 MP",
-        functools.partial(from_boxes, rk.cutout),
-        lambda ours, peer: f"IoU {mean_iou(ours):.2f}, against {mean_iou(peer):.2f}",
-        f"OpenCV `grabCut`, {GRABCUT_ROUNDS} rounds",
-        functools.partial(from_boxes, grabcut),
-    )
+    for rounds in (GRABCUT_ROUNDS, 2):  # the usual number, and the fewest that score as well
+        yield Job(
+            "`cutout`, from a box",
+            f"{len(examples)} × 0.15 MP",
+            functools.partial(from_boxes, rk.cutout),
+            lambda ours, peer: f"IoU {mean_iou(ours):.2f}, against {mean_iou(peer):.2f}",
+            f"OpenCV `grabCut`, {rounds} rounds",
+            functools.partial(from_boxes, functools.partial(grabcut, rounds=rounds)),
+        )
     photo, wanted, box = examples[0]
     cutter = rk.Cutter(photo)
     *_, (_, _, clicks) = click_session(cutter, wanted, 5)

@@ -200,7 +200,10 @@ class RegionCommand(Command):
         if lists := context.meta.get("lists"):  # which are read by now, and so in no plan
             check_overlaps(lists, [it for it in shared["outputs"] if it.exists()])
         words = tuple(typed_words(context, context.meta["arguments"]))
-        inputs = [*companions.values(), *shared["inputs"] * self.method.reads_labels]
+        inputs = [
+            *companions.values(),
+            *(shared["inputs"] or () if self.method.reads_labels else ()),
+        ]
         if any(holds_features(path) and has_layers(path) for path in inputs):
             shared["reader"] = dataclasses.replace(shared["reader"], has_layered_labels=True)
         return Job(self.method, arguments, companions, named, words, **shared)

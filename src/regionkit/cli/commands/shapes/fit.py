@@ -51,7 +51,7 @@ _USUAL_LOSS = "tukey"  # outlines and measured points nearly always have outlier
     Keyword("--seed", type=int, help="Seeds the random samples."),
     *REPORT_OPTIONS,
     *SHAPE_OPTIONS,
-    calls=["fit", "ransac_many"],
+    calls=["fit", "ransac_many", "fit_edges"],
 )
 def fit(
     path: Path,
