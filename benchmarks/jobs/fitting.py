@@ -92,7 +92,7 @@ def job(model, peer_model, truth, n_points, outlier_share):
         f"{len(SEEDS)} × {n_points:,} points, {outlier_share:.0%} outliers",
         ours,
         check,
-        *(("scikit-image", peer, 10) if peer_model else ()),
+        *(("scikit-image", peer) if peer_model else ()),
     )
 
 

@@ -109,11 +109,8 @@ def jobs_in(folder):
             exactextract,
         )
         if layer == "parcels":
-            row = "`measure_features`", described, ours, same_statistics
             yield Job(
-                *row,
-                "rasterstats",
-                rasterstats,
+                "`measure_features`", described, ours, same_statistics, "rasterstats", rasterstats
             )
 
     def process(*command):
