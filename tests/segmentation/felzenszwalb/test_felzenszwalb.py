@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import regionkit as rk
-from regionkit.segmentation.felzenszwalb import block, seams
+from regionkit.segmentation.felzenszwalb import block, rounds, seams
 from tests.felzenszwalb_reference import cases
 
 PLAIN = {"sigma": 0, "min_size": 1}
@@ -50,6 +50,35 @@ def test_any_tiling_equals_the_plain_method(case, dtype, layout, tile_size, thre
         labels = rk.felzenszwalb(layout(case.image.astype(dtype)), mask=case.mask, **case.options)
     assert labels.dtype == np.int32
     assert np.array_equal(labels, case.expected())
+
+
+@settings(max_examples=150)
+@given(cases(), st.sampled_from([0.1, 1.5, 20]), st.integers(1, 3))
+def test_one_tile_in_rounds_equals_the_plain_method(case, edges_per_pixel, threads):
+    rk.set_threads(threads)
+    with (
+        mock.patch.object(block, "_sweep_tree", return_value=None),
+        mock.patch.object(rounds, "_EDGES_PER_PIXEL", edges_per_pixel),
+    ):
+        labels = rk.felzenszwalb(case.image, mask=case.mask, **case.options)
+    assert np.array_equal(labels, case.expected())
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_one_tile"), [("photo", False), ("bowl", True), ("stack", True)]
+)
+def test_images_that_defer_most_edges_are_swept_as_one_tile(kind, is_one_tile):
+    y, x = np.indices((800, 800), np.float32)
+    image = {
+        "photo": np.tile(skimage.data.camera(), (2, 2)),
+        "bowl": (y - 310.3) ** 2 + 1.7 * (x - 402.8) ** 2,
+        "stack": np.stack([skimage.data.camera()[z : z + 150, z : z + 150] for z in range(40)]),
+    }[kind]
+    with mock.patch.object(block, "sweep_large_tile", wraps=block.sweep_large_tile) as large:
+        labels = rk.felzenszwalb(image, channel_axis=None)
+    assert large.called == is_one_tile
+    with mock.patch.object(block, "_MOST_DEFERRED", np.inf):
+        assert np.array_equal(labels, rk.felzenszwalb(image, channel_axis=None))
 
 
 @pytest.mark.parametrize("channels", [1, 3])

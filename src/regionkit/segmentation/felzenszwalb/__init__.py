@@ -15,6 +15,7 @@ is the rule. Read it first. This folder gets the same result from tiles, which r
 - ``method``: the public function and its defaults.
 - ``sweeps``: steps 2 and 3 on a tile, which defers the edges that other tiles could change.
 - ``edges``: the weights of step 1, less the edges that cannot matter.
+- ``rounds``: the same edges for a very large tile, a round at a time.
 - ``tile``: one tile, from its pixels to its seam of deferred edges.
 - ``seams``: neighbouring seams are merged and swept again.
 - ``block``: cuts an image into tiles, joins their seams up a tree, and paints the labels.
@@ -22,5 +23,6 @@ is the rule. Read it first. This folder gets the same result from tiles, which r
 Threads and Dask run the same code. A seam holds the lightest deferred edge between each pair of
 components, with those components' sizes and internal differences. Seams are merged and swept up a
 tree until nothing leaves the image, and each region's number then comes back down. Step 3 defers
-in the same way as step 2, and only where a small component is open.
+in the same way as step 2, and only where a small component is open. In volumes and on smooth
+slopes most edges get deferred. If the first tiles show that, the image is swept as one tile.
 """

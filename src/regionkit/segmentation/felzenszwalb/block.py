@@ -2,6 +2,7 @@
 
 import math
 import operator
+import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,12 +21,13 @@ from regionkit.segmentation.felzenszwalb.edges import (
     FOREIGN,
     INSIDE,
     MISSING,
+    MOST_TILE_PIXELS,
     FramedTile,
     Neighbourhood,
 )
 from regionkit.segmentation.felzenszwalb.seams import NodeMap, Seam, join_seams
 from regionkit.segmentation.felzenszwalb.sweeps import MergeRule
-from regionkit.segmentation.felzenszwalb.tile import sweep_tile
+from regionkit.segmentation.felzenszwalb.tile import sweep_large_tile, sweep_tile
 
 # All chosen by trial. They change the time taken, and never the labels.
 PIXELS_PER_TILE = 190_000  # larger tiles defer fewer edges, but fall out of the cache
@@ -33,6 +35,9 @@ _LEAST_PIXELS_PER_THREAD = 25_000
 _UNEVENNESS = 1.1  # tiles may be this much too large, so that rounding adds none
 _PARTS_PER_JOIN = 8
 _MOST_HALO_OVERHEAD = 2  # a tile with its halo, against the tile alone
+_MOST_DEFERRED = 0.75  # edges a pixel. Photographs defer 0.3, smooth slopes 1 to 2, and stacks 3
+_LEAST_SHARE_JUDGED = 1 / 8  # of the tiles
+_LEAST_LARGE_TILE = 500_000  # pixels; smaller images are not worth compiling more kernels for
 
 
 class FelzenszwalbPlan(NamedTuple):
@@ -86,7 +91,7 @@ def sweep_block(
     block: ImageBlock, plan: FelzenszwalbPlan, allocate: Allocate = np.empty
 ) -> SweptBlock:
     """Sweep a block's tiles on all threads, and join them in a tree."""
-    seam, root = _sweep_tree(block, plan, Workspace(allocate))
+    seam, root = _sweep_tree(block, plan, Workspace(allocate)) or _sweep_in_one_tile(block, plan)
     closed, closed_labels = _number_closed(root)
     labels = np.empty(block.box.shape, closed_labels[0].dtype)
 
@@ -113,18 +118,39 @@ def _number_closed(root: _Subtree) -> tuple[Array, list[Array]]:
     )
 
 
+def _sweep_in_one_tile(block: ImageBlock, plan: FelzenszwalbPlan) -> tuple[Seam, _Subtree]:
+    tile = _tile(block, block.box, plan, None, np.empty)
+    seam, node_map = sweep_large_tile(tile, plan.neighbours, plan.rule)
+    return seam, _Subtree(node_map, seam.nodes.size, block.box, [])
+
+
 def _sweep_tree(
     block: ImageBlock, plan: FelzenszwalbPlan, space: Workspace
-) -> tuple[Seam, _Subtree]:
-    tile_size = _tile_size(math.prod(block.box.shape))
-    boxes, counts = block.box.tiles(tile_size), tile_counts(block.box.shape, tile_size)
-    smoothed = _smooth_at_once(block, boxes[0], plan)
+) -> tuple[Seam, _Subtree] | None:
+    """Sweep and join the tiles, or give up if one tile for the whole image would cost less."""
+    size = math.prod(block.box.shape)
+    boxes = block.box.tiles(tile_size := _tile_size(size))
+    counts, smoothed = (
+        tile_counts(block.box.shape, tile_size),
+        _smooth_at_once(block, boxes[0], plan),
+    )
+    framed_size = np.add(block.box.shape, np.multiply(2, plan.neighbours.frame)).prod()
+    may_give_up = block.box.is_whole and _LEAST_LARGE_TILE <= framed_size <= MOST_TILE_PIXELS
+    level: dict[int, tuple[Seam, _Subtree]] = {}
+    n_deferred = np.zeros(len(boxes), np.int64)
 
-    def sweep(box: Box) -> tuple[Seam, _Subtree]:
+    def defers_too_much() -> bool:
+        share_swept = max(len(level) / len(boxes), _LEAST_SHARE_JUDGED)
+        return bool(may_give_up and n_deferred.sum() > _MOST_DEFERRED * share_swept * size)
+
+    def sweep(index: int) -> None:
+        if defers_too_much():
+            return
         space.start_round()
-        tile = _tile(block, box, plan, smoothed, space.temporary)
+        tile = _tile(block, boxes[index], plan, smoothed, space.temporary)
         seam, node_map = sweep_tile(tile, plan.neighbours, plan.rule, space)
-        return seam, _Subtree(node_map, seam.nodes.size, box, [])
+        level[index] = seam, _Subtree(node_map, seam.nodes.size, boxes[index], [])
+        n_deferred[index] = seam.edges.size
 
     def join(group: Array) -> tuple[Seam, _Subtree]:
         seams, children = zip(*(level.pop(index) for index in group), strict=True)
@@ -132,7 +158,10 @@ def _sweep_tree(
         seam, node_map = join_seams(seams, plan.rule, space)
         return seam, _Subtree(node_map, seam.nodes.size, None, list(children))
 
-    level = dict(enumerate(parallel_map(sweep, boxes)))
+    # Shuffled, so that the first tiles are a fair sample, and not a photograph's sky.
+    parallel_map(sweep, random.Random(0).sample(range(len(boxes)), len(boxes)))
+    if len(level) < len(boxes):
+        return None
     while len(level) > 1:
         groups, counts = _groups(counts)
         level = dict(enumerate(parallel_map(join, groups)))

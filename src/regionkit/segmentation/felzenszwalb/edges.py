@@ -17,9 +17,10 @@ MISSING, FOREIGN, INSIDE = range(3)
 
 # An id is a direction above the index of the edge's earlier pixel: in the tile, or in the image.
 _TILE_PIXEL_BITS = 28  # leaves 4 of 32 bits for the 13 directions of a volume
+MOST_TILE_PIXELS = 1 << _TILE_PIXEL_BITS
 _IMAGE_PIXEL_BITS = 56
-_ABSENT = np.float32(np.inf)
-_PIXELS_PER_PASS = 1024  # pixels whose working arrays stay in the first-level cache
+ABSENT = np.float32(np.inf)
+PIXELS_PER_PASS = 1024  # pixels whose working arrays stay in the first-level cache
 
 
 class FramedTile(NamedTuple):
@@ -74,9 +75,15 @@ def edge_keys(
     _weigh_edges(tile.planes.reshape(len(tile.planes), -1), tile.roles.ravel(), offsets, weights)
     if neighbours.detours.size:
         _lower_to_lightest(weights, offsets, lightest)
-    needed = np.empty(_PIXELS_PER_PASS, np.uint32)
+    needed = np.empty(PIXELS_PER_PASS, np.uint32)
     count = _write_needed(weights, offsets, neighbours.detours, lightest, needed, keys)
     return keys[:count], spare[:count]
+
+
+@inline
+def pack_id(direction: int, pixel: int) -> int:
+    """Return the id in a tile of the edge that leaves a pixel in a direction."""
+    return (direction << _TILE_PIXEL_BITS) + pixel
 
 
 @inline
@@ -96,22 +103,29 @@ def make_ids_global(edges: Array, pixel_indices: Array) -> None:
 
 @kernel
 def _weigh_edges(values: Array, roles: Array, offsets: Array, weights: Array) -> None:
-    """Fill ``weights[direction, pixel]`` with the distance to that neighbour, or ``_ABSENT``."""
-    for start in range(0, roles.size, _PIXELS_PER_PASS):
+    """Fill ``weights[direction, pixel]`` with the distance to that neighbour, or ``ABSENT``."""
+    for start in range(0, roles.size, PIXELS_PER_PASS):
         for direction in range(offsets.size):
-            other = start + offsets[direction]
-            run = weights[direction, start : start + _PIXELS_PER_PASS]
-            count = min(run.size, max(0, roles.size - other))
-            run[:count], run[count:] = 0, _ABSENT
-            for channel in range(len(values)):
-                here, there = values[channel, start:], values[channel, other:]
-                for i in range(count):
-                    difference = here[i] - there[i]
-                    run[i] += difference * difference
-            role_here, role_there = roles[start:], roles[other:]
-            for i in range(count):
-                exists = np.uint8(role_here[i] * role_there[i]) >= INSIDE
-                run[i] = np.sqrt(run[i]) if exists else _ABSENT
+            run = weights[direction, start : start + PIXELS_PER_PASS]
+            count = weigh_run(values, roles, start, start + offsets[direction], run)
+            run[count:] = ABSENT
+
+
+@inline
+def weigh_run(values: Array, roles: Array, start: int, other: int, run: Array) -> int:
+    """Weigh the edges from the pixels at ``start`` on to those at ``other`` on, and count them."""
+    count: int = min(run.size, max(0, roles.size - other))
+    run[:count] = 0
+    for channel in range(len(values)):
+        here, there = values[channel, start:], values[channel, other:]
+        for i in range(count):
+            difference = here[i] - there[i]
+            run[i] += difference * difference
+    role_here, role_there = roles[start:], roles[other:]
+    for i in range(count):
+        exists = np.uint8(role_here[i] * role_there[i]) >= INSIDE
+        run[i] = np.sqrt(run[i]) if exists else ABSENT
+    return count
 
 
 @kernel
@@ -136,15 +150,15 @@ def _write_needed(
     """
     count = 0
     for direction in range(offsets.size):
-        for start in range(0, lightest.size - offsets[direction], _PIXELS_PER_PASS):
-            stop = min(start + _PIXELS_PER_PASS, lightest.size - offsets[direction])
+        for start in range(0, lightest.size - offsets[direction], PIXELS_PER_PASS):
+            stop = min(start + PIXELS_PER_PASS, lightest.size - offsets[direction])
             run = weights[direction, start:stop]
             for i in range(run.size):
-                needed[i] = run[i] != _ABSENT
+                needed[i] = run[i] != ABSENT
             for detour in detours:
                 if detour[0] == direction:
                     _apply_detour(weights, offsets, detour, lightest, start, needed[: run.size])
-            first_id = (direction << _TILE_PIXEL_BITS) + start
+            first_id = pack_id(direction, start)
             for i in range(run.size):
                 keys[np.uintp(count)] = edge_key(np.float32(run[i]).view(np.uint32), first_id + i)
                 count += needed[i]

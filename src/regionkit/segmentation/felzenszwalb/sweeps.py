@@ -64,7 +64,7 @@ def offer_edge(
     """
     parent, nodes = forest
     first, second = nodes[a], nodes[b]
-    if _is_final(first, weight, rule.scale) | _is_final(second, weight, rule.scale):
+    if is_final(first, weight, rule.scale) | is_final(second, weight, rule.scale):
         return bool(min(first["size"], second["size"]) < rule.min_size)
     opened = min(first["opened"], second["opened"])
     if opened < weight:
@@ -77,7 +77,7 @@ def offer_edge(
 
 
 @inline
-def _is_final(node: Array, weight: np.float32, scale: float) -> bool:
+def is_final(node: Array, weight: np.float32, scale: float) -> bool:
     """Tell whether a component refuses this weight, or refused the one at which it opened."""
     last_decided: Any = min(weight, node["opened"])
     return not accepts(np.float64(last_decided) - node["internal"], node["size"], scale)

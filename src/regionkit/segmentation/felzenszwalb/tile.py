@@ -6,8 +6,10 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline, kernel
+from regionkit._core.prefetch import prefetch
 from regionkit._core.sort import EdgeKeys, edge_of, sort_by_weight, weight_of
-from regionkit._core.union_find import Parents, find
+from regionkit._core.threads import spans
+from regionkit._core.union_find import find
 from regionkit._core.workspace import Workspace
 from regionkit.segmentation.felzenszwalb.edges import (
     INSIDE,
@@ -17,6 +19,7 @@ from regionkit.segmentation.felzenszwalb.edges import (
     make_ids_global,
     unpack_id,
 )
+from regionkit.segmentation.felzenszwalb.rounds import sorted_rounds
 from regionkit.segmentation.felzenszwalb.seams import NodeMap, Seam, close_regions
 from regionkit.segmentation.felzenszwalb.sweeps import (
     EDGE,
@@ -31,6 +34,7 @@ from regionkit.segmentation.felzenszwalb.sweeps import (
 )
 
 _BATCH = 256  # chosen by trial
+_AHEAD = 24  # edges, whose ends are fetched while earlier ones are looked at; chosen by trial
 _CANDIDATE = np.dtype([("key", np.uint64), ("a", np.uint32), ("b", np.uint32)], align=True)
 
 
@@ -44,18 +48,46 @@ def sweep_tile(
     tile: FramedTile, neighbours: Neighbourhood, rule: MergeRule, space: Workspace
 ) -> tuple[Seam, NodeMap]:
     """Decide all that a tile can decide alone. The map is shaped like its arrays."""
-    shape, size = tile.roles.shape, tile.roles.size
-    keys, spare = edge_keys(tile, neighbours, rule.scale, space)
-    keys, _ = sort_by_weight(keys, spare)
+    keys, _ = sort_by_weight(*edge_keys(tile, neighbours, rule.scale, space))
+    forest, offsets = _single_pixels(tile, space), neighbours.offsets(tile.roles.shape)
+    return _close(tile, forest, _offer_edges(forest, keys, offsets, rule, space), rule, space)
 
-    forest, edges = new_forest(size, space), space.temporary(keys.size, EDGE)
+
+def sweep_large_tile(
+    tile: FramedTile, neighbours: Neighbourhood, rule: MergeRule
+) -> tuple[Seam, NodeMap]:
+    """Do the same for a tile of millions of pixels, without holding all its edges."""
+    space, kept = Workspace(), bytearray()
+    forest, offsets = _single_pixels(tile, space), neighbours.offsets(tile.roles.shape)
+    for keys in sorted_rounds(tile, neighbours, forest, rule):
+        for span in spans(keys.size):
+            kept += _offer_edges(forest, keys[span], offsets, rule, space).tobytes()
+        del keys  # before the next round's are made
+    return _close(tile, forest, np.frombuffer(kept, EDGE), rule, space)
+
+
+def _single_pixels(tile: FramedTile, space: Workspace) -> ComponentForest:
+    forest = new_forest(tile.roles.size, space)
     _load_pixels(tile.roles.reshape(-1), forest)
-    buffers = _SweepBuffers(np.empty(_BATCH, _CANDIDATE), pair_table(keys.size, space), edges)
-    count = _first_pass(forest, keys, neighbours.offsets(shape), rule, buffers)
+    return forest
+
+
+def _offer_edges(
+    forest: ComponentForest, keys: EdgeKeys, offsets: Array, rule: MergeRule, space: Workspace
+) -> Array:
+    """Run the first pass on sorted keys, and return the edges that are still needed."""
+    kept = space.temporary(keys.size, EDGE)
+    buffers = _SweepBuffers(np.empty(_BATCH, _CANDIDATE), pair_table(keys.size, space), kept)
+    return kept[: _first_pass(forest, keys, offsets, rule, buffers)]
+
+
+def _close(
+    tile: FramedTile, forest: ComponentForest, edges: Array, rule: MergeRule, space: Workspace
+) -> tuple[Seam, NodeMap]:
     first_pixels = tile.pixel_indices.reshape(-1)
-    seam, node_map = close_regions(forest, first_pixels, edges[:count], rule, space)
+    seam, node_map = close_regions(forest, first_pixels, edges, rule, space)
     make_ids_global(seam.edges, first_pixels)
-    return seam, NodeMap(node_map.components.reshape(shape), node_map.closed)
+    return seam, NodeMap(node_map.components.reshape(tile.roles.shape), node_map.closed)
 
 
 @kernel
@@ -74,7 +106,7 @@ def _first_pass(
     (parent, nodes), (batch, recent_pairs, kept) = forest, buffers
     count = 0
     for start in range(0, keys.size, _BATCH):
-        for i in range(_drop_inner_edges(parent, keys[start : start + _BATCH], offsets, batch)):
+        for i in range(_drop_inner_edges(forest, keys[start:], offsets, batch)):
             a, b = find(parent, batch[i]["a"]), find(parent, batch[i]["b"])
             edge, weight = edge_of(batch[i]["key"]), weight_of(batch[i]["key"])
             if a != b and offer_edge(forest, a, b, weight, rule):
@@ -85,19 +117,29 @@ def _first_pass(
 
 
 @inline
-def _drop_inner_edges(parent: Parents, keys: EdgeKeys, offsets: Array, batch: Array) -> int:
+def _drop_inner_edges(forest: ComponentForest, keys: EdgeKeys, offsets: Array, batch: Array) -> int:
     """List the edges that may join two components, and count them.
 
     Half of all edges lie inside one. Two steps up the tree show most of those without a branch.
     """
+    parent, nodes = forest
     count = 0
-    for i in range(keys.size):
+    for i in range(min(keys.size, batch.size)):
+        for end in _ends(keys[np.uintp(min(i + _AHEAD, keys.size - 1))], offsets):
+            prefetch(parent, end)
         key = keys[i]
-        direction, pixel = unpack_id(key)
-        neighbour = np.uint32(pixel + offsets[direction])
+        pixel, neighbour = _ends(key, offsets)
         a, b = parent[parent[pixel]], parent[parent[neighbour]]
         parent[pixel], parent[neighbour] = a, b
         candidate = batch[np.uintp(count)]
         candidate["key"], candidate["a"], candidate["b"] = key, a, b
+        prefetch(nodes, a)
+        prefetch(nodes, b)
         count += a != b
     return count
+
+
+@inline
+def _ends(key: np.uint64, offsets: Array) -> tuple[np.uint32, np.uint32]:
+    direction, pixel = unpack_id(key)
+    return pixel, np.uint32(pixel + offsets[direction])
