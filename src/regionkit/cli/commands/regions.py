@@ -17,6 +17,7 @@ from regionkit.cli.frame.tables import write_table
 # About the methods' own figures, which is close enough for an estimate of memory.
 _TILE_PIXELS = 1 << 18
 _LARGE_TILE_VOXELS = 1 << 21
+_MOST_PIXELS_OF_ONE_TILE = 250_000_000
 _LEAVES_PER_REGION = 8
 _LEAST_CELL = 12
 
@@ -136,6 +137,8 @@ def superpixels(image: "rk.Image", **options: Any) -> Any:
 
 
 def _felzenszwalb_bytes(extent: Extent, arguments: Arguments) -> int:
+    if extent.n_pixels <= _MOST_PIXELS_OF_ONE_TILE:
+        return Cost(95, 95, 10)(extent) + tile_bytes(extent)
     by_faces = arguments.get("connectivity") in (4, 6)
     return Cost(175, 125 if by_faces else 320, 6)(extent) + tile_bytes(extent)
 

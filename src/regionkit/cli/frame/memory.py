@@ -2,7 +2,7 @@
 
 A command's figures come from ``benchmarks/memory.py``. Each covers the default outputs and the
 worst content measured, since the choice of memory or chunks is made from a file's header:
-``felzenszwalb`` takes ten times as much on a smooth slope as on a photograph. The large figures
+``felzenszwalb`` takes several times as much on a smooth slope as on a photograph. The large figures
 also cover the resident size, which the allocator keeps up to a half above the traced peak.
 """
 
