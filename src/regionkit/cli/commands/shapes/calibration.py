@@ -48,8 +48,8 @@ class Calibration(NamedTuple):
             return _scaled(source, 1, unit)
         if not source.unit:
             raise ValueError(
-                f"{source.path} does not say how large its pixels are, so --unit needs --dpi, "
-                "--reference or --spacing"
+                f"{source.path} is not calibrated, and a print resolution does not count, so "
+                "--unit needs --dpi, --reference or --spacing"
             )
         if (factor := conversion(source.unit, unit)) is None:
             raise ValueError(f"{source.path} is in {source.unit}, which is no known length")
