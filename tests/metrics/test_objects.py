@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import linear_sum_assignment
 
 import regionkit as rk
+from regionkit.regions.annotations import Annotations
 
 SMALL = arrays(int, (3, 5), elements=st.integers(0, 4))
 
@@ -67,3 +68,17 @@ def test_many_objects_in_a_volume():
 def test_mistakes_name_their_cause(truth, iou, cause):
     with pytest.raises(ValueError, match=cause):
         rk.metrics.match_objects([[1]], truth, iou=iou)
+
+
+@settings(deadline=None, derandomize=True)
+@given(SMALL, SMALL, st.sampled_from([0, 0.1, 0.25, 0.5, 1]), st.sampled_from([1, 10**6]))
+def test_a_crowd_excuses_the_unmatched_objects_in_it(labels, truth, least, gap):
+    crowds = truth == 4
+    shares = {it: crowds[labels == it].mean() for it in np.unique(labels) if it}
+    excused = [it for it, share in shares.items() if share and share >= least]
+    matched, _, missed = slow_counts(labels, truth * ~crowds, least)
+    _, false, _ = slow_counts(labels * ~np.isin(labels, excused), truth * ~crowds, least)
+    found = rk.metrics.match_objects(
+        labels * gap, Annotations(truth, "YX", crowds=crowds), iou=least
+    )
+    assert found[:3] == (matched, false, missed)

@@ -15,6 +15,7 @@ from regionkit.image.image import Image, ImageLike
 from regionkit.image.labels import as_labels, declared_valid, image_beside
 from regionkit.image.raster import Raster
 from regionkit.image.same_place import check_same_place
+from regionkit.regions.annotations import crowds_in
 from regionkit.regions.background.lattice import sample_patches
 from regionkit.regions.components.method import components
 from regionkit.segmentation.objects.learned.inputs import judge_exposure
@@ -98,6 +99,8 @@ def check_pair(
     for valid in (declared_valid(mask), raster.valid):
         if valid is not None:
             known &= np.asarray(valid)
+    if (crowds := crowds_in(mask)) is not None:
+        known &= ~crowds
     return Pair(
         name, raster, ids.reshape(known.shape) * known, known, tuple(checked.band_names or ())
     )

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -82,3 +83,21 @@ def test_a_binary_truth_and_misplaced_options_are_pointed_out(run):
     assert "from 0 to 1" in run(*scored, "--objects", "--iou", "50", status=2).output
     assert "is for --objects" in run(*scored, "--iou", "0.5", status=2).output
     assert "needs --truth" in run("score", "found.png", "--objects", status=2).output
+
+
+def test_a_crowd_is_not_missed_and_what_is_found_in_it_is_not_false(run):
+    rk.write("a.png", np.array([[1, 1, 0, 2, 3, 3, 3, 0, 4]]))
+    rk.write("truth.json", np.array([[1, 1, 0, 2, 2, 2, 0, 0, 0]]))
+    coco = json.loads(Path("truth.json").read_text())
+    coco["annotations"][1]["iscrowd"] = 1
+    Path("truth.json").write_text(json.dumps(coco))
+
+    def counts(*labels):
+        found = rows(run("score", *labels, "--truth=truth.json", "--objects", "--iou=.5,.9").stdout)
+        names = "true_positives", "false_positives", "false_negatives"
+        return [[int(row[it]) for it in names] for row in found]
+
+    assert counts("a.png") == [[1, 1, 0], [1, 2, 0]]  # two thirds of object 3 lie in the crowd
+    assert counts("truth.json", "--image=a.png") == [[1, 0, 0]] * 2
+    truth = rk.read_labels("truth.json", rk.read("a.png", lazy=True)).crop((0, 1), (2, 9))
+    assert np.asarray(truth.crowds).tolist() == [[0, 1, 1, 1, 0, 0, 0]]

@@ -101,17 +101,19 @@ def test_masks_may_lie_beside_their_images(run):
     assert rk.Network.load("model.npz").extras["diameter"] == pytest.approx(26, abs=1)
 
 
-def test_masks_may_be_coco_whose_crowds_are_unlabelled(run, monkeypatch):
+@pytest.mark.parametrize("field", [None, "class"])
+def test_masks_may_be_coco_whose_crowds_are_unlabelled(run, field):
     run("export", "masks", "--image=images", "-o", "all.json")
     coco = json.loads(Path("all.json").read_text())
     coco["annotations"][0]["iscrowd"] = 1
     Path("all.json").write_text(json.dumps(coco))
-    seen, train = [], rk.train
-    monkeypatch.setattr(rk, "train", lambda *it, **given: seen.extend(it[1]) or train(*it, **given))
-    run("train", "images", "all.json", "--steps", 2, "--no-progress")
-    assert np.array_equal(seen, [TRUTH, TRUTH])
-    assert np.array_equal(seen[0].mask, TRUTH != 1)
-    assert seen[1].mask is None
+    images = [rk.read(f"images/{name}.tif") for name in "ab"]
+    masks = [rk.read_labels("all.json", it, field=field) for it in images]
+    plain = [np.ma.array(masks[0].pixels, mask=TRUTH == 1), masks[1].pixels]
+    wanted = rk.train(images, plain, steps=2, progress=False).weights
+    assert np.array_equal(rk.train(images, masks, steps=2, progress=False).weights, wanted)
+    run("train", "images", "all.json", "--steps", 2, *(["--field", field] if field else []))
+    assert np.array_equal(rk.Network.load("model.npz").weights, wanted)
 
 
 @pytest.mark.parametrize("name", ["drawn.geojson", "drawn.txt"])

@@ -194,7 +194,8 @@ def _score(
     mask = reader.read_beside(files.mask, labels) if files.mask else None
     if thresholds and truths:
         _notice_binary_masks(labels, *truths)
-        found = rk.metrics.match_objects(labels, truths, iou=thresholds, mask=mask)
+        truth = truths[0] if len(truths) == 1 else truths
+        found = rk.metrics.match_objects(labels, truth, iou=thresholds, mask=mask)
         columns = {"iou": thresholds} | {name: it.tolist() for name, it in found._asdict().items()}
         return [{name: it[at] for name, it in columns.items()} for at in range(len(thresholds))]
     annotators = {"annotators": len(truths)} if truths else {}
@@ -203,9 +204,11 @@ def _score(
 
 def _notice_binary_masks(*images: Any) -> None:
     from regionkit.image.labels import as_labels
+    from regionkit.regions.annotations import crowds_in
 
     for image in images:
-        ids = as_labels(image)
+        crowds = crowds_in(image)
+        ids = as_labels(image, mask=None if crowds is None else ~crowds)
         if ((ids == 0) | (ids == ids.max())).all() and (pieces := rk.components(ids).max()) > 1:
             notice(
                 f"the {pieces:,} pieces of {getattr(image, 'name', 'the truth')} have one id, and "

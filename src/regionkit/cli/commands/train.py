@@ -1,6 +1,5 @@
 """The command that teaches the network of ``objects``."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +68,7 @@ def train(images: Path, masks: Path, output: Path, reader: Reader, **options: An
 def _read_objects(
     path: Path, picture: "rk.Image", reader: Reader, *, is_shared: bool
 ) -> "rk.Image":
-    """Read a picture's mask. A crowd is neither one object nor background, so it is unlabelled."""
-    import numpy as np
-
+    """Read a picture's mask. A file that serves several must tell them apart."""
     from regionkit.io.read.annotations.placing import OutsideError
     from regionkit.reading import read_placed
 
@@ -83,11 +80,7 @@ def _read_objects(
         raise ValueError(f"{picture.name}: {error}") from None
     if is_shared and not placed.is_anchored:
         raise ValueError(f"each image needs a mask of its own, but {path} does not tell them apart")
-    labels, features = placed.labels(reader.field), placed.features
-    if not features.is_crowd.any():
-        return labels
-    is_single = ~np.isin(placed.labels(is_quiet=True), features.ids[features.is_crowd])
-    return dataclasses.replace(labels, stored_mask=is_single)
+    return placed.labels(reader.field)
 
 
 def _check_masks(sources: list[Path], mask_files: list[Path], masks: Path) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regionkit._core.arrays import Labels
+from regionkit._core.arrays import Labels, Mask
 from regionkit._core.notices import notice
 from regionkit._core.routing import is_lazy, on_dask
 from regionkit.image.image import Image
@@ -38,7 +38,11 @@ class PlacedFeatures:
         labels = self.paint(self.features.ids)
         if not is_quiet:
             self.report_hidden(self.features.ids, labels)
-        return labels
+        if (crowds := self._crowds(self.features.ids)) is None:
+            return labels
+        return Annotations(
+            labels.pixels, labels.axes, crowds=crowds, name=labels.name, **self._place
+        )
 
     def classes(self, ids: Labels, names: Mapping[int, str]) -> Annotations:
         """Give each feature's pixels its class. One of class 0 is left out."""
@@ -49,6 +53,7 @@ class PlacedFeatures:
             painted.axes,
             class_names=names,
             feature_ids=paint_like(self.like, self.footprints, features.ids * (ids > 0)),
+            crowds=self._crowds(ids),
             # Features of one number are the same only under one name.
             name=f"{features.picture} in {features.name}" if features.picture else features.name,
             **self._place,
@@ -64,6 +69,14 @@ class PlacedFeatures:
     def _place(self) -> dict[str, Any]:
         return self.like.place
 
+    def _crowds(self, ids: Labels) -> Mask | None:
+        """Return the pixels that a crowd gets when these ids are painted, if there is one."""
+        if not (is_crowd := self.features.is_crowd).any():
+            return None
+        kinds = np.where(is_crowd, 2, 1).astype(np.int32) * (ids > 0)
+        crowds: Mask = paint_like(self.like, self.footprints, kinds) == 2
+        return crowds
+
     def report_hidden(self, ids: Labels, labels: Image) -> None:
         """Say how many features others cover wholly, unless that would mean computing labels."""
         if is_lazy(labels):
@@ -76,7 +89,7 @@ class PlacedFeatures:
 
 
 def place_features(features: Features, like: Image, *, is_mask: bool = False) -> PlacedFeatures:
-    """Find each feature's pixels. Only a mask may reach far beyond the image without a word."""
+    """Find each feature's pixels. A mask must have some, but may reach far beyond the image."""
     grid, name = MapGrid.of(like), features.name
     if like.control_points and not grid and features.crs:
         raise ValueError(
@@ -85,7 +98,7 @@ def place_features(features: Features, like: Image, *, is_mask: bool = False) ->
         )
     footprints = scan(in_pixels(features, grid), like.plane_shape)
     n_outside = int(np.count_nonzero(~footprints.is_inside))
-    if n_outside == len(features) > 0:
+    if n_outside == len(features) and (n_outside or is_mask):
         raise outside_error(features, grid)
     if n_outside and not is_mask:
         notice(
