@@ -1,10 +1,13 @@
-"""The part of a scene that was read, whose regions tables place in the whole scene."""
+"""The part of a scene that was read, and the way from it back to the whole scene."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Table
+from regionkit._core.arrays import Array, Table
+from regionkit._core.memory import check_fits
+from regionkit._core.routing import is_lazy
 from regionkit.image.georeference import ground_spacing
 from regionkit.image.regridding import MapGrid
 
@@ -15,6 +18,15 @@ class Window(NamedTuple):
     scene: MapGrid
     rows: range
     columns: range
+
+    def padded(self, pixels: Array) -> Array:
+        """Return the window's pixels on the scene's grid, with 0 round them. Lazy ones stay so."""
+        shape = (*pixels.shape[:-2], *self.scene.shape)
+        if not is_lazy(pixels):
+            check_fits(math.prod(shape) * pixels.itemsize, "unlike .tif, a file of the whole scene")
+        whole, rows, columns = np.zeros_like(pixels, shape=shape), self.rows, self.columns
+        whole[..., rows.start : rows.stop, columns.start : columns.stop] = pixels
+        return whole
 
     def in_scene(self, table: Table, spacing: tuple[float, ...]) -> Table:
         """Count boxes and centroids from the scene's corner. ``spacing`` is the table's."""

@@ -12,6 +12,7 @@ import shapely
 from pycocotools import mask as coco_mask
 
 import regionkit as rk
+from regionkit._core import memory
 from regionkit.io.read import gdal_rasters
 from tests.io.rasters import placed, write_raster
 from tests.io.vectors import on_map, read_vector, write_vector
@@ -147,11 +148,102 @@ def test_a_mask_reads_only_its_window(run, monkeypatch, where):
         assert np.array_equal(file.read(1) > 0, np.pad(np.ones((20, 20)), 1))
 
 
-def test_an_output_without_georeferencing_covers_the_scene(run):
-    run("felzenszwalb", "scene.tif", "--mask=farm.gpkg", "-o", "a.png")
-    assert np.array_equal(
-        rk.read("a.png").pixels > 0, rk.read_labels("farm.gpkg", rk.read("scene.tif"))
-    )
+def on_scene(path):
+    return rk.read_labels(path, rk.read("scene.tif")).pixels
+
+
+@pytest.mark.parametrize("where", ["--in-memory", "--lazy"])
+@pytest.mark.parametrize("suffix", ["png", "pgm", "npy", "json", "txt", "zip"])
+def test_an_output_without_georeferencing_has_the_same_regions_on_the_scene(run, suffix, where):
+    line = "superpixels", "scene.tif", "--mask=farm.gpkg", "-n", 9, where
+    run(*line, "-o", "alone.tif")
+    run(*line, "-o", f"a.{suffix}", "-o", "beside.tif")
+    assert np.array_equal(rk.read("beside.tif"), rk.read("alone.tif"))
+    assert np.array_equal(on_scene(f"a.{suffix}"), on_scene("alone.tif"))
+    assert np.array_equal(on_scene("alone.tif") > 0, on_scene("farm.gpkg"))
+
+
+@pytest.mark.parametrize("where", ["--in-memory", "--lazy"])
+def test_masked_features_and_their_classes_lie_on_the_scene(run, where):
+    Path("scenes").mkdir()
+    for name in ("scene", "other"):
+        write_raster(f"scenes/{name}.tif", PIXELS)
+    line = "export", "parcels.gpkg", "--mask=farm.gpkg", "--field=crop", where
+    run(*line, "--image=scene.tif", "-o", "a.json", "-o", "a.npy", "-o", "a.tif")
+    run(*line, "--image=scenes", "-o", "all.json")
+    assert np.array_equal(np.load("a.npy"), on_scene("a.tif"))
+    assert np.load("a.npy")[[12, 25], [22, 35]].tolist() == [2, 1]
+    for name, n_images in ("a.json", 1), ("all.json", 2):
+        coco = json.loads(Path(name).read_text())
+        assert {(it["height"], it["width"]) for it in coco["images"]} == {PIXELS.shape}
+        boxes = [it["bbox"] for it in coco["annotations"]]
+        assert boxes == [[20, 10, 10, 10], [24, 14, 16, 16]] * n_images
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "kmeans -k 2 --components",
+        "cells --nuclei=0 --nucleus-threshold=100 --diameter=4 --save-nuclei",
+        "classify --samples=parcels.gpkg --field=crop --region-size=9 --confidence",
+    ],
+)
+def test_further_label_files_lie_on_the_scene(run, line):
+    for name in ("a.tif", "a.npy"):
+        run(*line.split(), name, "scene.tif", "--mask=farm.gpkg")
+    assert np.load("a.npy").any()
+    assert np.array_equal(np.load("a.npy"), on_scene("a.tif"))
+
+
+def test_the_values_of_a_boundary_map_lie_on_the_scene(run):
+    run("hierarchy", "scene.tif", "--mask=farm.gpkg", "--boundary-map=a.npy")
+    levels = np.load("a.npy")
+    assert levels.shape == PIXELS.shape
+    assert np.count_nonzero(levels) == np.count_nonzero(levels[9:31, 19:41]) > 0
+
+
+def test_a_scene_too_large_for_a_bare_file_is_refused(run, monkeypatch):
+    monkeypatch.setattr(memory, "fits", lambda n_bytes: n_bytes < PIXELS.size)
+    line = "felzenszwalb", "scene.tif", "--mask=farm.gpkg", "--in-memory"
+    assert "a file of the whole scene needs" in run(*line, "-o", "a.png", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "felzenszwalb {} -o a.tif",
+        "felzenszwalb {} -o a.png --lazy",
+        "export {} -o a.csv",
+        "cutout {} --box 5,5,30,30",
+        "score {}",
+        "colorize {}",
+        "describe {}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("image", "mask", "message"),
+    [
+        ("scene.tif", "empty.gpkg", "empty.gpkg holds no polygons, lines or points"),
+        ("scene.tif", "empty.geojson", "empty.geojson holds no polygons, lines or points"),
+        ("plain.png", "empty.geojson", "empty.geojson holds no polygons, lines or points"),
+        ("scene.tif", "far.gpkg", "every feature of far.gpkg lies outside the image"),
+        ("plain.png", "far.geojson", "every feature of far.geojson lies outside the image"),
+    ],
+)
+def test_a_mask_with_nothing_on_the_image_is_refused(run, line, image, mask, message):
+    rk.write("plain.png", PIXELS)
+    write_vector("empty.gpkg", np.array([], object))
+    write_vector("far.gpkg", on_map([shapely.box(200, 0, 210, 9)]))
+    Path("empty.geojson").write_text('{"type": "FeatureCollection", "features": []}')
+    Path("far.geojson").write_text(shapely.to_geojson(shapely.box(200, 0, 210, 9)))
+    assert message in run(*line.format(image).split(), "--mask", mask, status=1).stderr
+
+
+@pytest.mark.parametrize("others", [(), ("-o", "a.tif")])
+def test_labels_without_features_give_a_table_without_rows(run, others):
+    write_vector("empty.gpkg", np.array([], object))
+    run("export", "empty.gpkg", "--image=scene.tif", "-o", "a.csv", *others)
+    assert len(pd.read_csv("a.csv")) == 0
 
 
 def test_markers_and_mask_from_the_layers_of_one_file(run):

@@ -286,13 +286,13 @@ def test_the_pages_command_gives_its_regions_and_its_table(run, page, name, word
     assert np.array_equal(regions, np.load("again.npy"))
 
 
-@pytest.mark.parametrize("output", ["a.tif", "a.npy"])
-def test_the_command_reads_as_much_of_a_masked_scene_as_the_first_did(run, page, output):
+@pytest.mark.parametrize(("output", "again"), [("a.tif", "b.npy"), ("a.npy", "b.tif")])
+def test_the_command_of_a_masked_scene_serves_any_output(run, page, output, again):
     save_scene("scene.tif")
     save_farm("farm.geojson")
     run("segment", "scene.tif", "--mask", "farm.geojson", "-n", 9, "-o", "a.html", "-o", output)
     page.show("a.html")
-    run(*page.command()[1:], "-o", "again.csv")
+    run(*page.command()[1:], "-o", "again.csv", "-o", again)
     assert_same_table(page.download("#download-table"), "again.csv")
 
 

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,7 @@ import regionkit as rk
 from regionkit._core.routing import is_lazy
 from regionkit.cli.commands.objects import large_pieces, min_size_option
 from regionkit.cli.frame import paths
+from regionkit.cli.frame.features import write_in_scene
 from regionkit.cli.frame.figures import figure_option, write_figure
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
@@ -22,6 +23,9 @@ from regionkit.cli.frame.reader import IMAGE_OPTIONS, Reader
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.tables import write_table
 from regionkit.io.output_formats import Trait, has_trait
+
+if TYPE_CHECKING:
+    from regionkit.io.window import Window
 
 _CUBE_SUFFIX = ".cube.png"
 _MOST_CUBE_PIXELS = 1 << 22
@@ -108,8 +112,8 @@ def _classify(
 ) -> Outcome:
     result = method(image, **options)
     labels = result.labels
+    write_pieces = functools.partial(_write_pieces, image, labels, min_size, job.export.layer)
     extras = {
-        "components": functools.partial(_write_pieces, image, labels, min_size, job.export.layer),
         "centers": functools.partial(_write_centres, result),
         "cube": functools.partial(_write_cube, image, result),
     }
@@ -122,7 +126,8 @@ def _classify(
         labels = despeckle(labels, min_size, image)
     report = f"k={result.k} sse={result.sse:.6g} mse={result.mse:.6g} rounds={result.rounds}"
     settings = ("--min-size=0",) if min_size > 1 and not is_despeckled else ()
-    return Outcome(labels, extras=extras, report=report, settings=settings)
+    grids = {"components": write_pieces}
+    return Outcome(labels, extras=extras, grids=grids, report=report, settings=settings)
 
 
 @_class_command(
@@ -213,14 +218,16 @@ def _write_cube(
     write_figure(path, draw, (7, 6.5))
 
 
-def _write_pieces(image: "rk.Image", classes: Any, min_size: int, layer: str, path: Path) -> None:
+def _write_pieces(
+    image: "rk.Image", classes: Any, min_size: int, layer: str, window: "Window | None", path: Path
+) -> None:
     from regionkit.cli.frame.pictures import write_drawing
 
     pieces = large_pieces(classes, min_size)
     if has_trait(path, Trait.PICTURE) and not has_trait(path, Trait.LABELS):
         write_drawing("colorize", pieces, None, path)
     else:
-        rk.write(path, pieces, image=image, layer=layer)
+        write_in_scene(path, window, pieces, image, layer=layer)
 
 
 def _write_centres(result: "rk.PixelClustering", path: Path) -> None:

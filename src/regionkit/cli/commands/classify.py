@@ -12,6 +12,7 @@ from regionkit._core.notices import gathered_notices, notice
 from regionkit.cli.commands.regions import tile_bytes
 from regionkit.cli.frame import paths
 from regionkit.cli.frame.class_numbers import check_names_fit
+from regionkit.cli.frame.features import write_in_scene
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Arguments, Cost, Extent
 from regionkit.cli.frame.messages import count, said_notices, say
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from regionkit.cli.frame.plan import Files
     from regionkit.cli.frame.scenes import Input
     from regionkit.io.read.annotations.drawing import PlacedFeatures
+    from regionkit.io.window import Window
     from regionkit.segmentation.classify.classifier import Classifier
     from regionkit.segmentation.classify.features import DescribedRegions, Source
     from regionkit.segmentation.classify.training import TrainingTable
@@ -152,10 +154,10 @@ def classify(
 
     found = found or described(image, regions, region_size, classifier.training.source)
     result = classified(found, classifier)
-    extras = {"confidence": functools.partial(_write_confidence, result)}
+    grids = {"confidence": functools.partial(_write_confidence, result)}
     result = result.dissolve() if dissolve else result
     classes = result.to_image()
-    return Outcome(result.regions, classes=classes, added_columns=result.table, extras=extras)
+    return Outcome(result.regions, classes=classes, added_columns=result.table, grids=grids)
 
 
 def _check_suffixes(job: Job) -> None:
@@ -341,10 +343,11 @@ def _write_training(classifier: "Classifier", files: dict[str, Path]) -> None:
         say(f"wrote {path}")
 
 
-def _write_confidence(result: "rk.Classification", path: Path) -> None:
+def _write_confidence(result: "rk.Classification", window: "Window | None", path: Path) -> None:
     """Write whole numbers from 1 to 100, as labels are written, so that 0 is missing."""
     import numpy as np
 
     percent = np.rint(100 * result.table["confidence"]).clip(1).astype(np.int32)
     pixels = rk.paint(result.regions, percent)
-    rk.write(path, dataclasses.replace(result.to_image(), pixels=pixels, class_names=None))
+    placed = dataclasses.replace(result.to_image(), pixels=pixels, class_names=None)
+    write_in_scene(path, window, placed, None)

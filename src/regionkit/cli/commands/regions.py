@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from regionkit.cli.frame.options import Keyword, Option
 from regionkit.cli.frame.paths import INPUT_PATH, OUTPUT_PATH
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.tables import write_table
+
+if TYPE_CHECKING:
+    from regionkit.io.window import Window
 
 # About the methods' own figures, which is close enough for an estimate of memory.
 _TILE_PIXELS = 1 << 18
@@ -220,12 +223,10 @@ def hierarchy(
     """
     tree = rk.hierarchy(image, **_with_leaves(**options))
     labels = tree.leaves if n_regions is level is None else tree.cut(n_regions, level=level)
-    extras = {
-        "tree": functools.partial(_write_tree, tree),
-        "boundary_map": functools.partial(_write_boundary_map, tree, image),
-    }
+    extras = {"tree": functools.partial(_write_tree, tree)}
+    grids = {"boundary_map": functools.partial(_write_boundary_map, tree, image)}
     size = options.get("region_size")  # here it shapes the tree, and is no cut
-    return Outcome(labels, tree, extras, settings=(f"--region-size={size}",) if size else ())
+    return Outcome(labels, tree, extras, grids, settings=(f"--region-size={size}",) if size else ())
 
 
 def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
@@ -236,7 +237,9 @@ def _write_tree(tree: "rk.Hierarchy", path: Path) -> None:
     write_table(path, {"label": label, "first": first, "second": second, "level": tree.levels})
 
 
-def _write_boundary_map(tree: "rk.Hierarchy", image: "rk.Image", path: Path) -> None:
+def _write_boundary_map(
+    tree: "rk.Hierarchy", image: "rk.Image", window: "Window | None", path: Path
+) -> None:
     import numpy as np
 
     from regionkit.io.write.picture_files import write_picture
@@ -244,7 +247,7 @@ def _write_boundary_map(tree: "rk.Hierarchy", image: "rk.Image", path: Path) -> 
     levels = tree.boundary_map()
     if path.suffix.lower() == ".npy":
         with path.open("wb") as file:
-            np.save(file, levels)
+            np.save(file, window.padded(levels) if window else levels)
     else:
         grey = (255.5 - 255 * levels / (levels.max() or 1)).astype(np.uint8)
         write_picture(path, grey[..., None].repeat(3, axis=-1), like=image)

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from regionkit.cli.frame.options import is_given, section_of
-from regionkit.cli.frame.paths import LABELS_SUFFIX, OUTPUT_PATH, STEM
-from regionkit.io.annotation_formats import may_lie_on_map
-from regionkit.io.output_formats import Trait, has_trait
+from regionkit.cli.frame.paths import OUTPUT_PATH
 
 if TYPE_CHECKING:
     from regionkit.cli.frame.job import Job, Outcome
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
 _OF_ONE_RUN = ("quality", "rgb", "skip_existing", "scheduler")
 _OF_TABLES = ("properties", "named_columns", "categories", "class_names", "ignore")
 _OF_ONE_CUT = ("--n-regions=", "--level=", "--region-size=", "--class-names=", "--ignore=")
-_WHOLE_SCENE_OUTPUT = Path(STEM + LABELS_SUFFIX).with_suffix(".npy")
 
 
 def typed_words(context: click.Context, arguments: Sequence[str]) -> Iterator[str]:
@@ -54,8 +51,6 @@ def command_line(job: "Job", files: "Files", time: int | None, outcome: "Outcome
     settings += [] if time is None else [f"--time={time}"]
     if job.lazy and "--lazy" not in job.words:  # as --scheduler implies
         settings.append("--lazy")
-    if _forgoes_window(job, files):
-        settings.append(f"--output={_WHOLE_SCENE_OUTPUT}")
     replaced = tuple(f"{setting.partition('=')[0]}=" for setting in settings)
     replaced += _OF_ONE_CUT if outcome.hierarchy else ()
     words = [
@@ -66,13 +61,6 @@ def command_line(job: "Job", files: "Files", time: int | None, outcome: "Outcome
         *settings,
     ]
     return _quoted(list(map(click.format_filename, words)))
-
-
-def _forgoes_window(job: "Job", files: "Files") -> bool:
-    """Tell whether an output had all the scene read, where otherwise the mask's window would be."""
-    mask = files.companions.get("mask")
-    is_bare = any(has_trait(path, Trait.BARE_GRID) for path in job.outputs)
-    return is_bare and mask is not None and may_lie_on_map(mask)
 
 
 def _matters(option: click.Option) -> bool:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import regionkit as rk
 from regionkit._core.notices import notice
@@ -75,12 +75,10 @@ class WindowPicker:
 
 
 def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> WindowPicker | None:
-    """Return the window to read, if no input or output needs the scene's own rows and columns."""
+    """Return the window to read, if no other input needs the scene's own rows and columns."""
     others = {it for name, it in files.companions.items() if name not in ("picture", "labels")}
     inputs = [*others, *filter(None, [labels])]
     if any(holds_shapes(it) and not may_lie_on_map(it) for it in inputs):
-        return None
-    if any(has_trait(it, Trait.BARE_GRID) for it in job.outputs):
         return None
     from regionkit.io.read.annotations.file import read_features
 
@@ -90,8 +88,24 @@ def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> W
     are_tables = job.outputs and all(has_trait(it, Trait.MEASUREMENTS) for it in job.outputs)
     if labels and holds_features(labels) and are_tables and not (others or files.named):
         features = read_features(labels, None, reader.layer_for(labels))
-        return None if features is None else WindowPicker(features, is_mask=False)
+        return WindowPicker(features, is_mask=False) if features else None
     return None
+
+
+def write_in_scene(
+    path: Path, window: "Window | None", labels: Any, image: "rk.Image | None", **options: Any
+) -> None:
+    """Do as ``write`` does, with labels that may be a window of their scene."""
+    from regionkit.io.write.drafts import atomic_path
+    from regionkit.io.write.export import ExportOptions
+    from regionkit.io.write.file import check_destination, gather_export, write_regions
+
+    checked = ExportOptions(**options)
+    check_destination(path, checked.layer)
+    export = gather_export(labels, image, checked, [path])
+    export.window = window
+    with atomic_path(path) as draft:
+        write_regions(draft, export)
 
 
 def read_zones(

@@ -11,6 +11,7 @@ from regionkit.cli.frame.reader import Reader
 
 if TYPE_CHECKING:
     import regionkit as rk
+    from regionkit.io.window import Window
     from regionkit.io.write.export import ExportOptions
 
 
@@ -41,7 +42,7 @@ class Job:
     companions: Mapping[str, Path]
     """Further inputs, by option. They reach the method as labels on the image's grid."""
     named: Mapping[str, Path]
-    """Further outputs, by option: pictures, and those that ``Outcome.extras`` writes."""
+    """Further outputs, by option: pictures, and those that an ``Outcome`` writes."""
     words: tuple[str, ...]
     """The options that repeat this command, less those that only shape its outputs."""
     inputs: tuple[Path, ...]
@@ -84,6 +85,8 @@ class Outcome(NamedTuple):
     """The hierarchy that the labels are a cut of, for the interactive page."""
     extras: Mapping[str, Callable[[Path], object]] = {}
     """For each of the command's own output options, what writes that file."""
+    grids: Mapping[str, Callable[["Window | None", Path], object]] = {}
+    """The same for files with a value a pixel, whose writers must know where the image lies."""
     report: str = ""
     """Text for standard output."""
     settings: tuple[str, ...] = ()

@@ -169,7 +169,7 @@ def _process_scene(
         if not all(map(is_table, collections)):
             from regionkit.io.write.coco import annotate
 
-            annotations = annotate(whole.in_memory)
+            annotations = annotate(whole.on_whole_scene().in_memory)
         _write_all(files, regions, outcome)
         # A method numbers its regions from 1, but a label file may hold any ids.
         has_gaps = job.method.reads_labels or job.filter.is_set or scene.companions
@@ -214,7 +214,8 @@ def _find(scene: Scene, job: Job) -> Outcome:
         return outcome
     labels, n_left_out = job.filter.apply(outcome.labels, scene.calibrated, job.method.name)
     if isinstance(given := outcome.labels, Image):  # which knows its place and its classes' names
-        facts = given.place | {"pyramid": given.pyramid, "class_names": given.class_names}
+        facts: dict[str, Any] = given.place
+        facts = facts | {"pyramid": given.pyramid, "class_names": given.class_names}
         labels = Image(labels, "ZYX"[-labels.ndim :], **facts)
     return outcome._replace(labels=labels, quality={"left_out": n_left_out, **outcome.quality})
 
@@ -228,7 +229,10 @@ def _write_all(files: Files, export: Export, outcome: Outcome) -> None:
     for option, path in files.named.items():
         labels = class_pixels(export) if option == "colorize" else export.labels
         draw = functools.partial(write_drawing, option, labels, export.picture, **context)
-        writers[path] = draw if option in PICTURES else outcome.extras[option]
+        if option in outcome.grids:
+            writers[path] = functools.partial(outcome.grids[option], export.window)
+        else:
+            writers[path] = draw if option in PICTURES else outcome.extras[option]
     # With lazy labels Dask fills the cores.
     cores = one_thread() if export.is_lazy else contextlib.nullcontext()
     with atomic_paths(writers) as drafts, cores:

@@ -124,6 +124,13 @@ class Export:
             return self.window.in_scene(table, self.reference.spacing)
         return table
 
+    def on_whole_scene(self) -> "Export":
+        """Return the regions on all their scene's grid. Of the picture only the name goes along."""
+        if self.window is None:
+            return self
+        labels = self.window.padded(self.labels)
+        return dataclasses.replace(self, labels=labels, image=None, reference=None, shown=None)
+
     @property
     def crowds(self) -> Sequence[int]:
         """The labels that stand for many objects, as some of COCO's do."""

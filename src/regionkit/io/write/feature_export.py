@@ -23,7 +23,7 @@ from regionkit.regions.class_names import names_in, names_of
 
 @dataclasses.dataclass(eq=False, kw_only=True)
 class FeatureExport(Export):
-    """For the formats in which regions may overlap. It never reads ``labels``, which cannot."""
+    """For the formats in which regions may overlap. Of ``labels`` it reads only the shape."""
 
     has_own_shapes = True
 
@@ -44,7 +44,9 @@ class FeatureExport(Export):
         return ids
 
     def layers(self) -> Iterator[Labels]:
-        return map(as_labels, self.zones.layers())
+        for layer in map(as_labels, self.zones.layers()):
+            is_part = layer.shape != self.labels.shape  # after `on_whole_scene`
+            yield self.window.padded(layer) if self.window and is_part else layer
 
     def shapes(self) -> Iterator[tuple[Table, Array]]:
         features, (transform, _) = self.zones.placed.features, self.georeference

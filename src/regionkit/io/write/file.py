@@ -172,7 +172,9 @@ def write_regions(path: Path, export: Export) -> None:
     """Write to a draft what its format can hold: whole features, classes or plain regions."""
     if export.by_feature and holds_overlaps(path):
         export = export.by_feature
-    elif export.classes and has_trait(path, Trait.LABELS):
+    if has_trait(path, Trait.BARE_GRID):
+        export = export.on_whole_scene()
+    if export.classes and has_trait(path, Trait.LABELS):
         placed = dataclasses.replace(
             export.placed_labels, pixels=class_pixels(export), class_names=export.names
         )

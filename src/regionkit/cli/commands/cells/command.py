@@ -5,13 +5,14 @@ import dataclasses
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import regionkit as rk
 from regionkit._core.notices import gathered_notices, notice
 from regionkit._core.routing import is_lazy
+from regionkit.cli.frame.features import write_in_scene
 from regionkit.cli.frame.job import Job, Outcome
 from regionkit.cli.frame.memory import Cost
 from regionkit.cli.frame.models import MODEL, with_checked_model
@@ -20,6 +21,9 @@ from regionkit.cli.frame.paths import OUTPUT_PATH, OVERLAY_SUFFIX, STEM, TIME
 from regionkit.cli.frame.reader import pick_channels, positions_of
 from regionkit.cli.frame.region_command import region_command
 from regionkit.cli.frame.sizes import LENGTH
+
+if TYPE_CHECKING:
+    from regionkit.io.window import Window
 
 _NUCLEUS_COLOUR, _SPOT_COLOUR = (0, 220, 255), (255, 40, 40)
 
@@ -123,7 +127,7 @@ def cells(
         outlines[_SPOT_COLOUR] = parts.spots
     return Outcome(
         parts.cells,
-        extras={
+        grids={
             "save_nuclei": functools.partial(_save, parts.nuclei, measured),
             "save_spots": functools.partial(_save, parts.spots, measured),
         },
@@ -150,5 +154,5 @@ def _position(image: "rk.Image", word: str) -> int:
     return first
 
 
-def _save(labels: Any, image: "rk.Image", path: Path) -> None:
-    rk.write(path, labels, image=image, named_columns=True)
+def _save(labels: Any, image: "rk.Image", window: "Window | None", path: Path) -> None:
+    write_in_scene(path, window, labels, image, named_columns=True)
