@@ -102,3 +102,9 @@ def test_rough_masks_on_the_map(run):
 def test_mistakes_are_named_and_write_nothing(run, words, status, cause):
     assert cause in run("cutout", "photo.png", *words, status=status).stderr
     assert [it.name for it in Path().iterdir()] == ["photo.png"]
+
+
+def test_a_blank_picture_has_no_object(run):
+    Image.new("RGB", (120, 90), "white").save("blank.png")
+    assert "nothing stands out in the box" in run("cutout", "blank.png", *BOX).stderr
+    assert not opaque("blank.cutout.png").any()

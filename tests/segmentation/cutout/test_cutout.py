@@ -256,3 +256,38 @@ def test_prompts_on_missing_pixels():
 def test_a_volume_is_refused():
     with pytest.raises(ValueError, match="2-D image, not a volume"):
         rk.Cutter(np.zeros((4, 20, 20)), channel_axis=None)
+
+
+@pytest.mark.parametrize("colour", [0, 0.5, np.uint8([200, 30, 90])])
+@pytest.mark.parametrize("has_other_object", [False, True])
+def test_a_box_of_one_colour_holds_nothing_but_what_is_clicked(colour, has_other_object, caplog):
+    image = np.full((60, 90, *np.shape(colour)), colour)
+    image[:10, :10] += has_other_object
+    cutter, box = rk.Cutter(image), (30, 20, 70, 50)
+    assert not cutter.cut(box=box).any()
+    assert not cutter.cut(box=box, background=(35, 25)).any()
+    clicked = cutter.cut(box=box, points=(60, 40))
+    assert clicked.sum() == clicked[20:50, 30:70].sum() == 30 * 40
+    parted = cutter.cut(box=box, points=(60, 40), background=(35, 25))
+    assert (parted[40, 60], parted[25, 35]) == (True, False)
+    assert caplog.text.count("nothing stands out in the box") == 4
+
+
+@pytest.mark.parametrize("inset", [0, 2])
+def test_a_box_that_a_one_colour_object_fills_is_not_blank(inset):
+    square = np.pad(np.ones((60, 60), bool), 20)
+    box = (20 + inset, 20 + inset, 80 - inset, 80 - inset)
+    wanted = np.pad(np.ones((60 - 2 * inset,) * 2, bool), 20 + inset)
+    assert np.array_equal(rk.cutout(200 * square, box=box), wanted)
+
+
+def test_a_stripe_of_one_colour_stands_out_on_its_one_side():
+    image = np.zeros((40, 90))
+    image[:, :30] = 1
+    assert np.array_equal(rk.cutout(image, box=(0, 0, 30, 40)), image > 0)
+    assert not rk.cutout(image, box=(30, 10, 50, 30)).any()  # which only touches it
+
+
+def test_one_colour_stands_out_from_missing_pixels():
+    found = rk.cutout(np.zeros(DISC.shape), mask=DISC, box=box_around(DISC, 4))
+    assert np.array_equal(found, DISC)

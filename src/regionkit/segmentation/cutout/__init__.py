@@ -12,6 +12,7 @@ regions first; Lombaert et al., "A multilevel banded graph cuts method" (2005).
 Only step 1 is slow, and a `Cutter` keeps its results. Read in this order:
 
 - ``method``: the public functions. ``prompts`` and ``rough`` check their arguments.
+- ``one_colour``: a box that needs no cut.
 - ``windows``, ``search``, ``view``, ``leaf_graph``, ``tree``: step 1.
 - ``features``, ``averaging``, ``model``: step 2. ``loose_box`` repeats it for tighter boxes.
 - ``leaf_cut``: step 3, with ``max_flow``. ``correction`` first lets clicks mend a rough mask.

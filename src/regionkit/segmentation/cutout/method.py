@@ -13,6 +13,7 @@ from regionkit.image.masks import as_mask
 from regionkit.segmentation.cutout.correction import corrected
 from regionkit.segmentation.cutout.leaf_cut import cut_leaves
 from regionkit.segmentation.cutout.matte import soft_rgba
+from regionkit.segmentation.cutout.one_colour import cut_one_colour
 from regionkit.segmentation.cutout.pixel_cut import cut_cells, cut_pixels, keep_fine_rough
 from regionkit.segmentation.cutout.prompts import Prompts, Rectangle, check_prompts
 from regionkit.segmentation.cutout.rough import Rough, check_rough
@@ -58,7 +59,7 @@ def cutout(
     Returns
     -------
     (H, W) ndarray of bool
-        True on the object.
+        True on the object. A box alone on a blank part of the image finds none.
 
     Examples
     --------
@@ -114,6 +115,8 @@ class Cutter:
             if len(marked := given.bounds()):
                 return self._cut_rough(prompts, given, marked)
         if prompts.box:
+            if (plain := cut_one_colour(self._raster, prompts.box, prompts)) is not None:
+                return plain
             view = self._view(window_around(prompts.box, self._raster.shape, KNOWN_BOUNDS))
             cells = cut_leaves(view, view.in_cells(prompts))
         elif len(prompts.points):
