@@ -128,3 +128,14 @@ def test_steps_follow_their_definition(mask, stretch):
         sum(map(slow_steps, (it, it[::-1], it[:, ::-1], it[::-1, ::-1]))) for it in (mask, mask.T)
     ]
     assert np.array_equal(found[1, staircase.FIRST_STEP_COLUMN :], np.ravel(expected))
+
+
+@pytest.mark.parametrize("shape", [(40, 40), (12, 12, 12)])
+def test_no_boundary_is_shorter_than_that_of_a_disc_or_ball(shape):
+    table = rk.measure(rk.components(np.random.default_rng(0).integers(0, 30, shape)))
+    area, length = table["area"], table["perimeter"]
+    if len(shape) == 2:
+        assert table["circularity"] == pytest.approx(4 * np.pi * area / length**2)
+    else:
+        assert table["circularity"] == pytest.approx(np.cbrt(36 * np.pi * area**2) / length)
+    assert table["circularity"].max() <= 1

@@ -46,18 +46,23 @@ class Perimeter(Measurement):
     def report(self, geometry: RegionGeometry) -> Table:
         areas, sizes = geometry.areas, geometry.pixel_sizes
         # Roundness is the boundary of a disc or ball of the same size, against the region's own.
+        # None is shorter than that, though the estimate for a few pixels may be.
         if len(sizes) == 2:
             edges = 2 * (self.sums[TOP_SIDES] * sizes[1] + self.sums[LEFT_SIDES] * sizes[0])
             smooth = edges - total_savings(self.sums[FIRST_STEP_COLUMN:], sizes)
-            roundness, euler = 4 * math.pi * areas / smooth**2, self.sums[EULER_NUMBER]
+            least = np.sqrt(4 * math.pi * areas)
+            smooth = np.maximum(smooth, least)
+            roundness, euler = (least / smooth) ** 2, self.sums[EULER_NUMBER]
         else:
             entries, euler = self.sums[:-1], self.sums[-1]
             edges, smooth = _face_areas(entries, sizes[:, 0]), _crofton_areas(entries, sizes[:, 0])
-            roundness = np.cbrt(36 * math.pi * areas**2) / smooth
+            least = np.cbrt(36 * math.pi * areas**2)
+            smooth = np.maximum(smooth, least)
+            roundness = least / smooth
         return {
             "perimeter": smooth,
             "edge_perimeter": edges,
-            "circularity": np.minimum(roundness, 1),
+            "circularity": roundness,
             "euler_number": np.ascontiguousarray(euler),
         }
 
