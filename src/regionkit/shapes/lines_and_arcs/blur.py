@@ -64,7 +64,9 @@ def edge_blur(
     for reach in _REACHES:
         if not len(variances := _variances(raster, points[chosen], tangents, reach)):
             break
-        blur = math.sqrt(max(float(np.median(variances)), 0))
+        if (variance := float(np.median(variances))) < blur**2:
+            break  # the profiles have reached the far side of a small shape
+        blur = math.sqrt(variance)
         if _SIGMAS_A_SIDE * blur <= reach - 1:
             break
     return blur
