@@ -98,6 +98,8 @@ def test_missing_pixels_influence_nothing():
         ({"channel_axis": None}, "volume"),
         ({"level": np.nan}, "level"),
         ({"connectivity": 6}, "4, 8"),
+        ({"dark": "yes"}, "dark"),
+        ({"dark": True, "labels": True}, "dark"),
     ],
 )
 def test_bad_input_is_refused_with_the_cause(options, cause):
@@ -157,6 +159,7 @@ def test_a_small_object_in_noise_has_one_outline(radius):
 def test_mere_noise_has_no_outlines_but_a_slope_has_one():
     rng = np.random.default_rng(0)
     assert rk.outlines(rng.normal(size=(200, 200))) == []
+    assert rk.outlines(rng.normal(size=(200, 200)), dark=True) == []
     assert rk.outlines(rng.poisson(0.3, (200, 200)), labels=False) == []
     (curve,) = rk.outlines(np.indices((50, 101))[1] / 7)
     assert curve[:, 0].min() == pytest.approx(50.5)
@@ -193,3 +196,64 @@ def test_a_two_toned_picture_may_have_any_values(gain, offset):
     disc = np.pad(blurred_disc(), (0, 100)) * np.linspace(0.8, 1, 164)
     curve = min(rk.outlines(offset + gain * disc), key=len)
     assert np.hypot(*(curve - (30.2, 33.6)).T) == pytest.approx(20.3, abs=0.15)
+
+
+@pytest.mark.parametrize("level", [None, 0.4])
+@pytest.mark.parametrize("light", [1, np.linspace(0.8, 1, 54)])
+def test_dark_areas_are_the_bright_ones_of_the_negative(level, light):
+    image = (1 - 0.8 * blurred_disc()[:, 10:]) * light  # which touches the border
+    (curve,) = rk.outlines(image, level=level, dark=True)
+    (expected,) = rk.outlines(-image, level=level and -level)
+    np.testing.assert_allclose(curve, expected, atol=0.01)
+    assert shapely.LinearRing(curve).is_ccw
+
+
+def scan_of_discs(shape, discs, blur, greys):
+    """Draw discs, each given as x, y, radius and its share of the contrast: -1 for a hole."""
+    y, x = np.indices(shape, np.float32) + 0.5
+    cover = sum(tone * np.clip(r + 0.5 - np.hypot(x - a, y - b), 0, 1) for a, b, r, tone in discs)
+    image = greys[0] + (greys[1] - greys[0]) * ndimage.gaussian_filter(cover, blur)
+    return np.random.default_rng(0).normal(image, 2)
+
+
+def radius_errors(curves, discs, blur):
+    pairs = zip(curves, discs, strict=True)
+    return [np.hypot(*(it - (x, y)).T).mean() + blur**2 / 2 / r - r for it, (x, y, r, _) in pairs]
+
+
+@pytest.mark.parametrize("greys", [(30, 220), (220, 30)])
+@pytest.mark.parametrize(("side", "radius", "blur"), [(100, 8, 2.5), (1000, 4, 1), (600, 12, 2.5)])
+def test_a_lone_blurred_dot_has_its_size(side, radius, blur, greys):
+    discs = [(0.47 * side + 0.3, 0.52 * side, radius, 1)]
+    curves = rk.outlines(scan_of_discs((side, side), discs, blur, greys), dark=greys[0] > greys[1])
+    assert radius_errors(curves, discs, blur) == pytest.approx([0], abs=0.1)
+
+
+@pytest.mark.parametrize("greys", [(30, 220), (220, 30)])
+@pytest.mark.parametrize(
+    "discs",
+    [
+        [(200, 200, 140, 0.65), (650, 500, 20, 1)],
+        [(200, 200, 140, 1), (650, 500, 20, 0.7)],
+        [(200, 200, 140, 0.65), (650, 500, 24, 1), (650, 500, 12, -1)],
+        [(200, 200, 30, 1), (300, 210, 30, 0.7), (400, 220, 30, 0.85)],
+    ],
+    ids=["a pale coin", "a pale pin", "a thin washer", "few and small"],
+)
+def test_each_part_is_traced_at_its_own_half_height(discs, greys):
+    curves = rk.outlines(scan_of_discs((700, 900), discs, 1.2, greys), dark=greys[0] > greys[1])
+    assert np.abs(radius_errors(curves, discs, 1.2)).max() < 0.07
+
+
+def test_one_bright_object_drowns_no_faint_ones():
+    faint = [(40 + 50 * (at % 10), 40 + 50 * (at // 10), 5, 0.3) for at in range(60)]
+    image = scan_of_discs((520, 520), [*faint, (260, 440, 18, 1)], 1.5, (30, 220))
+    assert len(rk.outlines(image)) == 61
+
+
+def test_a_texture_on_an_uneven_ground_is_a_picture_and_no_noise():
+    rng = np.random.default_rng(0)
+    grass = 70 * ndimage.gaussian_filter(rng.normal(size=(300, 400)), 1)
+    image = rng.normal(grass + np.linspace(80, 170, 400), 3).clip(0, 255).astype(np.uint8)
+    areas = [shapely.Polygon(curve).area for curve in rk.outlines(image)]
+    assert max(areas) == pytest.approx(image.size / 2, rel=0.3)

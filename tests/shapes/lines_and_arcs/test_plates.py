@@ -52,6 +52,12 @@ def test_blur_is_measured_and_its_pull_on_a_small_circle_undone(blur):
     assert compare(plate, rk.lines_and_arcs(curves, blur=found))["hole"] < 0.05
 
 
+@pytest.mark.parametrize(("diameter", "blur"), [(8, 1), (12, 2.5)])
+def test_the_far_side_of_a_tiny_dot_does_not_hide_its_blur(diameter, blur):
+    image = ndimage.gaussian_filter(single(hole(0j, diameter)).coverage(), blur)
+    assert edge_blur(image, rk.outlines(image)) == pytest.approx(blur, rel=0.2)
+
+
 def test_an_oval_hole_is_one_circle_with_its_roundness():
     y, x = np.indices((240, 240)) - 119.7
     image = np.clip(100.5 - np.hypot(x / 1.005, y / 0.995), 0, 1)

@@ -11,6 +11,7 @@ from regionkit.regions.background.appearance import judge_appearance
 from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
 from regionkit.regions.background.levels import Levels, estimate_levels
 from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, trimmed_mean
+from regionkit.regions.background.object_tops import level_each_object, rise_to_common_top
 from regionkit.regions.background.statistics import deviation, median, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
 
@@ -23,6 +24,11 @@ _TAIL_REACH = 2.0  # noise reaches so many times as far as the rest of them do
 _FEWEST_TOPS = 50  # samples, to fit a trend to
 _SHADING_ROUNDS = 3
 _SHADING_GAIN = 0.8  # a trend is believed if it leaves less than this share of the deviation
+_LEAST_SHADED_SPAN = 0.5  # of the image; over less, a trend is only the dome of a blurred spot
+_SPARSE = 0.25  # of the samples; objects that cover less have their top measured on the pixels
+_EVEN = 0.01  # of its height, by which a level may vary and count as even
+_PLAIN_GROUND = 0.1  # of the level's height: the most noise under objects with levels of their own
+_SCENE_RELIEF = 3.0  # times its texture, by which a photograph's ground varies; noise stays under 2
 
 
 def above_edge_level(raster: Raster, weights: Array) -> Array:
@@ -46,8 +52,19 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     else:
         level = _level_without_class(levels, noise, samples._replace(values=centres), cells)
     above = level.heights(grey, box)
+    halves = level._replace(knots=np.abs(level.knots - levels.background.knots))
+    half, sign = float(halves.knots.mean()), _sign(levels)
+    if np.isfinite(levels.threshold):
+        plane, present = above[0], None if valid is None else valid[0]
+        is_in = levels.heights(centres, level.at(cells.lattice)) > 0
+        if is_in[samples.valid].mean() < _SPARSE and np.ptp(halves.knots) <= _EVEN * half:
+            rise = rise_to_common_top(plane, present, sign, half)
+            plane -= sign * rise
+            halves = cells.flat(half + rise)
+        if median(levels.noise.knots) < _PLAIN_GROUND * half:
+            level_each_object(plane, present, sign, halves, noise.deviation)
     if appearance.margin is not None and valid is not None:
-        above[~valid] = np.abs(level.knots - levels.background.knots).mean() * -_sign(levels)
+        above[~valid] = half * -sign
     return above
 
 
@@ -77,6 +94,8 @@ def _shading(heights: Array, is_top: Mask, top: float, cells: Cells) -> Surface:
     surface, residuals, chosen = cells.flat(top), heights - top, is_top
     if np.count_nonzero(is_top) < _FEWEST_TOPS:
         return surface
+    if (np.ptp(np.nonzero(is_top), axis=1) / is_top.shape).max() < _LEAST_SHADED_SPAN:
+        return surface
     spread = flat_spread = deviation(np.abs(residuals[is_top]))
     for _ in range(_SHADING_ROUNDS if spread else 0):
         surface = cells.add_trend(surface, residuals, chosen)
@@ -99,5 +118,9 @@ def _level_without_class(levels: Levels, noise: Noise, pixels: Samples, cells: C
         return _halfway(levels, max(top, 2 * reach))
     is_small = math.prod(map(len, cells.lattice)) < _FEWEST_FOR_NOISE
     is_clean = noise.is_slight and high - low > noise.ripple
-    is_picture = is_clean or is_small or most - least > certain
+    # What was taken for noise may be a photograph's texture, which is wider than a pixel.
+    texture = median(levels.noise.knots)
+    is_textured = texture > max(noise.deviation, noise.ripple / 2)
+    is_scene = is_textured and most - least > _SCENE_RELIEF * texture
+    is_picture = is_clean or is_small or is_scene or most - least > certain
     return cells.flat((low + high) / 2 if is_picture else high)

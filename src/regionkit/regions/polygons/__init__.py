@@ -13,5 +13,7 @@ splitting.py    Douglas–Peucker
 farthest.py     its search for the point farthest from a chord
 coverage.py     its test that a chord keeps the topology
 outlines.py     marching squares, by way of the same rings
+half_height.py  its default level for a picture in two tones
 label_guess.py  whether an integer image holds labels
+scale.py        the factors from pixels to lengths
 """

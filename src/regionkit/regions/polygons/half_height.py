@@ -6,15 +6,18 @@ a background, which every other picture needs.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask
 from regionkit.image.raster import Raster
-from regionkit.regions.background.lattice import lattice_of
+from regionkit.regions.background.lattice import lattice_of, rim_of
 from regionkit.regions.background.margins import find_margin
+from regionkit.regions.background.object_tops import LEAST_MISMATCH
 from regionkit.regions.background.statistics import deviation, median, otsu, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
+from regionkit.regions.components.method import label_classes
 
 _FLOAT32_RANGE = 1e-18, 1e18  # of a contrast whose squares still fit
 _LEAST_CONTRAST = 1e-3  # of the values, for float32 to place an edge
@@ -34,7 +37,19 @@ _SHADOW_REACH = 0.5
 _SHADOW_GAIN = 0.85  # the share of the squared error that a shadow's surface must get below
 
 
-def half_height(raster: Raster, weights: Array) -> Surface | None:
+class HalfHeight(NamedTuple):
+    """The level between two tones, and what it takes to correct it for a part of a third."""
+
+    level: Surface
+    halves: Surface
+    """Its distance from either tone."""
+    sign: int
+    """-1 if the objects are dark."""
+    noise: float
+    may_have_third: bool
+
+
+def half_height(raster: Raster, weights: Array) -> HalfHeight | None:
     """Return the level for a 2-D image's grey values, or None unless it plainly has two tones."""
     if raster.valid is not None:
         return None
@@ -49,17 +64,37 @@ def half_height(raster: Raster, weights: Array) -> Surface | None:
     threshold, contrast = tones
     extremes = threshold - 4 * contrast, threshold + 4 * contrast  # hot pixels must not overflow
     grey = np.einsum("c...,c->...", bands, weights).clip(*extremes).astype(np.float32)
-    surfaces, reach = [], _edge_reach(grey, threshold, contrast)
+    fits, cells, reach = [], cells_of(shape), _edge_reach(grey, threshold, contrast)
     for members in grey > threshold, grey <= threshold:
         inside = _eroded(members, reach)
         if np.count_nonzero(inside) < max(_FEWEST_SAMPLES, _LEAST_INSIDE * members.sum()):
             return None
+        if abs(median(grey[inside]) - threshold) > contrast:  # the first look saw only its edge
+            return None
         if len(bands) > 1 and _has_other_colours(bands, grey, inside, contrast):
             return None
-        if (surface := _fit_tone(grey, inside, contrast, cells_of(shape))) is None:
+        if (surface := _fit_tone(grey, inside, contrast, cells)) is None:
             return None
-        surfaces.append(surface)
-    return surfaces[0]._replace(knots=(surfaces[0].knots + surfaces[1].knots) / 2)
+        fits.append((surface, members, inside))
+    (bright, *_), (dark, *_) = fits
+    is_dark = bool((grey[rim_of(np.ones(grey.shape, np.bool_))] > threshold).mean() > 1 / 2)
+    tops, members, inside = fits[is_dark]
+    residuals = (grey - tops.at(cells.lattice))[inside]
+    return HalfHeight(
+        level=bright._replace(knots=(bright.knots + dark.knots) / 2),
+        halves=bright._replace(knots=(bright.knots - dark.knots) / 2),
+        sign=-1 if is_dark else 1,
+        noise=deviation(np.abs(residuals)),
+        may_have_third=_may_have_third_tone(members, inside, residuals / contrast),
+    )
+
+
+def _may_have_third_tone(members: Mask, inside: Mask, residuals: Array) -> bool:
+    """Tell whether one of several objects strays from their tone, or is too thin to tell."""
+    labels, count = label_classes(members[0], 0, None, 2)
+    owners = labels[inside[0]] - 1
+    sizes, sums = (np.bincount(owners, it, count) for it in (None, residuals))
+    return count > 1 and bool((np.abs(sums) >= LEAST_MISMATCH * sizes).any())
 
 
 def _two_tones(grey: Array) -> tuple[float, float] | None:

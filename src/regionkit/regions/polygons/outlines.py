@@ -1,5 +1,6 @@
 """Closed sub-pixel curves at one level of an image: marching squares, by way of the ring tracer."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regionkit._core.arrays import Array, Mask, Points, frozen
+from regionkit._core.box import Box
 from regionkit._core.checks import check_choice, check_connectivity, check_number
 from regionkit._core.jit import inline, kernel
 from regionkit._core.threads import parallel_map, spans
@@ -21,6 +23,7 @@ from regionkit.image.raster import Raster
 from regionkit.regions.background.appearance import weighted_sum
 from regionkit.regions.background.edge_level import above_edge_level
 from regionkit.regions.background.lattice import extremes_of
+from regionkit.regions.background.object_tops import level_each_object
 from regionkit.regions.background.surface import Surface
 from regionkit.regions.polygons.corners import (
     JOINING_TURNS,
@@ -53,6 +56,7 @@ def outlines(
     image_or_mask: ImageLike,
     *,
     level: float | None = None,
+    dark: bool = False,
     labels: bool | None = None,
     connectivity: int | None = None,
     mask: ArrayLike | None = None,
@@ -73,11 +77,13 @@ def outlines(
         In the image's own units. The default is halfway between the background and the objects,
         which is where a blurred edge truly lies. It follows uneven lighting, and for RGB the mix of
         the bands that shows the objects best. Grainy noise then has no outlines.
+    dark : bool
+        Whether to trace the areas that are not brighter, such as a dark part on white paper.
     labels : bool, optional
         Whether each value is a region. By default it is so for flat patches of a palette's colours,
         or of integers of any type whose ids count from 1 or ascend in raster order.
     connectivity : {4, 8}, optional
-        With 8, the default, bright pixels that touch at a corner share one outline.
+        With 8, the default, an area's pixels that touch at a corner share one outline.
     mask : array_like of bool, optional
         False where pixels are missing.
     spacing : float or (2,) sequence of float, optional
@@ -99,13 +105,15 @@ def outlines(
     """
     scale, image = as_scale(spacing), native(image_or_mask, channel_axis)
     turns = PARTING_TURNS if check_connectivity(connectivity, 2) == 1 else JOINING_TURNS
-    curves = _find_outlines(image, level, labels, turns, mask, channel_axis)
+    check_choice("dark", dark, (True, False))
+    curves = _find_outlines(image, level, dark, labels, turns, mask, channel_axis)
     return curves if spacing is None else [curve * scale for curve in curves]
 
 
 def _find_outlines(
     image: ImageLike,
     level: float | None,
+    dark: bool,
     labels: bool | None,
     turns: Array,
     mask: ArrayLike | None,
@@ -114,6 +122,8 @@ def _find_outlines(
     if check_choice("labels", labels, (None, True, False)):
         if level is not None:
             raise ValueError(f"level must be None with labels=True, not {level!r}")
+        if dark:
+            raise ValueError("dark must be False with labels=True")
         ids = as_labels(image, "image_or_mask", mask)
         _check_2d(ids.shape)
         return _trace_regions(ids, turns)
@@ -122,17 +132,25 @@ def _find_outlines(
     _check_2d(raster.shape)
     notice_averaging("outlines averages", raster)
     valid = _ALL_VALID if raster.valid is None else raster.valid[0]
+    trace = functools.partial(_trace, valid=valid, turns=turns, dark=dark)
     if level is not None:
-        return _trace(_grey(raster), valid, _Level(check_number("level", level)), turns)
-    guessed = _guess_labels(drawn or image, raster, valid) if labels is None else None
+        return trace(_grey(raster), _Level(check_number("level", level)))
+    guessed = _guess_labels(drawn or image, raster, valid) if labels is None and not dark else None
     if guessed is not None:
         return _trace_regions(guessed, turns)
     if (level := _level_of_mask(raster)) is not None:
-        return _trace(_grey(raster), valid, _Level(level), turns)
+        return trace(_grey(raster), _Level(level))
     weights = _grey_weights(raster)
-    if (surface := half_height(raster, weights)) is not None:
-        return _trace(_grey(raster), valid, _level_of_surface(surface, raster.shape), turns)
-    return _trace(frozen(above_edge_level(raster, weights)[0]), valid, _Level(0.0), turns)
+    if (tones := half_height(raster, weights)) is not None:
+        if not tones.may_have_third:
+            return trace(_grey(raster), _level_of_surface(tones.level, raster.shape))
+        grey = _grey(raster).astype(np.float32)[None]
+        above = tones.level.heights(grey, Box.of(grey.shape))[0]
+        level_each_object(above, None, tones.sign, tones.halves, tones.noise)
+        return trace(frozen(above), _Level(0.0))
+    above = frozen(above_edge_level(raster, weights)[0])
+    is_blank = dark and not (above > 0).any()  # the level of mere noise lies above all of it
+    return [] if is_blank else trace(above, _Level(0.0))
 
 
 def _check_2d(shape: tuple[int, ...]) -> None:
@@ -168,13 +186,15 @@ def _trace_regions(labels: Array, turns: Array) -> list[Points]:
     for label, *box in zip(*measure(labels, properties="bbox").values(), strict=True):
         left, top, right, bottom = box
         inside = frozen(labels[top:bottom, left:right] == label, np.uint8)
-        curves += [curve + box[:2] for curve in _trace(inside, _ALL_VALID, _Level(0.5), turns)]
+        curves += [curve + box[:2] for curve in _trace(inside, _Level(0.5), _ALL_VALID, turns)]
     return curves
 
 
-def _trace(values: Array, valid: Mask, level: _Level, turns: Array) -> list[Points]:
-    is_bright = _exceeds(values, level)
-    corners = find_corners(is_bright & valid if valid.size else is_bright)
+def _trace(
+    values: Array, level: _Level, valid: Mask, turns: Array, dark: bool = False
+) -> list[Points]:
+    is_inside = ~_exceeds(values, level) if dark else _exceeds(values, level)
+    corners = find_corners(is_inside & valid if valid.size else is_inside)
     rings = trace_rings(link_corners(corners), corners.below, turns, simple=False)
     lengths = np.zeros(len(rings.starts), np.int64)
     _count_sides(corners.points, rings, lengths)
@@ -291,7 +311,7 @@ def _cross_sides(
             start = corners[np.uintp(vertices[i])]
             end = corners[np.uintp(vertices[i + 1 - len(vertices)])]
             dx, dy = np.sign(end[0] - start[0]), np.sign(end[1] - start[1])
-            # The bright pixel is on the right hand, and the dark one a step of (dy, -dx) from it.
+            # The inner pixel is on the right hand, and the outer one a step of (dy, -dx) from it.
             x, y = start[0] - (dx < dy), start[1] - (dx + dy < 0)
             for _ in range(abs(end[0] - start[0]) + abs(end[1] - start[1])):
                 share = _share_of_step(values, valid, level, (x, y), (x + dy, y - dx))
@@ -302,15 +322,15 @@ def _cross_sides(
 
 @inline
 def _share_of_step(
-    values: Array, valid: Mask, level: _Level, bright: tuple[int, int], dark: tuple[int, int]
+    values: Array, valid: Mask, level: _Level, inner: tuple[int, int], outer: tuple[int, int]
 ) -> float:
-    column, row = np.uintp(dark[0]), np.uintp(dark[1])
-    is_inside = 0 <= dark[0] < values.shape[1] and 0 <= dark[1] < values.shape[0]
-    if not is_inside or (valid.size and not valid[row, column]):
+    column, row = np.uintp(outer[0]), np.uintp(outer[1])
+    is_in_image = 0 <= outer[0] < values.shape[1] and 0 <= outer[1] < values.shape[0]
+    if not is_in_image or (valid.size and not valid[row, column]):
         return 0.5
-    top = np.float64(values[np.uintp(bright[1]), np.uintp(bright[0])])
-    above, drop = top - level.even, top - np.float64(values[row, column])
+    own = np.float64(values[np.uintp(inner[1]), np.uintp(inner[0])])
+    above, drop = own - level.even, own - np.float64(values[row, column])
     if level.rows.size:
-        at_top = np.float64(_level_at(level.rows, bright[1], bright[0]))
-        above, drop = top - at_top, drop - (at_top - _level_at(level.rows, dark[1], dark[0]))
+        here = np.float64(_level_at(level.rows, inner[1], inner[0]))
+        above, drop = own - here, drop - (here - _level_at(level.rows, outer[1], outer[0]))
     return float(above / drop)
