@@ -143,10 +143,21 @@ def test_an_uncalibrated_drawing_is_in_pixels_and_says_so(run):
     assert "a.dxf has no unit" in run("describe", "plate.png", "--spacing", 2, "-o", "a.dxf").stderr
 
 
-def test_a_part_that_is_cut_off_is_pointed_out(run, picture):
-    Image.fromarray(picture[:, :400]).save("cut.png")
-    assert "border" in run("describe", "cut.png", "-o", "a.dxf").stderr
-    assert "border" not in run("describe", "plate.png", "-o", "a.dxf").stderr
+@pytest.mark.parametrize("is_bright", [False, True])
+def test_a_part_that_is_cut_off_keeps_its_outline_and_is_pointed_out(run, picture, is_bright):
+    Image.fromarray((255 - picture if is_bright else picture)[:, :300]).save("cut.png")
+    result = run("describe", "cut.png", "--dpi", 300)
+    assert "shape 1 runs along the image's border" in result.stderr
+    rows = table(result)
+    assert rows.query("shape == 1 and hole == 0").length.max() == pytest.approx(25, abs=0.03)
+    assert rows.query("shape == 2 and hole == 1").diameter.item() == pytest.approx(12, abs=0.005)
+    assert "border" not in run("describe", "plate.png").stderr
+
+
+def test_each_of_several_dark_parts_is_followed_by_its_holes(run, picture):
+    Image.fromarray(np.hstack([picture, picture])).save("two.png")
+    shapes = table(run("describe", "two.png")).groupby("shape").hole.first()
+    assert shapes.tolist() == [0, 1, 1, 0, 1, 1]
 
 
 def test_a_table_keeps_its_coordinates(run):

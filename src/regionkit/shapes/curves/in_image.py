@@ -8,9 +8,6 @@ import numpy as np
 from regionkit._core.arrays import Points
 from regionkit.image.image import Image
 
-# The background's outline has this share of its points on the border, on all four sides.
-_FRAME_SHARE = 0.5
-
 
 class Shape(NamedTuple):
     id: int
@@ -58,25 +55,17 @@ def _region_shapes(image: Image, min_area: float) -> list[Shape]:
 def _outline_shapes(image: Image, level: float | None, min_area: float) -> list[Shape]:
     from regionkit.regions.polygons.outlines import outlines
 
-    curves = [(curve, _shoelace(curve)) for curve in outlines(image, level=level, labels=False)]
-    curves = [(curve, area) for curve, area in curves if abs(area) >= min_area]
+    curves = outlines(image, level=level, labels=False)
+    # The background is the tone that has most of the border.
     size = image.bands.shape[1::-1]
-    inner = [(curve, area) for curve, area in curves if not _is_frame(curve, size)]
-    # On a bright background the objects are the dark areas.
-    is_dark = len(inner) < len(curves)
-    return [
-        Shape(number, curve, (area < 0) != is_dark, abs(area))
-        for number, (curve, area) in enumerate(inner, 1)
-    ]
+    if sum(np.count_nonzero((curve <= 0) | (curve >= size)) for curve in curves) > sum(size):
+        curves = outlines(image, level=level, dark=True)
+    areas = ((curve, _shoelace(curve)) for curve in curves)
+    kept = ((curve, area) for curve, area in areas if abs(area) >= min_area)
+    return [Shape(at, curve, area < 0, abs(area)) for at, (curve, area) in enumerate(kept, 1)]
 
 
 def _shoelace(curve: Points) -> float:
     """Return a closed curve's signed area."""
     x, y = (curve - curve[0]).T
     return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
-
-
-def _is_frame(curve: Points, size: tuple[int, ...]) -> bool:
-    at_start, at_end = curve <= 0, curve >= size
-    spans_image = at_start.any(axis=0).all() and at_end.any(axis=0).all()
-    return bool(spans_image and (at_start | at_end).any(axis=1).mean() >= _FRAME_SHARE)

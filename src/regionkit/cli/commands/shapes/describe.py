@@ -13,6 +13,7 @@ from regionkit.cli.commands.shapes.calibration import CALIBRATION_OPTIONS, Calib
 from regionkit.cli.commands.shapes.parts import (
     DRAWING_OPTION,
     piece_rows,
+    point_out_cut_shapes,
     with_drawings,
     write_drawing,
 )
@@ -182,6 +183,7 @@ def describe(
     for path in paths:
         source = shapes.read(path, reader, tables, calibrate)
         if method == _PIECES:
+            point_out_cut_shapes(source)
             pieces = source.pieces(source.shapes, **options)
             described = [piece_rows(each) for each in pieces]
         else:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,11 +15,8 @@ from regionkit.cli.frame.paths import OUTPUT_PATH
 from regionkit.io.output_formats import Trait, has_trait
 from regionkit.io.units import conversion, unit_symbol
 
-if TYPE_CHECKING:
-    from regionkit._core.arrays import Points
-
 _OF_OUTPUTS = "*.svg"
-_ROUNDING = 1e-9
+_AT_BORDER = 0.5 - 1e-9  # of the image, from its centre
 _TURN_DECIMALS = 6  # so that a tangent join has a turn of 0
 
 DRAWING_OPTION = Option(
@@ -74,15 +70,7 @@ def write_drawing(path: Path, source: ShapeFile, pieces: list[list["rk.Piece"]])
     from regionkit.io.write.dxf import DXF_UNITS
     from regionkit.io.write.part_drawing import write_part
 
-    image, size, unit = source.image, None, unit_symbol(source.unit or "")
-    if image is not None:
-        (n_rows, n_columns), (height, width) = image.plane_shape, source.spacing
-        size = n_columns * width, n_rows * height
-        if cut := [it.id for it in source.shapes if _reaches_border(it.points, size)]:
-            say(
-                f"{path.name}: shape {cut[0]} runs along the image's border, so it is cut off, or "
-                "is the background; a part needs room on all sides"
-            )
+    image, size, unit = source.image, _size_of(source), unit_symbol(source.unit or "")
     holes = [shape.is_hole for shape in source.shapes]
     write_part(path, pieces, unit=unit, size=size, holes=holes, y_up=image is None)
     is_named = unit in DXF_UNITS if has_trait(path, Trait.PART_DRAWING) else conversion(unit, "mm")
@@ -92,5 +80,20 @@ def write_drawing(path: Path, source: ShapeFile, pieces: list[list["rk.Piece"]])
         say(f"{path.name} has no unit; for true size, give one such as --unit mm")
 
 
-def _reaches_border(points: "Points", size: tuple[float, float]) -> bool:
-    return bool((abs(points / size - 0.5) > 0.5 - _ROUNDING).any())
+def point_out_cut_shapes(source: ShapeFile) -> None:
+    """Say so if some of the sides that were measured are only the image's border."""
+    if (size := _size_of(source)) is None:
+        return
+    if cut := [it.id for it in source.shapes if abs(it.points / size - 0.5).max() > _AT_BORDER]:
+        say(
+            f"{source.path}: shape {cut[0]} runs along the image's border, so it is cut off, or "
+            "is the background; a part needs room on all sides"
+        )
+
+
+def _size_of(source: ShapeFile) -> tuple[float, float] | None:
+    """Return the image's width and height, in the unit of its curves."""
+    if source.image is None:
+        return None
+    (n_rows, n_columns), (height, width) = source.image.plane_shape, source.spacing
+    return n_columns * width, n_rows * height
