@@ -92,9 +92,8 @@ class Plate(NamedTuple):
             firsts, lasts = (np.ceil(it.imag * n_lines - 0.5).astype(int) for it in (starts, ends))
             counts = abs(lasts - firsts)
             edge = np.repeat(np.arange(len(starts)), counts)
-            line = (
-                np.arange(len(edge)) + (np.minimum(firsts, lasts) + counts - counts.cumsum())[edge]
-            )
+            earlier = counts.cumsum() - counts
+            line = np.arange(len(edge)) + (np.minimum(firsts, lasts) - earlier)[edge]
             start, step = starts[edge], (ends - starts)[edge]
             x = start.real + ((line + 0.5) / n_lines - start.imag) * step.real / step.imag
             amount = np.sign(step.imag) / n_lines * (1 if number else -1)
@@ -139,9 +138,8 @@ def hole(center, diameter):
 def slot(center, length, width, angle=0.0):
     """``length`` lies between the centres of its ends."""
     turn = np.exp(1j * angle) / 2
-    a, b, c, d = center + turn * (
-        np.array([-1, 1, 1, -1]) * length + [-1j, -1j, 1j, 1j] * np.array(width)
-    )
+    along, across = np.array([[-1, 1, 1, -1], [-1j, -1j, 1j, 1j]])
+    a, b, c, d = center + turn * (along * length + across * width)
     return [(a, b, 0), (b, c, np.pi), (c, d, 0), (d, a, np.pi)]
 
 
@@ -177,9 +175,8 @@ def scan(plate, rng, *, blur=0.8, noise=0.02, shade=0.25, greys=(225, 45), quali
     """
     y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in plate.shape)
     ground, metal = greys
-    picture = ground + (metal - ground) * ndimage.gaussian_filter(
-        plate.coverage().astype("f4"), blur
-    )
+    cover = ndimage.gaussian_filter(plate.coverage().astype("f4"), blur)
+    picture = ground + (metal - ground) * cover
     picture *= 1 - shade * (x**2 + y[:, None] ** 2) / 2
     picture += noise * abs(metal - ground) * rng.standard_normal(plate.shape, np.float32)
     picture = picture.round().clip(0, 255).astype(np.uint8)

@@ -16,4 +16,6 @@ Then the writers, each of which stands alone:
 - ``geojson.py`` with ``wgs84.py``, and ``geopackage.py`` with ``geopackage_layers.py``.
 - ``shapefile.py``, which shares ``ogr_layer.py`` and ``field_names.py`` with the GeoPackage.
 - ``coco.py`` and ``yolo.py``, with ``instances.py`` and ``coco_masks.py``.
+
+``part_drawing.py`` is ``write_part``, for lines and arcs. It writes SVG, and ``dxf.py`` DXF.
 """

@@ -15,6 +15,7 @@ Read in this order:
 - ``spreads``: the sums behind a range, a mean and a variance.
 - ``coordinates``: those sums for the pixels' positions, which all measurements share.
 - ``staircase``, ``step_savings``: the steps of a 2-D boundary, and its smooth length from them.
+- ``nodes``, ``node_perimeters``: the sums of every node of a hierarchy, from those of its leaves.
 - ``planar_hulls``: convex hulls in 2-D (Andrew 1979), and their Feret diameters.
 - ``polyhedra``, ``solid_hulls``: the same in 3-D, by the incremental algorithm.
 """
