@@ -25,7 +25,6 @@ from regionkit.segmentation.superpixels.rings import ring_tables
 
 _TILE_SIZE = {2: 1 << 18, 3: 1 << 21}  # by the number of axes; chosen by trial
 _CELLS_PER_TILE = {2: 1 << 15, 3: 1 << 18}  # merging slows down once they outgrow the cache
-_ROUNDS = 2  # of fitting the cells and moving their boundaries; chosen by trial
 # A tile keeps this many times its share of regions, so that the last merges can favour busy parts.
 _SPARE_REGIONS = 2
 
@@ -89,7 +88,7 @@ def shape_cells(
     rings = ring_tables(
         plan.weights.cell_smoothness, plan.spacing_at(plan.top), window.shape[0] > 1
     )
-    for _ in range(_ROUNDS if max(plan.cell_shape) > 1 else 0):
+    for _ in range(plan.rounds if max(plan.cell_shape) > 1 else 0):
         rows = sum_features(framed.labels, features, len(ids))
         models = fit_models(rows, slice(0, len(features)), plan.weights.variance_floor)
         move_boundaries(framed, features, models, rings, passes=1)
@@ -105,7 +104,7 @@ def halo(plan: PyramidPlan) -> Triple:
     moves = reach(plan.box(plan.top).shape, passes=1)
     # Each round refits the cells, which have by then spread both ways, and then moves pixels.
     return tuple(
-        2 + _ROUNDS * side + _ROUNDS**2 * move
+        2 + plan.rounds * side + plan.rounds**2 * move
         for side, move in zip(plan.cell_shape, moves, strict=True)
     )
 

@@ -17,7 +17,10 @@ DEFAULT_COMPACTNESS = 0.5
 # A region has at least two cells along each axis. More cells are a little more accurate, so it gets
 # six, and an image some thousands, for as long as that costs only milliseconds.
 _AMPLE_CELLS_PER_REGION = 6
-_CHEAP_CELLS = (5500, 12_000)  # the least and the most that this rule gives
+_CHEAP_CELLS = {2: (2400, 12_000), 3: (5500, 12_000)}  # the least and the most, by the axes
+# Fewer cells than this are large, so their boundaries take more rounds to reach the edges.
+_FEW_CELLS = 4000
+_ROUNDS, _ROUNDS_OF_FEW = 2, 4
 _SLACK = 1.1  # cells may be this much larger than planned
 _LEAST_CELL_SIDE = 2.5  # in pixels of the level that holds the cells
 
@@ -102,6 +105,11 @@ class PyramidPlan(NamedTuple):
         return divided(self.box(self.top).shape, self.cells)
 
     @property
+    def rounds(self) -> int:
+        """How often the cells are fitted and their boundaries moved."""
+        return _ROUNDS_OF_FEW if math.prod(self.cells) < _FEW_CELLS else _ROUNDS
+
+    @property
     def is_masked(self) -> bool:
         return self.n_valid < math.prod(self.shape)
 
@@ -111,7 +119,7 @@ def plan_pyramid(raster: RasterInfo, n: int, compactness: float, learned: bool) 
     shape = (1,) * (3 - len(raster.shape)) + raster.shape
     ndim = 3 if min(shape) > 1 else 2
     area = raster.n_valid / n
-    n_cells = max(2**ndim * n, int(np.clip(_AMPLE_CELLS_PER_REGION * n, *_CHEAP_CELLS)))
+    n_cells = max(2**ndim * n, int(np.clip(_AMPLE_CELLS_PER_REGION * n, *_CHEAP_CELLS[ndim])))
     cell_area = raster.n_valid / n_cells
     blocks = doubling_blocks(shape, raster.spacing, cell_area / _LEAST_CELL_SIDE**ndim)
     top_shape, block_area = divided(shape, blocks[-1]), math.prod(blocks[-1])

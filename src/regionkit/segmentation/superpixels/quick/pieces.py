@@ -53,7 +53,8 @@ def _keep_largest(
 ) -> tuple[Labels, Array]:
     sizes, owners = np.zeros((2, count + 1), np.int32)
     _count_pieces(pieces, clusters, sizes, owners)
-    kept = np.sort(np.argsort(-sizes[1:], kind="stable")[:n]) + 1
+    ranks = np.arange(count) - count * sizes[1:].astype(np.int64)  # the earlier of equals first
+    kept = np.flatnonzero(ranks <= np.partition(ranks, n - 1)[n - 1]) + 1
     numbers = np.full(count + 1, _STRAY, np.int32)
     numbers[0], numbers[kept] = 0, np.arange(1, n + 1)
     labels, rows = look_up(numbers, pieces), np.zeros(n + 2, np.int32)
@@ -104,8 +105,12 @@ def _best_neighbour(
     labels: Labels, shape: tuple[int, int, int], anchor: int, values: Array, models: Array
 ) -> int:
     best, least, step, n_features = _STRAY, np.float32(np.inf), 1, values.shape[3]
+    rest = np.uint32(anchor)  # divides sooner than a signed number
     for axis in range(2, -1 if shape[0] > 1 else 0, -1):
-        along = anchor // step % shape[axis]
+        rest, along = (
+            np.uint32(rest // np.uint32(shape[axis])),
+            np.int64(rest % np.uint32(shape[axis])),
+        )
         for way in range(-1, 2, 2):
             label = labels[anchor + way * step] if 0 <= along + way < shape[axis] else 0
             if label > 0:
