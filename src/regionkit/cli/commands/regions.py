@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # About the methods' own figures, which is close enough for an estimate of memory.
 _TILE_PIXELS = 1 << 18
 _LARGE_TILE_VOXELS = 1 << 21
-_MOST_PIXELS_OF_ONE_TILE = 250_000_000
+_PIXELS_OF_ONE_TILE = 500_000, 250_000_000
 _LEAVES_PER_REGION = 8
 _LEAST_CELL = 12
 
@@ -140,10 +140,12 @@ def superpixels(image: "rk.Image", **options: Any) -> Any:
 
 
 def _felzenszwalb_bytes(extent: Extent, arguments: Arguments) -> int:
-    if extent.n_pixels <= _MOST_PIXELS_OF_ONE_TILE:
-        return Cost(95, 95, 10)(extent) + tile_bytes(extent)
+    # Images too small or too large to be swept as one tile may defer most of their edges.
     by_faces = arguments.get("connectivity") in (4, 6)
-    return Cost(175, 125 if by_faces else 320, 6)(extent) + tile_bytes(extent)
+    least, most = _PIXELS_OF_ONE_TILE
+    deferring = extent.n_pixels if extent.n_pixels > most else least
+    seams = Cost(80, 30 if by_faces else 260, 0).times(deferring, extent)
+    return Cost(95, 95, 10)(extent) + seams + tile_bytes(extent)
 
 
 @region_command(
