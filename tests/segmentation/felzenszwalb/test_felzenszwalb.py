@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import regionkit as rk
-from regionkit.segmentation.felzenszwalb import block, rounds, seams
+from regionkit.segmentation.felzenszwalb import block, rounds, seams, tile
 from tests.felzenszwalb_reference import cases
 
 PLAIN = {"sigma": 0, "min_size": 1}
@@ -67,7 +67,9 @@ def test_one_tile_in_rounds_equals_the_plain_method(case, edges_per_pixel, threa
 @pytest.mark.parametrize(
     ("kind", "is_one_tile"), [("photo", False), ("bowl", True), ("stack", True)]
 )
-def test_images_that_defer_most_edges_are_swept_as_one_tile(kind, is_one_tile):
+@pytest.mark.parametrize("threads", [1, 8])
+def test_images_that_defer_most_edges_are_swept_as_one_tile(kind, is_one_tile, threads):
+    rk.set_threads(threads)
     y, x = np.indices((800, 800), np.float32)
     image = {
         "photo": np.tile(skimage.data.camera(), (2, 2)),
@@ -79,6 +81,18 @@ def test_images_that_defer_most_edges_are_swept_as_one_tile(kind, is_one_tile):
     assert large.called == is_one_tile
     with mock.patch.object(block, "_MOST_DEFERRED", np.inf):
         assert np.array_equal(labels, rk.felzenszwalb(image, channel_axis=None))
+
+
+def test_one_tile_keeps_fewer_edges_than_pixels_when_all_are_refused():
+    noise = np.random.default_rng(0).random((20, 30, 30))
+    options = {"scale": 0, "sigma": 0, "channel_axis": None}
+    with (
+        mock.patch.object(block, "_sweep_tree", return_value=None),
+        mock.patch.object(tile, "close_regions", wraps=tile.close_regions) as close,
+    ):
+        labels = rk.felzenszwalb(noise, **options)
+    assert close.call_args.args[2].size < noise.size
+    assert np.array_equal(labels, rk.felzenszwalb(noise, **options))
 
 
 @pytest.mark.parametrize("channels", [1, 3])

@@ -160,7 +160,7 @@ def _sweep_tree(
 
     # Shuffled, so that the first tiles are a fair sample, and not a photograph's sky.
     parallel_map(sweep, random.Random(0).sample(range(len(boxes)), len(boxes)))
-    if len(level) < len(boxes):
+    if len(level) < len(boxes) or defers_too_much():  # many threads start all tiles at once
         return None
     while len(level) > 1:
         groups, counts = _groups(counts)

@@ -113,7 +113,7 @@ def _write_keys(
                 i = first + count_bits(up_to_lowest_bit(word)) - 1
                 key = edge_key(np.float32(weights[i]).view(np.uint32), first_id + i)
                 keys[np.uintp(count)] = key
-                count += (low <= key) & (key < high)
+                count += int((low <= key) & (key < high))
                 word &= word - ONE
     return count
 

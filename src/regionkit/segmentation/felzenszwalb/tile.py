@@ -9,7 +9,7 @@ from regionkit._core.jit import inline, kernel
 from regionkit._core.prefetch import prefetch
 from regionkit._core.sort import EdgeKeys, edge_of, sort_by_weight, weight_of
 from regionkit._core.threads import spans
-from regionkit._core.union_find import find
+from regionkit._core.union_find import Parents, find, singletons, unite
 from regionkit._core.workspace import Workspace
 from regionkit.segmentation.felzenszwalb.edges import (
     INSIDE,
@@ -56,13 +56,15 @@ def sweep_tile(
 def sweep_large_tile(
     tile: FramedTile, neighbours: Neighbourhood, rule: MergeRule
 ) -> tuple[Seam, NodeMap]:
-    """Do the same for a tile of millions of pixels, without holding all its edges."""
-    space, kept = Workspace(), bytearray()
+    """Do the same for a whole image of millions of pixels, without holding all its edges."""
+    space, kept, trees = Workspace(), bytearray(), singletons(tile.roles.size)
     forest, offsets = _single_pixels(tile, space), neighbours.offsets(tile.roles.shape)
     for keys in sorted_rounds(tile, neighbours, forest, rule):
         for span in spans(keys.size):
-            kept += _offer_edges(forest, keys[span], offsets, rule, space).tobytes()
+            refused = _offer_edges(forest, keys[span], offsets, rule, space)
+            kept += refused[: _drop_cycles(refused, trees)].tobytes()
         del keys  # before the next round's are made
+    del trees
     return _close(tile, forest, np.frombuffer(kept, EDGE), rule, space)
 
 
@@ -113,6 +115,23 @@ def _first_pass(
                 put_edge(kept[np.uintp(count)], edge, weight, (a, b), True)
                 leaves_tile = min(nodes[a]["size"], nodes[b]["size"]) == 0
                 count += leaves_tile | (not is_repeat(recent_pairs, min(a, b), max(a, b)))
+    return count
+
+
+@kernel
+def _drop_cycles(edges: Array, trees: Parents) -> int:
+    """Move the sorted edges that join two of the trees to the front, and count them.
+
+    The second pass never uses the heaviest edge of a cycle. At a small scale nearly all edges are
+    refused, and this leaves at most one a pixel.
+    """
+    count = 0
+    for i in range(edges.size):
+        a, b = find(trees, edges[i]["a"]), find(trees, edges[i]["b"])
+        if a != b:
+            unite(trees, a, b)
+            edges[count] = edges[i]
+            count += 1
     return count
 
 
