@@ -70,6 +70,21 @@ def test_a_volume_follows_its_edges_and_its_spacing():
     assert sides * [4, 1, 1] == pytest.approx(24, abs=4)
 
 
+@pytest.mark.parametrize("depth", [2, 3, 6])
+def test_a_stack_of_few_slices_is_fitted_as_well_as_one_slice(depth):
+    image, truth = patches((300, 300), 1)
+    alone = rk.metrics.asa(rk.superpixels(image, 100, quick=True), truth)
+    labels = rk.superpixels(np.stack([image] * depth), 100, quick=True)
+    assert rk.metrics.asa(labels, np.stack([truth] * depth)) > alone
+
+
+def test_a_narrow_strip_is_cut_at_its_steps():
+    rng = np.random.default_rng(0)
+    truth = np.tile(np.repeat(np.arange(1, 21), rng.integers(100, 400, 20)), (2, 1))
+    image = rng.permutation(21)[truth] + rng.normal(0, 0.1, truth.shape)
+    assert rk.metrics.asa(rk.superpixels(image, 50, quick=True), truth) > 0.99
+
+
 def test_compactness_makes_regions_rounder():
     found = [rk.superpixels(PHOTO, 200, quick=True, compactness=it) for it in (0, 0.5, 1)]
     assert np.diff([rk.metrics.compactness(it) for it in found]).min() > 0
@@ -102,6 +117,13 @@ def test_missing_pixels_are_left_out_and_change_nothing(mask):
     assert np.array_equal(
         rk.superpixels(PHOTO * mask[..., None], 30, quick=True, mask=mask), labels
     )
+
+
+def test_a_small_mask_lays_no_fine_grid_over_a_large_image():
+    large = np.tile(PHOTO, (4, 3, 1))
+    mask = np.hypot(*(np.indices(large.shape[:2]) - 500)) < 30
+    expected = rk.superpixels(large, 100, learned=False, mask=mask)
+    assert np.array_equal(rk.superpixels(large, 100, quick=True, mask=mask), expected)
 
 
 @pytest.mark.parametrize("chunks", [(97, 110), (250, 43), ((1, 246, 2, 1), (3, 327))])

@@ -68,6 +68,7 @@ def superpixels(
         From 0, where boundaries follow every detail, to 1, where regions are near-regular cells.
     learned : bool
         Whether 2-D grey and colour images use a small trained correction to the merge cost.
+        ``quick`` never does.
     quick : bool
         Cluster as SLIC does, with no merging. That is several times faster and a little less
         accurate, and the regions are of more even size.
@@ -107,9 +108,10 @@ def superpixels_of(
         raise ValueError(f"n must be at most the {raster.n_valid:,} valid pixels, not {n:,}")
     if not raster.n_valid:
         return run(raster, None)
-    plan = functools.partial(plan_pyramid, raster, n, compactness, learned and not quick)
-    labels = run_quick(raster, plan_quick(raster, n, compactness), plan) if quick else None
-    return run(raster, plan()) if labels is None else labels
+    merging = functools.partial(plan_pyramid, raster, n, compactness, learned and not quick)
+    plan = plan_quick(raster, n, compactness) if quick else None
+    labels = None if plan is None else run_quick(raster, plan, merging)
+    return run(raster, merging()) if labels is None else labels
 
 
 @on_dask("methods.superpixels")

@@ -16,6 +16,9 @@ _LEAST_ANCHORS = 3.5  # along a region's side
 _SPACE_WEIGHT = 0.7  # for a distance of one region's side
 _SMOOTHNESS = 1.0  # for each neighbour with the other label
 _WEIGHT_GROWTH = 30.0  # of those two, from a compactness of 0.5 to 1
+# Missing anchors cost as much as valid ones, so a larger grid must be valid in this share.
+_CHEAP_ANCHORS = 1 << 18
+_LEAST_VALID_SHARE = 0.1
 
 
 class QuickPlan(NamedTuple):
@@ -58,12 +61,19 @@ class QuickPlan(NamedTuple):
         return Box(tuple((strides * anchors.start).tolist()), tuple(stop.tolist()), self.shape)
 
 
-def plan_quick(raster: RasterInfo, n: int, compactness: float) -> QuickPlan:
+def plan_quick(raster: RasterInfo, n: int, compactness: float) -> QuickPlan | None:
+    """Plan n regions. Return None if the grid would be large and nearly all on missing pixels."""
     shape = (1,) * (3 - len(raster.shape)) + raster.shape
     axes = [axis for axis in range(3) if shape[axis] > 1] or [2]
     area = raster.n_valid / n
     strides = doubling_blocks(shape, raster.spacing, area / _LEAST_ANCHORS ** len(axes))
-    side = (area * math.prod(raster.spacing[axis] for axis in axes)) ** (1 / len(axes))
+    is_large = math.prod(grid_shape(shape, strides[-1])) > _CHEAP_ANCHORS
+    if is_large and raster.n_valid < _LEAST_VALID_SHARE * math.prod(shape):
+        return None
+    side = _region_side(
+        area * math.prod(raster.spacing[axis] for axis in axes),
+        [shape[axis] * raster.spacing[axis] for axis in axes],
+    )
     growth = _WEIGHT_GROWTH ** (2 * (compactness - DEFAULT_COMPACTNESS))
     space_weights = frozen(
         [growth * _SPACE_WEIGHT * (it / side) ** 2 for it in raster.spacing], "f4"
@@ -72,6 +82,13 @@ def plan_quick(raster: RasterInfo, n: int, compactness: float) -> QuickPlan:
     return QuickPlan(
         n, shape, strides, choose_features(raster), space_weights, growth * _SMOOTHNESS, is_masked
     )
+
+
+def _region_side(volume: float, extents: list[float]) -> float:
+    """Return the side of a cube of this volume, which spreads out where the image is thinner."""
+    thinnest, *others = sorted(extents)
+    side: float = volume ** (1 / len(extents))
+    return _region_side(volume / thinnest, others) if others and thinnest < side else side
 
 
 def grid_shape(shape: Triple, strides: Triple) -> Triple:
