@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import regionkit as rk
 from regionkit.metrics.matching import heaviest_matching
@@ -17,6 +19,15 @@ def test_the_matching_weighs_as_much_as_scipys(top, filled):
         cells = np.nonzero(table)
         expected = table[linear_sum_assignment(table, maximize=True)].sum()
         assert heaviest_matching(*cells, table[cells]) == expected
+
+
+def test_many_scattered_ties_give_a_maximum_matching():
+    table = coo_array(
+        (np.ones(250_000), np.random.default_rng(0).integers(0, 50_000, (2, 250_000)))
+    )
+    table = table.tocsr()
+    expected = np.count_nonzero(maximum_bipartite_matching(table) >= 0)
+    assert heaviest_matching(*table.nonzero(), np.ones(table.nnz)) == expected
 
 
 def test_each_of_many_shifted_squares_keeps_a_quarter():

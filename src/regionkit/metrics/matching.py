@@ -35,14 +35,16 @@ class _Matching(NamedTuple):
 
 
 class _Search(NamedTuple):
-    """For each column, its distance and the row and cell that lead to it."""
+    """For each column, its distance, the row and cell that lead to it, and its place in a list."""
 
     distances: Array
     via_rows: Array
     via_cells: Array
+    places: Array
     reached: Array
     """A list of the columns whose distance is set."""
     queue: Tournament
+    """Its items are places in that list, so that among ties the search goes breadth first."""
 
 
 def heaviest_matching(rows: Array, columns: Array, weights: Array) -> float:
@@ -56,9 +58,9 @@ def heaviest_matching(rows: Array, columns: Array, weights: Array) -> float:
     matching = _Matching(
         np.full(n_rows, _NONE), np.full(n_columns, _NONE), np.zeros(n_rows), np.zeros(n_columns)
     )
-    lists = np.empty((3, n_columns), np.int64)
+    via_rows, via_cells, places, reached = np.empty((4, n_columns), np.int64)
     search = _Search(
-        np.full(n_columns, NEVER), lists[0], lists[1], lists[2], empty_tournament(n_columns)
+        np.full(n_columns, NEVER), via_rows, via_cells, places, reached, empty_tournament(n_columns)
     )
     for first in range(0, n_rows, _ROWS_PER_CALL):
         _match_rows(table, first, min(first + _ROWS_PER_CALL, n_rows), matching, search)
@@ -78,7 +80,7 @@ def _match_rows(table: _Table, first: int, stop: int, matching: _Matching, searc
                 column_prices[reached] += rise
                 row_prices[column_rows[reached]] -= rise
             search.distances[reached] = NEVER
-            set_cost(search.queue, np.uint32(reached), NEVER)
+            set_cost(search.queue, np.uint32(search.places[reached]), NEVER)
         if column == _NONE and dropped != start:
             column, row_cells[dropped] = table.columns[row_cells[dropped]], _NONE
         while column != _NONE:
@@ -111,16 +113,17 @@ def _shortest_path(
             through = base + matching.column_prices[column] - table.weights[cell]
             if through < length and through < search.distances[column]:
                 if search.distances[column] == NEVER:
-                    search.reached[n_reached] = column
+                    search.reached[n_reached], search.places[column] = column, n_reached
                     n_reached += 1
                 search.distances[column] = through
                 search.via_rows[column], search.via_cells[column] = row, cell
                 if matching.column_rows[column] == _NONE:
                     length, end = through, column
                 else:
-                    set_cost(search.queue, np.uint32(column), through)
+                    set_cost(search.queue, np.uint32(search.places[column]), through)
         nearest = cheapest(search.queue)
         if nearest >= len(search.distances) or not search.queue.costs[nearest] < length:
             return length, end, dropped, n_reached
-        row, distance = matching.column_rows[nearest], search.distances[nearest]
+        column = search.reached[nearest]
+        row, distance = matching.column_rows[column], search.distances[column]
         set_cost(search.queue, nearest, NEVER)
