@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
-from tqdm import tqdm
 
+from regionkit._core.progress import Progress
 from regionkit.network.training import Example, fit_network
 from regionkit.network.weights import Architecture, Network
 from regionkit.segmentation.objects.learned.model import (
@@ -101,7 +101,7 @@ def fit(
         return draw_example(lesson, rng, n_inputs, at_any_size=not model.settings.diameter)
 
     pause = 0.1 if progress and sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_BARS
-    with tqdm(
+    with Progress(
         desc="training",
         total=steps,
         unit="step",

@@ -71,7 +71,7 @@ def _parse_background(_: click.Context, __: click.Parameter, text: str | None) -
         help="The value that gets label 0.",
     ),
     min_size_option("Give smaller pieces label 0."),
-    memory=Cost(20, 18, 1),
+    memory=Cost(25, 24, 1),
 )
 def components(image: "rk.Image", **options: Any) -> Any:
     """Label the connected pieces of a mask or class image.

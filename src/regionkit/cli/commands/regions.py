@@ -143,9 +143,10 @@ def _felzenszwalb_bytes(extent: Extent, arguments: Arguments) -> int:
     # Images too small or too large to be swept as one tile may defer most of their edges.
     by_faces = arguments.get("connectivity") in (4, 6)
     least, most = _PIXELS_OF_ONE_TILE
-    deferring = extent.n_pixels if extent.n_pixels > most else least
+    framed = extent._replace(shape=tuple(side + 2 for side in extent.shape))
+    deferring = extent.n_pixels if framed.n_pixels > most else least
     seams = Cost(80, 30 if by_faces else 260, 0).times(deferring, extent)
-    return Cost(95, 95, 10)(extent) + seams + tile_bytes(extent)
+    return Cost(95, 95, 10)(framed) + seams + tile_bytes(extent)
 
 
 @region_command(

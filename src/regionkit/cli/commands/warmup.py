@@ -10,10 +10,9 @@ def warmup() -> None:
 
     This covers the methods on 8-bit colour and grey pictures, 16-bit stacks and float bands.
     """
-    from tqdm import tqdm
-
+    from regionkit._core.progress import Progress
     from regionkit.cli.commands.warmup_calls import warmup_calls
 
-    for call in tqdm(warmup_calls(), "compiling", unit="step"):
+    for call in Progress(warmup_calls(), "compiling", unit="step"):
         call()
     say("regionkit is ready")

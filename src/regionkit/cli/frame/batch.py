@@ -49,7 +49,7 @@ def run_batch(
             return Batch({source: task() for source, task in tasks.items()}, {})
     from concurrent.futures import ThreadPoolExecutor
 
-    from tqdm import tqdm
+    from regionkit._core.progress import Progress
 
     batch: Batch[Result] = Batch({}, {})
     noticed_in = collections.defaultdict(list)
@@ -57,7 +57,7 @@ def run_batch(
     try:
         attempts = pool.map(_attempt, tasks.values())
         for source, (attempt, lines) in zip(
-            tasks, tqdm(attempts, total=len(tasks), unit="file"), strict=True
+            tasks, Progress(attempts, total=len(tasks), unit="file"), strict=True
         ):
             for line in lines:
                 noticed_in[line].append(source)

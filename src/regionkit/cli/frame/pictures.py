@@ -56,9 +56,9 @@ def write_drawing(
 
 def _preview_lines(labels: Labels, path: Path) -> slice:
     """Return the rows and columns of lazy labels that a picture in memory has room for."""
-    from tqdm import tqdm
+    from regionkit._core.progress import Progress
 
     step = math.ceil(math.sqrt(labels.size / _MOST_PREVIEW_PIXELS))
     if step > 1:
-        tqdm.write(f"{path.name} shows the image at 1/{step} of its size", sys.stderr)
+        Progress.write(f"{path.name} shows the image at 1/{step} of its size", sys.stderr)
     return slice(None, None, step)

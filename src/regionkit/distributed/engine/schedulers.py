@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import dask.config
 from dask.callbacks import Callback
-from tqdm import tqdm
 
+from regionkit._core.progress import Progress
 from regionkit._core.threads import get_threads
 from regionkit.distributed.engine.streaming import PROGRESS_SETTING
 
@@ -25,7 +25,7 @@ def with_progress(name: str) -> Iterator[None]:
         yield
         return
     with (
-        tqdm(desc=name, unit="task", leave=False) as bar,
+        Progress(desc=name, unit="task", leave=False) as bar,
         ThreadPoolExecutor(get_threads()) as pool,  # Dask's own would hold up Ctrl-C
         dask.config.set(pool=pool),
     ):

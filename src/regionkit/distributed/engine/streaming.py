@@ -15,8 +15,8 @@ import numpy as np
 from dask.base import get_scheduler
 from dask.callbacks import Callback
 from dask.system import CPU_COUNT
-from tqdm import tqdm
 
+from regionkit._core.progress import Progress
 from regionkit.distributed.engine.chunks import Key, PerChunk, map_chunks
 from regionkit.distributed.engine.stored import Stored
 
@@ -59,7 +59,7 @@ def _is_on_cluster() -> bool:
 
 def _from_cluster(compute: Any, graph: Any, keys: list[Key]) -> Iterator[Stored[Any]]:
     futures = deque(compute(graph, keys, sync=False))
-    for _ in tqdm(
+    for _ in Progress(
         keys, unit="chunk", leave=False, disable=not dask.config.get(PROGRESS_SETTING, False)
     ):
         yield futures.popleft().result()
