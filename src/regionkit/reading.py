@@ -140,7 +140,8 @@ def read_labels(
         return labels
     ndim = labels.pixels.ndim
     spacing = grid.spacing[-ndim:] if grid.spacing and len(grid.spacing) >= ndim else None
-    return dataclasses.replace(labels, **grid.place | {"spacing": spacing})
+    place: dict[str, Any] = {**grid.place, "spacing": spacing}
+    return dataclasses.replace(labels, **place)
 
 
 def measure_features(
@@ -296,7 +297,7 @@ def _as_label_image(image: Image) -> Image:
         labels: Any = to_array(checked.blocks, checked.dtype)
     else:
         labels = as_labels(image, image.name).copy()
-    facts = image.place | {"class_names": image.class_names, "name": image.name}
+    facts: dict[str, Any] = {**image.place, "class_names": image.class_names, "name": image.name}
     facts["stored_mask"], axes = declared_valid(image), "ZYX"[-labels.ndim :]
     colours = colours_in(image, labels)
     return (

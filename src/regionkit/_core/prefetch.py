@@ -10,6 +10,7 @@ from numba.extending import intrinsic, overload
 from regionkit._core.arrays import Array
 
 _WRITING, _ALL_CACHES, _DATA = 1, 3, 1  # the arguments of llvm.prefetch
+_INLINED: Any = {"_nrt": False, "forceinline": True}
 
 
 def prefetch(array: Array, index: Any) -> None:
@@ -30,6 +31,6 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.none(array, types.intp), emit
 
 
-@overload(prefetch, jit_options={"_nrt": False, "forceinline": True})
+@overload(prefetch, jit_options=_INLINED)
 def _compiled_prefetch(array, index):  # type: ignore[no-untyped-def]
-    return lambda array, index: _prefetch(array, index)
+    return lambda array, index: _prefetch(array, index)  # type: ignore[call-arg]
