@@ -12,5 +12,5 @@ class Progress(tqdm):  # type: ignore[type-arg]
     """
 
     def refresh(self, *_: Any, **__: Any) -> None:
-        with self.get_lock():
+        with self.get_lock():  # type: ignore[no-untyped-call]
             super().refresh(nolock=True)
