@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import regionkit as rk
 from regionkit._core.notices import notice
 from regionkit.cli.frame.job import Job, Outcome
-from regionkit.cli.frame.plan import Files
 from regionkit.cli.frame.reader import Reader
 from regionkit.io.annotation_formats import holds_features, holds_shapes, may_lie_on_map
 from regionkit.io.class_ids import CLASS_FIELD
 from regionkit.io.output_formats import Trait, has_trait
 
 if TYPE_CHECKING:
+    from regionkit.cli.frame.plan import Files
     from regionkit.image.regridding import MapGrid
     from regionkit.io.read.annotations.features import Features
     from regionkit.io.window import Window
@@ -74,7 +74,9 @@ class WindowPicker:
         return companion
 
 
-def window_for(job: Job, files: Files, reader: Reader, labels: Path | None) -> WindowPicker | None:
+def window_for(
+    job: Job, files: "Files", reader: Reader, labels: Path | None
+) -> WindowPicker | None:
     """Return the window to read, if no other input needs the scene's own rows and columns."""
     others = {it for name, it in files.companions.items() if name not in ("picture", "labels")}
     inputs = [*others, *filter(None, [labels])]
