@@ -455,6 +455,7 @@ def test_view_and_zoom_survive_a_reload_and_a_resize(page, photo_page):
     assert page.input_value("#view") == "false"
     assert np.array_equal(page.drawn(), before)
     page.resize(1000, 490)
+    page.wait_for_function("(width) => overlay.width < width", arg=before.shape[1])
     assert (page.drawn()[:, 1:-1] == before[:, 101:-101]).mean() > 0.999
 
 
@@ -716,3 +717,9 @@ def test_on_a_phone_each_panel_fits_and_its_targets_suit_a_finger(page, photo_pa
             assert min(min(it["width"], it["height"]) for it in boxes) >= 44
             assert max(it["right"] for it in boxes) <= width
             assert max(it["bottom"] for it in boxes) <= height
+
+
+def test_a_page_with_a_slider_says_which_columns_it_leaves_out(run):
+    save_scene("scene.tif")
+    result = run("segment", "scene.tif", "-o", "a.html", "--properties", "default,quantiles")
+    assert "a page with a slider has no quantiles" in result.stderr

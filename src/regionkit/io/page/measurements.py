@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from regionkit._core.arrays import Array, Labels, Table
+from regionkit._core.notices import notice
 from regionkit.image.arguments import as_raster
 from regionkit.image.image import Image
 from regionkit.io.page.packing import pack_array
@@ -53,7 +54,9 @@ def _measure_cuts(export: Export, most: int) -> tuple[Array, Table]:
         export.placed_labels, export.image, shape, wanted.properties, wanted.named_columns
     )
     # A histogram for each node could take many times the memory of the image.
-    options = options._replace(groups=options.groups - {*Histogram.groups})
+    if left_out := options.groups & {*Histogram.groups}:
+        notice(f"a page with a slider has no {' or '.join(sorted(left_out))}; write a CSV for that")
+    options = options._replace(groups=options.groups - left_out)
     raster = None if image is None else as_raster(image)
     nodes, table = measure_nodes(export.hierarchy, raster, options, most)
     return nodes, export.in_scene(table)
