@@ -130,6 +130,25 @@ def test_a_photographed_page_is_ink_on_even_paper(exposure):
     assert n_contours(drawing) > 300
 
 
+def on_board(source, board):
+    """Draw in pale ink on a dark board, with half the light at its left edge."""
+    ink = np.clip(1.5 - render(source, 2)[..., :3].min(axis=-1, keepdims=True) / 170, 0, 1)
+    return (np.multiply(board, 1 - ink) + 235 * ink) * np.linspace(0.5, 1, ink.shape[1])[:, None]
+
+
+@pytest.mark.parametrize("board", [(50, 62, 55), (25, 70, 160)], ids=["blackboard", "blueprint"])
+@pytest.mark.parametrize("source", [logos.line_drawing(), logos.logo(1)], ids=["lines", "logo"])
+def test_a_photographed_board_is_pale_ink_on_an_even_ground(source, board):
+    drawing = rk.trace(np.random.default_rng(0).normal(on_board(source, board), 2).astype(np.uint8))
+    assert len(drawing.colors) == 2
+    assert n_contours(drawing) < 30
+
+
+def test_a_drawn_dark_gradient_is_not_evened():
+    pixels = on_board(logos.logo(1), (25, 70, 160)).astype(np.uint8)
+    assert np.abs(redrawn(rk.trace(pixels))[2, [2, -3], :3] - pixels[2, [2, -3]]).max() < 16
+
+
 def test_a_masked_scan_is_evened_too(run, tmp_path):
     PIL.Image.fromarray(logos.as_scan(picture(SQUARE, side=160))).save(tmp_path / "scan.png")
     PIL.Image.fromarray(np.indices((160, 160))[1] > 25).save(tmp_path / "mask.png")

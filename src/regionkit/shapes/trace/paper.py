@@ -1,4 +1,7 @@
-"""Make the paper of a scan even, as if it had been evenly lit."""
+"""Make the paper of a scan even, as if it had been evenly lit.
+
+Paper is pale, or else dark under paler ink, as a blackboard or a blueprint is.
+"""
 
 import numpy as np
 
@@ -27,13 +30,14 @@ def with_even_paper(canvas: Canvas) -> Canvas:
     _, rows, columns = cells.lattice
     samples = packed(canvas.pixels)[rows].take(columns, axis=1)[None, ..., None].view(np.uint8)
     grey = (samples[..., 0].astype(np.float32) + samples[..., 1] + samples[..., 2]) / 3
-    ordered = np.sort(grey, axis=None)
-    is_paper = grey > _PALE * ordered[int(0.95 * grey.size)]
+    is_paper = grey > _PALE * np.sort(grey, axis=None)[int(0.95 * grey.size)]
+    is_mostly_pale = is_paper.mean() >= _LEAST_PAPER
     is_opaque = samples[..., 3] == 255  # a masked scan is not all opaque, but it has grain
-    n_paper = np.count_nonzero(is_paper)
-    if not (is_opaque.all() or canvas.grain) or n_paper < _LEAST_PAPER * grey.size:
+    if not (canvas.grain or (is_opaque.all() and is_mostly_pale)):
         return canvas
-    levels = ordered[-n_paper:][np.arange(3, 20) * n_paper // 20]
+    if not is_mostly_pale:
+        is_paper = ~is_paper
+    levels = np.sort(grey[is_paper])[np.arange(3, 20) * np.count_nonzero(is_paper) // 20]
     spread = levels[-1] - levels[0]
     if (
         spread < _LEAST_RANGE + _RANGE_PER_GRAIN * canvas.grain
@@ -46,9 +50,16 @@ def with_even_paper(canvas: Canvas) -> Canvas:
         is_paper = (residuals > -2.5 * deviation) & (residuals < 4 * deviation)
     colour = np.median(samples[is_paper][:, :3], axis=0)
     is_smooth = deviation < _LEAST_RANGE + min(1.5 * canvas.grain, _MOST_GRAIN)
-    has_ink = np.mean(is_opaque & (grey < _INK * (grey - residuals))) > _LEAST_INK
-    dimmest = _DIMMEST_INKED if has_ink else _DIMMEST
-    if not is_smooth or colour.max() < dimmest or np.ptp(colour) > _MOST_TINT * colour.max():
+    paper = grey - residuals
+    has_ink = np.mean(is_opaque & (grey < _INK * paper)) > _LEAST_INK
+    is_pale = (
+        is_mostly_pale
+        and colour.max() >= (_DIMMEST_INKED if has_ink else _DIMMEST)
+        and np.ptp(colour) <= _MOST_TINT * colour.max()
+    )
+    # Without grain the picture was drawn, and a dark gradient is part of its design.
+    is_board = canvas.grain and np.mean(is_opaque & (_INK * grey > paper)) > _LEAST_INK
+    if not (is_smooth and (is_pale or is_board)):
         return canvas
     shades = [_fit(cells, samples[..., band].astype(np.float32), is_paper) for band in range(3)]
     brightest = [float(np.quantile(shade.knots, 0.9)) for shade in shades]
@@ -62,7 +73,7 @@ def with_even_paper(canvas: Canvas) -> Canvas:
 
     parallel_map(even, spans(height, width))
     # Lifting the shade has raised the grain there too.
-    lifted = np.abs(residuals[is_paper] / (grey - residuals)[is_paper]) * np.mean(brightest)
+    lifted = np.abs(residuals[is_paper] / paper[is_paper]) * np.mean(brightest)
     grain = max(canvas.grain, deviation, float(np.quantile(lifted, 0.95)) / 2)
     return Canvas(frozen(pixels), max(canvas.noise, grain), grain)
 
