@@ -45,13 +45,19 @@ class Appearance(NamedTuple):
 
 
 def judge_appearance(
-    patches: Samples, raster: RasterInfo, weights: Array, *, by_colour: bool
+    patches: Samples,
+    raster: RasterInfo,
+    weights: Array,
+    *,
+    by_colour: bool,
+    margin: Margin | None = None,
 ) -> tuple[Appearance, Samples]:
     """Judge an image by its ``sample_patches``, and return those in grey too, as (9, Z, Y, X).
 
     ``by_colour`` lets a colour image have other weights, if they show its objects more clearly.
+    Without a ``margin``, blank padding is sought.
     """
-    margin = find_margin(patches.values[:, 1, 1], patches.valid)
+    margin = margin or find_margin(patches.values[:, 1, 1], patches.valid)
     valid = patches.valid if margin is None else patches.valid & ~margin.samples
     units, n_bands = _units(patches, raster), raster.n_channels
     planes = to_planes(patches.values.reshape(n_bands, 9, -1, 1), units=units)[0]

@@ -25,8 +25,8 @@ _ENDS = np.s_[:2, -2:]
 class Margin(NamedTuple):
     """Padding, as the lattice sees it."""
 
-    value: Array
-    """One sample a band."""
+    value: Array | None
+    """One sample a band, or None if it may have any value."""
     samples: Mask
     """Which of the lattice's samples are padding."""
 
@@ -37,8 +37,9 @@ class Margin(NamedTuple):
             places = np.arange(window.start[axis], window.stop[axis])
             before, after = along.searchsorted(places, "right") - 1, along.searchsorted(places)
             is_near = is_near.take(before, axis) | is_near.take(after, axis)
-        for band, value in zip(np.moveaxis(bands, -1, 0), self.value, strict=True):
-            is_near &= band == value
+        if self.value is not None:
+            for band, value in zip(np.moveaxis(bands, -1, 0), self.value, strict=True):
+                is_near &= band == value
         return is_near
 
 
