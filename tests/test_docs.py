@@ -64,3 +64,13 @@ def test_readme_leads_to_every_page():
     linked = set(re.findall(r"\(docs/([\w-]+)\.md", (ROOT / "README.md").read_text("utf-8")))
     only_when_built = {"index", "api", "commands"}
     assert linked == {page.stem for page in PAGES[1:]} - only_when_built
+
+
+def test_links_lead_to_files_and_every_picture_is_shown():
+    targets = {
+        (page.parent / link).resolve()
+        for page in PAGES
+        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))
+    }
+    assert [it for it in targets if not it.exists()] == []
+    assert set((ROOT / "docs" / "pictures").resolve().iterdir()) <= targets

@@ -35,9 +35,10 @@ def draw_jobs():
 
     logo = logos.render(rk.trace(rk.read("logo.png")).to_svg())[..., :3]
 
-    axes = rk.plot.backdrop(part, ax=blank_axes((405, 270)))
-    rk.plot.pieces(rk.lines_and_arcs(rk.outlines(part)), ax=axes)
-    axes.set(xlim=(0, 420), ylim=(350, 70))
+    pixel = 25.4 / 300
+    axes = rk.plot.backdrop(part, spacing=(pixel, pixel), ax=blank_axes((405, 270)))
+    rk.plot.pieces(rk.lines_and_arcs(rk.outlines(part), spacing=pixel), ax=axes)
+    axes.set(xlim=(0, 420 * pixel), ylim=(350 * pixel, 70 * pixel))
 
     panels = [
         ("1  Segment a photograph", outlined(photo, rk.segment(photo), size)),
