@@ -47,6 +47,23 @@ def test_the_objects_in_a_dish_are_found(image):
     assert "the surround of a round field is left out" in lines[-1]
 
 
+@pytest.mark.parametrize("radius", range(440, 452, 2))
+def test_a_wall_leaves_no_slivers(radius):
+    y, x = np.ogrid[-500:500, -500:500]
+    distances = np.hypot(y, x)
+    colonies = (np.hypot(y % 100 - 50, x % 100 - 50) < 6) & (distances < 400)
+    tones = np.select([distances > radius, colonies | (distances > radius - 11)], [15, 200], 110)
+    image = counts(ndimage.gaussian_filter(tones + 0.0, 0.8) + noise(2, tones.shape), np.uint8)
+    assert rk.objects(image).max() == rk.components(colonies).max()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_single_column_is_no_dish():
+    column = np.zeros((50, 1))
+    column[25] = 1
+    assert rk.objects(column + noise(0.02, column.shape)).shape == column.shape
+
+
 DISCS_THAT_ARE_OBJECTS = {
     "plain": (110 * DISH, DISH),
     "few marks": (110 * DISH + 90 * discs([(100, 140), (170, 90), (170, 190)], 8), DISH),
@@ -67,4 +84,5 @@ def test_a_large_diameter_asks_for_the_dish():
 
 
 def test_chunks_find_the_same():
-    assert np.array_equal(rk.objects(da.from_array(PLAIN, chunks=100)), rk.objects(PLAIN))
+    chunked = np.asarray(rk.objects(da.from_array(PLAIN, chunks=100)))
+    assert np.array_equal(chunked, rk.objects(PLAIN))

@@ -11,6 +11,7 @@ from regionkit.regions.background.statistics import effective_count, median, ots
 from regionkit.regions.components.method import label_classes
 
 # All chosen by trial.
+_LEAST_SIDE = 16  # pixels
 _LEAST_FIELD = 0.35  # of the largest square in the image
 _ROUNDNESS = 0.93  # IoU with the ellipse of its moments, where a rectangle has 0.83
 _MOST_OBLONG = 1.5  # that ellipse's length over its width
@@ -21,6 +22,7 @@ _FAINTEST = 0.04  # of the step to the surround: the threshold of objects, and n
 _BORE = 0.2  # of that step; spots so near the surround's level are holes that show it
 _RING_SAMPLES = 1.5  # the width of the rings in which a wall is sought
 _WALL_SHARE = 0.25  # of a ring, beyond the objects' cover
+_WALL_LEAD = 0.5  # rings
 
 
 def find_surround(samples: Samples, image_shape: tuple[int, ...], noise: Noise) -> Mask | None:
@@ -28,9 +30,10 @@ def find_surround(samples: Samples, image_shape: tuple[int, ...], noise: Noise) 
 
     A disc with few marks, or with holes only, is itself an object, and has no surround.
     """
-    if image_shape[0] > 1 or (field := _field(samples, image_shape)) is None:
+    if image_shape[0] > 1 or min(image_shape[1:]) < _LEAST_SIDE:
         return None
-    if (radii := _radii(field, image_shape)) is None:
+    field = _field(samples, image_shape)
+    if field is None or (radii := _radii(field, image_shape)) is None:
         return None
     values, interior = samples.values, samples.valid & field & (radii < _INTERIOR)
     if not interior.any():
@@ -47,11 +50,14 @@ def find_surround(samples: Samples, image_shape: tuple[int, ...], noise: Noise) 
     step = abs(median(values[interior]) - outside)
     if levels.threshold < _FAINTEST * step or abs(median(values[spots]) - outside) < _BORE * step:
         return None
-    rings = (radii * np.sqrt(field.sum() / np.pi) / _RING_SAMPLES).astype(np.intp)
+    distances = radii * np.sqrt(field.sum() / np.pi) / _RING_SAMPLES
+    rings = distances.astype(np.intp)
     is_odd = ~field | (np.abs(heights) > levels.threshold / 2)
     shares = np.bincount(rings.ravel(), is_odd.ravel()) / np.bincount(rings.ravel()).clip(1)
     is_wall = (radii >= _INTERIOR) & (shares[rings] > 2 * cover + _WALL_SHARE)
-    surround: Mask = ~field | (rings >= rings[is_wall | ~field].min())
+    # A wall starts in the ring before the first that it fills, and would leave slivers there.
+    edge = rings[is_wall | ~field].min() - _WALL_LEAD * is_wall[field].any()
+    surround: Mask = ~field | (distances >= edge)
     return surround
 
 
