@@ -149,6 +149,15 @@ def test_a_drawn_dark_gradient_is_not_evened():
     assert np.abs(redrawn(rk.trace(pixels))[2, [2, -3], :3] - pixels[2, [2, -3]]).max() < 16
 
 
+def test_a_grainy_fade_to_black_is_not_evened():
+    pixels = np.tile(np.linspace(0, 60, 300)[:, None, None], (1, 300, 3))
+    pixels[120:180, 60:240] = gold = 250, 200, 60
+    drawing = rk.trace(np.random.default_rng(0).normal(pixels, 2).clip(0, 255).astype(np.uint8))
+    drawn = redrawn(drawing)[..., :3]
+    assert np.abs(drawn[150, 150] - gold).max() < 8
+    assert drawn[:20].max() < 20
+
+
 def test_a_masked_scan_is_evened_too(run, tmp_path):
     PIL.Image.fromarray(logos.as_scan(picture(SQUARE, side=160))).save(tmp_path / "scan.png")
     PIL.Image.fromarray(np.indices((160, 160))[1] > 25).save(tmp_path / "mask.png")

@@ -20,6 +20,7 @@ _LEAST_RANGE, _RANGE_PER_GRAIN = 3.0, 2.5
 _WIDEST_STEP = 0.3  # of the range, between twentieths of the paper; more means flat colours
 _REACH = 1.0  # cells
 _MOST_GRAIN = 9.0
+_DEEPEST_SHADE = 0.25  # of a board's best-lit part
 _ROUNDS = 6  # each reaches further into the shade
 
 
@@ -59,7 +60,9 @@ def with_even_paper(canvas: Canvas) -> Canvas:
     )
     # Without grain the picture was drawn, and a dark gradient is part of its design.
     is_board = canvas.grain and np.mean(is_opaque & (_INK * grey > paper)) > _LEAST_INK
-    if not (is_smooth and (is_pale or is_board)):
+    # So is a fade to black. Lifting that would bleach the ink, and turn the grain into specks.
+    is_lit = paper.min() > _DEEPEST_SHADE * paper.max()
+    if not (is_smooth and (is_pale or (is_board and is_lit))):
         return canvas
     shades = [_fit(cells, samples[..., band].astype(np.float32), is_paper) for band in range(3)]
     brightest = [float(np.quantile(shade.knots, 0.9)) for shade in shades]
