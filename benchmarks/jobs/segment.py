@@ -19,7 +19,7 @@ def jobs(inputs):
         "`segment`",
         "0.15 MP",
         functools.partial(rk.segment, photo),
-        functools.partial(covers_better, inputs),
+        functools.partial(coverings, inputs),
         "OpenCV `hfs`",
         functools.partial(hfs, photo),
     )
@@ -39,7 +39,7 @@ def jobs(inputs):
         yield Job(name, size, call, lambda ours, _: connected(ours))
 
 
-def covers_better(inputs, ours, peer):
+def coverings(inputs, ours, peer):
     path = inputs.val_paths[0]
     truths = read_truths(inputs.bsds / "groundTruth" / "val" / f"{path.stem}.mat")
     upright = [it if it.shape == truths[0].shape else np.rot90(it, -1) for it in (ours, peer + 1)]

@@ -61,22 +61,30 @@ def _placed(export: Export) -> Iterator[tuple[Table, Array]]:
 def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str, Any]]:
     columns = (column.tolist() for column in table.values())
     rows = (dict(zip(table, values, strict=True)) for values in zip(*columns, strict=True))
+    mixed = [name for name, it in table.items() if it.dtype.kind not in "biuf" or (it != it).any()]
     return [
         {
             "type": "Feature",
             "geometry": msgspec.Raw(geometry or "null"),
-            "properties": _qupath_properties(row) if for_qupath else row,
+            "properties": _qupath_properties(row, mixed) if for_qupath else row,
         }
         for geometry, row in zip(shapely.to_geojson(shapes), rows, strict=True)
     ]
 
 
-def _qupath_properties(row: dict[str, Any]) -> dict[str, Any]:
-    # QuPath takes each measurement as a number, so text goes beside them, and NaN is left out.
-    texts = {name: value for name, value in row.items() if isinstance(value, str | date)}
-    numbers = {name: it for name, it in row.items() if isinstance(it, int | float) and it == it}
+def _qupath_properties(row: dict[str, Any], mixed: list[str]) -> dict[str, Any]:
+    """Lay out a row, which is used up. Only the ``mixed`` columns hold anything but numbers."""
     label = next(iter(row))  # whose name an input's own field may have taken
-    properties = {"objectType": "detection", label: row[label], **texts, "measurements": numbers}
-    if isinstance(name := row.get(CLASS_FIELD, row.get("classification")), str):
-        properties["classification"] = {"name": name}
+    properties = {"objectType": "detection", label: row[label]}
+    class_name = row.get(CLASS_FIELD, row.get("classification"))
+    # QuPath takes each measurement as a number, so text goes beside them, and NaN is left out.
+    for name in mixed:
+        value = row[name]
+        if isinstance(value, str | date):
+            properties[name] = value
+        if not isinstance(value, int | float) or value != value:
+            del row[name]
+    properties["measurements"] = row
+    if isinstance(class_name, str):
+        properties["classification"] = {"name": class_name}
     return properties
