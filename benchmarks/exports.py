@@ -30,6 +30,7 @@ def bricks(side):
 
 def microseconds_a_region(path, side, options):
     labels, image = bricks(side)
+    path.unlink(missing_ok=True)  # an existing GeoPackage would be added to
     return 1e6 * seconds(lambda: rk.write(path, labels, image=image, **options)) / side**2
 
 
