@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import shapely
 
 from regionkit._core.arrays import Array, Table
@@ -61,15 +62,17 @@ def _placed(export: Export) -> Iterator[tuple[Table, Array]]:
 def _features(table: Table, shapes: Array, *, for_qupath: bool) -> list[dict[str, Any]]:
     columns = (column.tolist() for column in table.values())
     rows = (dict(zip(table, values, strict=True)) for values in zip(*columns, strict=True))
-    mixed = [name for name, it in table.items() if it.dtype.kind not in "biuf" or (it != it).any()]
+    if for_qupath:
+        mixed = [name for name, column in table.items() if not _holds_only_numbers(column)]
+        rows = (_qupath_properties(row, mixed) for row in rows)
     return [
-        {
-            "type": "Feature",
-            "geometry": msgspec.Raw(geometry or "null"),
-            "properties": _qupath_properties(row, mixed) if for_qupath else row,
-        }
+        {"type": "Feature", "geometry": msgspec.Raw(geometry or "null"), "properties": row}
         for geometry, row in zip(shapely.to_geojson(shapes), rows, strict=True)
     ]
+
+
+def _holds_only_numbers(column: Array) -> bool:
+    return column.dtype.kind in "biuf" and not np.isnan(column).any()
 
 
 def _qupath_properties(row: dict[str, Any], mixed: list[str]) -> dict[str, Any]:
