@@ -7,6 +7,7 @@ import io
 import json
 import shlex
 import shutil
+import time
 from importlib import resources
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from regionkit.cli.main import cli
 NAME = "<img src=x onerror=alert(1)> <!--<script> $x '.png"
 CLASS_NAMES = ['=1+1,"a"', "<b>x</b> &amp; 'y'", "forêt 森 🌳"]
 LEAST_DESKTOP, LAPTOP, PHONE = (870, 490), (1366, 625), (360, 700)
+BETWEEN_DOWNLOADS = 0.11  # seconds; Chromium drops all but ten downloads a second
 REPLACE_DOCUMENT = """(text) => {
     for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
     for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);
@@ -48,6 +50,7 @@ class Page:
 
     def __init__(self, tab):
         self.tab, self.devtools, self.errors = tab, tab.context.new_cdp_session(tab), []
+        self.last_download = 0.0
         tab.on("pageerror", lambda error: self.errors.append(error))
 
     def __getattr__(self, name):
@@ -107,8 +110,10 @@ class Page:
         self.keyboard.press("Enter")
 
     def download(self, button="#download"):
+        time.sleep(max(self.last_download + BETWEEN_DOWNLOADS - time.monotonic(), 0))
         with self.expect_download() as download:
             self.press_button(button)
+        self.last_download = time.monotonic()
         download.value.save_as(download.value.suggested_filename)
         return download.value.suggested_filename
 
