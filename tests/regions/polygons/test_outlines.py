@@ -10,6 +10,7 @@ from skimage.measure import find_contours
 
 import regionkit as rk
 from regionkit.shapes.curves.in_image import shapes_in
+from tests.segmentation.objects.fields import disc, lit_paper
 
 
 def as_sets(curves):
@@ -154,6 +155,25 @@ def test_a_small_object_in_noise_has_one_outline(radius):
     disc = np.clip(radius + 0.5 - np.hypot(y - 480, x - 530), 0, 1)
     (curve,) = rk.outlines(np.random.default_rng(0).normal(100 + 100 * disc, 2))
     assert np.hypot(*(curve - (530, 480)).T).mean() == pytest.approx(radius, abs=0.05)
+
+
+@pytest.mark.parametrize("tint", [1, (1, 0.95, 0.8)])
+@pytest.mark.parametrize("shade", [0.05, 0.25])
+@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (1, None), (2, 50), (2, 90), (3, 75)])
+def test_unevenly_lit_paper_has_no_outline_but_that_of_a_speck(tint, shade, deviation, quality):
+    blank = lit_paper(tint, shade, deviation, quality)
+    assert rk.outlines(blank, labels=False) == rk.outlines(blank / 255, dark=True) == []
+    marked = lit_paper(tint, shade, deviation, quality, marks=0.2 * (speck := disc(100, 120, 7)))
+    (curve,) = rk.outlines(marked, dark=True)
+    radius = np.hypot(*(curve - (120.5, 100.5)).T).mean()
+    assert radius == pytest.approx(np.sqrt(speck.sum() / np.pi), abs=0.3)
+
+
+def test_a_small_mark_on_clean_tinted_paper_has_an_outline():
+    picture = np.full((300, 400, 3), (230, 218, 184), np.uint8)
+    picture[100:110, 100:110] = 130, 100, 90
+    (curve,) = rk.outlines(picture, dark=True)
+    assert [*curve.min(axis=0), *curve.max(axis=0)] == pytest.approx([100, 100, 110, 110], abs=0.1)
 
 
 def test_mere_noise_has_no_outlines_but_a_slope_has_one():

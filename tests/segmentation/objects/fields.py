@@ -40,5 +40,13 @@ def as_jpeg(values, quality=75):
     return np.array(PIL.Image.open(file))
 
 
+def lit_paper(tint, shade, deviation, quality=None, marks=0):
+    """Return paper that loses a share of its light towards one corner."""
+    light = 230 * (1 - shade * (np.hypot(Y - 90, X - 110) / 255) ** 2) * (1 - marks)
+    values = np.multiply.outer(light, tint)
+    values += noise(deviation, values.shape)
+    return as_jpeg(values, quality) if quality else counts(values, np.uint8)
+
+
 BRIGHT = counts(500 + 300 * DISCS + noise(15))
 DARK = counts(180 - 60 * DISCS + noise(3), np.uint8)

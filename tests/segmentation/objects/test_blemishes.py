@@ -19,6 +19,7 @@ from tests.segmentation.objects.fields import (
     counts,
     disc,
     discs,
+    lit_paper,
     noise,
     painted,
 )
@@ -247,3 +248,12 @@ def test_chunks_give_the_same_labels_and_report(image):
         lazy = rk.objects(da.from_array(image, (150, 101, 3)[: image.ndim]), split_touching=True)
         np.testing.assert_array_equal(lazy.compute(), rk.objects(image, split_touching=True))
     assert len(lines) == 1
+
+
+@pytest.mark.parametrize("shade", [0, 0.05])
+@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (0, 90), (1, 75), (2, 50), (2, 90)])
+def test_the_colour_blocks_of_a_blank_jpeg_are_no_objects(shade, deviation, quality):
+    paper = (1, 0.95, 0.8), shade, deviation, quality
+    assert not rk.objects(lit_paper(*paper)).any()
+    assert rk.objects(lit_paper(*paper, marks=0.2 * disc(100, 120, 7))).max() == 1
+    assert rk.objects(lit_paper(*paper, marks=0.06 * DISCS)).max() == N_DISCS

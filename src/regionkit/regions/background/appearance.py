@@ -12,8 +12,10 @@ from regionkit.regions.background.colour_axis import separating_axis
 from regionkit.regions.background.lattice import Samples
 from regionkit.regions.background.margins import Margin, find_margin
 from regionkit.regions.background.noise import (
+    CENTRE,
     FEWEST_PATCHES,
     Noise,
+    block_deviation,
     is_rough,
     least_step,
     measure_noise,
@@ -66,7 +68,8 @@ def judge_appearance(
     some = planes.take(chosen, axis=2)
     if by_colour and raster.is_photo and n_bands == 3 and len(chosen) >= FEWEST_PATCHES:
         colours = planes.mean(axis=1).reshape(3, *valid.shape)
-        weights = separating_axis(colours, valid, weights, least_step(some) * is_rough(some))
+        step = least_step(some) if is_rough(some) else block_deviation(some[:, CENTRE])
+        weights = separating_axis(colours, valid, weights, step)
     weights = weights.astype(np.float32)
     grey = weighted_sum(planes, weights)
     noise = measure_noise(grey.take(chosen, axis=1), some)

@@ -54,7 +54,7 @@ def separating_axis(lattice: Array, valid: Mask, usual: Array, step: float) -> A
     best = int(gains[1] > gains[0] + _LEAP_GAIN or not axes[0].any())
     if best and gains[0] > 0 and _is_area(np.einsum("c,c...", axes[best], lattice), valid):
         best = 0
-    if usual_gain > min(_GOOD_GAIN, gains[best] - _WORTHWHILE_GAIN):
+    if usual_gain >= min(_GOOD_GAIN, gains[best] - _WORTHWHILE_GAIN):  # or neither finds classes
         return usual
     if _misses_objects(axes[best] @ colours, usual @ colours):
         return usual

@@ -10,7 +10,7 @@ from regionkit.image.raster import Raster
 from regionkit.regions.background.appearance import judge_appearance
 from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
 from regionkit.regions.background.levels import Levels, estimate_levels
-from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, trimmed_mean
+from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, may_be_blank, trimmed_mean
 from regionkit.regions.background.object_tops import level_each_object, rise_to_common_top
 from regionkit.regions.background.statistics import deviation, median, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
@@ -47,14 +47,20 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     smooth = centres if noise.is_slight else trimmed_mean(patches.values)
     samples = patches._replace(values=smooth, extremes=extremes)
     levels = estimate_levels(samples, box.shape, noise, len(patches.values), None)
-    if np.isfinite(levels.threshold):
+    if has_class := np.isfinite(levels.threshold):
         level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
     else:
+        if _is_plain_page(raw.values[:, 1, 1][:, patches.valid], levels, noise):
+            # Without the light, what is left is noise and perhaps a few specks.
+            grey = levels.background.heights(grey.copy(), box)
+            centres = centres - levels.background.at(cells.lattice)
+            samples = samples._replace(extremes=extremes_of(grey, valid))
+            levels = levels._replace(background=cells.flat(0))
         level = _level_without_class(levels, noise, samples._replace(values=centres), cells)
     above = level.heights(grey, box)
     halves = level._replace(knots=np.abs(level.knots - levels.background.knots))
     half, sign = float(halves.knots.mean()), _sign(levels)
-    if np.isfinite(levels.threshold):
+    if has_class:
         plane, present = above[0], None if valid is None else valid[0]
         is_in = levels.heights(centres, level.at(cells.lattice)) > 0
         if is_in[samples.valid].mean() < _SPARSE and np.ptp(halves.knots) <= _EVEN * half:
@@ -66,6 +72,18 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     if appearance.margin is not None and valid is not None:
         above[~valid] = half * -sign
     return above
+
+
+def _is_plain_page(samples: Array, levels: Levels, noise: Noise) -> bool:
+    """Tell whether (C, N) samples show only light and noise, and no texture or computed slope."""
+    if samples.shape[1] < _FEWEST_FOR_NOISE or _is_textured(levels, noise):
+        return False
+    return may_be_blank(samples) and bool(noise.blocks or not noise.is_slight)
+
+
+def _is_textured(levels: Levels, noise: Noise) -> bool:
+    """Tell whether what was taken for noise is wider than a pixel, as a photograph's texture is."""
+    return median(levels.noise.knots) > max(noise.deviation, noise.ripple / 2)
 
 
 def _sign(levels: Levels) -> int:
@@ -117,10 +135,9 @@ def _level_without_class(levels: Levels, noise: Noise, pixels: Samples, cells: C
     if (top := least - low if levels.is_dark else high - most) > certain:
         return _halfway(levels, max(top, 2 * reach))
     is_small = math.prod(map(len, cells.lattice)) < _FEWEST_FOR_NOISE
-    is_clean = noise.is_slight and high - low > noise.ripple
-    # What was taken for noise may be a photograph's texture, which is wider than a pixel.
-    texture = median(levels.noise.knots)
-    is_textured = texture > max(noise.deviation, noise.ripple / 2)
-    is_scene = is_textured and most - least > _SCENE_RELIEF * texture
+    ripple = max(noise.ripple, 2 * certain) if noise.blocks else noise.ripple
+    is_clean = noise.is_slight and high - low > ripple
+    relief = _SCENE_RELIEF * median(levels.noise.knots)
+    is_scene = _is_textured(levels, noise) and most - least > relief
     is_picture = is_clean or is_small or is_scene or most - least > certain
     return cells.flat((low + high) / 2 if is_picture else high)

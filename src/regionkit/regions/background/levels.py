@@ -57,7 +57,7 @@ def estimate_levels(
     if not valid.any():
         nothing = cells_of(image_shape).flat(0)
         return Levels(bool(dark), nothing, nothing, np.inf)
-    least_noise = _FLOAT_ROUNDING * abs(median(values[valid]))
+    least_noise = max(_FLOAT_ROUNDING * abs(median(values[valid])), noise.blocks)
     if not noise.is_slight:
         of_pixel = max(noise.deviation, _ROUNDING_NOISE * noise.step)
         least_noise = max(least_noise, _SURE_SHARE * of_pixel / math.sqrt(n_averaged))

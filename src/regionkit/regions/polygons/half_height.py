@@ -14,6 +14,7 @@ from regionkit._core.arrays import Array, Mask
 from regionkit.image.raster import Raster
 from regionkit.regions.background.lattice import lattice_of, rim_of
 from regionkit.regions.background.margins import find_margin
+from regionkit.regions.background.noise import CERTAIN, block_deviation
 from regionkit.regions.background.object_tops import LEAST_MISMATCH
 from regionkit.regions.background.statistics import deviation, median, otsu, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
@@ -58,10 +59,12 @@ def half_height(raster: Raster, weights: Array) -> HalfHeight | None:
     few = raster.samples[0, rows[::_FIRST_LOOK]].take(columns[::_FIRST_LOOK], axis=1)
     if (tones := _two_tones(few @ weights.astype(np.float64))) is None:
         return None
+    threshold, contrast = tones
+    if contrast < CERTAIN * block_deviation(few.reshape(-1, len(weights)).T):
+        return None
     bands = np.moveaxis(raster.samples[:, rows].take(columns, axis=2), -1, 0)
     if find_margin(bands, np.ones(bands.shape[1:], np.bool_)) is not None:
         return None
-    threshold, contrast = tones
     extremes = threshold - 4 * contrast, threshold + 4 * contrast  # hot pixels must not overflow
     grey = np.einsum("c...,c->...", bands, weights).clip(*extremes).astype(np.float32)
     fits, cells, reach = [], cells_of(shape), _edge_reach(grey, threshold, contrast)
