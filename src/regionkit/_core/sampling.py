@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 # Enough to find a quantile within about half a percent.
 _USUAL_COUNT = 1 << 14
 
@@ -13,7 +11,8 @@ def sample_lattice(shape: Sequence[int], count: int = _USUAL_COUNT) -> tuple[sli
     """Return slices that pick about ``count`` pixels evenly from an image of this shape."""
     wanted = float(count)
     steps = [1] * len(shape)
-    for done, axis in enumerate(np.argsort(shape)):  # short axes leave their share to the long ones
+    # Short axes leave their share to the long ones.
+    for done, axis in enumerate(sorted(range(len(shape)), key=shape.__getitem__)):
         steps[axis] = math.ceil(shape[axis] / wanted ** (1 / (len(shape) - done)))
         wanted /= math.ceil(shape[axis] / steps[axis])
     return tuple(slice(step // 2, None, step) for step in steps)

@@ -51,12 +51,14 @@ def read_lattice(
     places = []
     axes = zip(sample_lattice(box.image_shape), (0, *shift), *box, strict=True)
     for axis, (whole, offset, start, stop, size) in enumerate(axes):
-        along = np.arange(whole.start + offset, size + offset, whole.step)
-        inside = along.clip(0, size - 1)
-        places.append(slice(*inside.searchsorted((start, stop))))
-        picks: Array | slice = inside[places[-1]] - start
-        if box.is_whole and np.array_equal(along, inside):  # a slice is several times quicker
-            picks = slice(along[0], along[-1] + 1, whole.step)
+        along = range(whole.start + offset, size + offset, whole.step)
+        if box.is_whole and along[0] >= 0 and along[-1] < size:  # a slice is several times quicker
+            places.append(slice(0, len(along)))
+            picks: Array | slice = slice(along.start, along.stop, along.step)
+        else:
+            inside = np.arange(along.start, along.stop, along.step).clip(0, size - 1)
+            places.append(slice(*inside.searchsorted((start, stop))))
+            picks = inside[places[-1]] - start
         index = (slice(None),) * axis + (picks,)
         bands, valid = bands[index], None if valid is None else valid[index]
     return tuple(places), as_floats(bands, nodata, valid)

@@ -49,11 +49,11 @@ def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outli
         return _hull(raw)
     with np.errstate(over="ignore", invalid="ignore"):  # differences of the largest floats
         if _has_nothing_far(raw, lattice.samples[bands]):
-            return _hull(raw[[0, -1]])
+            return _bulk(raw, 0)
         ordered, least_step = _ordered(lattice.despeckled[bands]), _least_step(raw)
         content_in = functools.cache(lambda limits: Content(lattice, bands, limits, least_step))
         core = _before_gaps(ordered, _GAP_BESIDE_DETAIL, least_step)
-        if content_in(core).is_flat() and content_in(_hull(ordered[[0, -1]])).is_flat():
+        if content_in(core).is_flat() and content_in(_bulk(ordered, 0)).is_flat():
             return _of_drawing(ordered, search)
         if content_in(core).has_detail():
             return _without_clouds(ordered[~is_beyond(ordered, core)], content_in(core))
@@ -63,7 +63,7 @@ def robust_range(lattice: Lattice, bands: slice, search: Callable[[Range], Outli
 
 def _has_nothing_far(ordered: Array, samples: Array) -> bool:
     """Tell quickly whether the whole range will do, as it does for most pictures."""
-    quantiles = np.r_[ordered[:: ordered.size // _FEWEST_TO_TRIM or 1], ordered[-1]]
+    quantiles = np.append(ordered[:: ordered.size // _FEWEST_TO_TRIM or 1], ordered[-1])
     low, high = _fences(_bulk(ordered, _MOST_CLOUD))
     width = np.float64(ordered[-1]) - np.float64(ordered[0])
     if float(ordered[0]) < low or float(ordered[-1]) > high or np.diff(quantiles).max() > width / 4:
@@ -158,7 +158,7 @@ def _least_step(ordered: Array) -> float:
 def _bulk(ordered: Array, trimmed: float) -> Range:
     """Return the range without a share of the values at each end."""
     count = int(trimmed * ordered.size)
-    return _hull(ordered[[count, -1 - count]])
+    return float(ordered[count]), float(ordered[-1 - count])
 
 
 def _fences(bulk: Range) -> Range:

@@ -43,6 +43,7 @@ from regionkit.segmentation.superpixels.plan import PyramidPlan, divided
 from regionkit.segmentation.superpixels.pyramid import colours, read_level
 from regionkit.segmentation.superpixels.quick.anchors import sample_anchors, tap_reach
 from regionkit.segmentation.superpixels.quick.bisection import HALO, fill_in
+from regionkit.segmentation.superpixels.quick.features import count_groups
 from regionkit.segmentation.superpixels.quick.pieces import anchor_regions
 from regionkit.segmentation.superpixels.quick.plan import QuickPlan
 
@@ -66,7 +67,7 @@ def run_quick(
 ) -> da.Array | None:
     """Gather the anchors now and cluster them here. The chunks fill in their own pixels later."""
     values = np.empty(
-        (*plan.anchor_box(Box.of(plan.shape)).shape, 4 * plan.features.n_groups), "f4"
+        (*plan.anchor_box(Box.of(plan.shape)).shape, 4 * count_groups(plan.features)), "f4"
     )
     for anchors, part in stream(map_chunks(_sample, raster.tiles(tap_reach(plan)), plan)):
         values[anchors.slices] = part

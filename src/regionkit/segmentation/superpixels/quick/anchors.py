@@ -8,12 +8,11 @@ from regionkit._core.jit import kernel
 from regionkit._core.lanes import store, total
 from regionkit._core.threads import parallel_map, spans
 from regionkit.image.raster import Raster
-from regionkit.segmentation.superpixels.quick.features import Features, four_features
+from regionkit.segmentation.superpixels.quick.features import Features, count_groups, four_features
 from regionkit.segmentation.superpixels.quick.plan import QuickPlan
 
 _NOTHING_MISSING = frozen(np.empty(0, np.bool_))
 _EDGE = 0.2  # of the range; a blend across an edge would put the anchor on the wrong side of it
-_TAPS = np.array([[0, 0], [-1, -1], [1, 1]])  # more are slower, and no more accurate
 
 
 def tap_reach(plan: QuickPlan) -> tuple[int, int, int]:
@@ -30,8 +29,9 @@ def sample_anchors(raster: Raster, window: Box, plan: QuickPlan, anchors: Box) -
             anchors.start, anchors.stop, plan.strides[-1], plan.shape, window.start, strict=True
         )
     )
-    values = np.empty((*anchors.shape, 4 * plan.features.n_groups), np.float32)
-    taps = _TAPS * tap_reach(plan)[1:]
+    values = np.empty((*anchors.shape, 4 * count_groups(plan.features)), np.float32)
+    _, down, across = tap_reach(plan)
+    taps = (-down, -across), (down, across)  # more are slower, and no more accurate
     samples, valid = flat_pixels(raster)
     parallel_map(
         lambda rows: _average(
@@ -62,25 +62,25 @@ def _average(
     valid: Mask,
     shape: Triple,
     places: tuple[Array, Array, Array],
-    taps: Array,
+    taps: tuple[tuple[int, int], ...],
     features: Features,
     start: int,
     stop: int,
     values: Array,
 ) -> None:
-    """Fill some rows of ``values``. The first tap is the anchor, and stands in for missing ones."""
-    (_, height, width), (zs, ys, xs), n_groups = shape, places, features.n_groups
+    """Fill some rows of ``values``. The anchor stands in for missing pixels at its taps."""
+    (_, height, width), (zs, ys, xs), n_groups = shape, places, count_groups(features)
     for row in range(start, stop):
         sheet, y = zs[row // len(ys)] * height, ys[row % len(ys)]
         for column in range(len(xs)):
             x = xs[column]
             own = (sheet + y) * width + x
-            share = np.float32(1 / len(taps) if not len(valid) or valid[own] else np.nan)
+            share = np.float32(1 / (1 + len(taps)) if not len(valid) or valid[own] else np.nan)
             for group in range(n_groups):
                 middle = sums = four_features(samples, own, features, group)
-                for tap in range(1, len(taps)):
-                    beside = min(max(x + taps[tap, 1], 0), width - 1)
-                    pixel = (sheet + min(max(y + taps[tap, 0], 0), height - 1)) * width + beside
+                for down, across in taps:
+                    beside = min(max(x + across, 0), width - 1)
+                    pixel = (sheet + min(max(y + down, 0), height - 1)) * width + beside
                     pixel = pixel if not len(valid) or valid[pixel] else own
                     step = four_features(samples, pixel, features, group) - middle
                     sums = sums + middle + step * np.float32(total(step * step) < _EDGE**2)

@@ -13,7 +13,7 @@ from regionkit._core.threads import parallel_map, spans
 from regionkit.image.raster import Raster
 from regionkit.segmentation.superpixels.quick.anchors import flat_pixels
 from regionkit.segmentation.superpixels.quick.clusters import MEANS, PENALTY, PRECISION
-from regionkit.segmentation.superpixels.quick.features import Features, four_features
+from regionkit.segmentation.superpixels.quick.features import Features, count_groups, four_features
 from regionkit.segmentation.superpixels.quick.plan import QuickPlan, grid_shape
 
 HALO = 3
@@ -168,7 +168,7 @@ def _choose(
         load_4(models, b * stride) * strides - here,
     )
     excess = (to_a * to_a - to_b * to_b) * weights
-    for group in range(pixels.features.n_groups):
+    for group in range(count_groups(pixels.features)):
         values = four_features(pixels.samples, pixel, pixels.features, group)
         from_a = values - load_4(models, a * stride + MEANS + 4 * group)
         from_b = values - load_4(models, b * stride + MEANS + 4 * group)

@@ -49,12 +49,10 @@ class _Clustering(NamedTuple):
 def cluster_anchors(values: Array, plan: QuickPlan, lattice: Triple) -> tuple[Labels, Array]:
     """Return each anchor's cluster, which is 0 if it is missing, and the clusters' models."""
     depth, height, width, n_features = values.shape
-    planes = np.zeros((depth, height, len(plan.features.bands), width + _LANES), np.float32)
-    planes[..., :width] = values[..., : planes.shape[2]].swapaxes(2, 3)
     count, sides = math.prod(lattice), np.divide(values.shape[:3], lattice, dtype=np.float32)
     state = _Clustering(
         frozen(values),
-        planes,
+        np.empty((depth, height, len(plan.features.bands), width + _LANES), np.float32),
         np.zeros((depth, height, width + _LANES), np.int32),
         np.empty((depth, height, width + _LANES), np.float32),
         np.empty((count + 1, 3), np.float32),
@@ -62,7 +60,6 @@ def cluster_anchors(values: Array, plan: QuickPlan, lattice: Triple) -> tuple[La
         sides,
         plan.space_weights * np.square(plan.strides[-1], dtype=np.float32),
     )
-    _lay_sites(state, lattice)
     # Tasks are slabs along the first axis that has more than one anchor.
     axis = int(depth == 1)
     size, per_layer = values.shape[axis], count // lattice[axis]
@@ -81,6 +78,9 @@ def cluster_anchors(values: Array, plan: QuickPlan, lattice: Triple) -> tuple[La
 
     fits = [(as_rows(*near(it)), as_clusters(it.start, it.stop)) for it in layers]
     assignments = [(as_rows(it.start, it.stop), as_clusters(*near(it))) for it in layers]
+    columns = frozen(np.arange(width) * lattice[2] // width, np.int32)
+    starts = [(as_rows(it.start, it.stop), as_clusters(it.start, it.stop)) for it in layers]
+    parallel_map(lambda task: _start(state, lattice, columns, *task), starts)
     for _ in range(_ROUNDS):
         parallel_map(lambda task: _fit(state, *task), fits)
         parallel_map(lambda task: _assign(state, *task), assignments)
@@ -88,27 +88,30 @@ def cluster_anchors(values: Array, plan: QuickPlan, lattice: Triple) -> tuple[La
 
 
 @kernel
-def _lay_sites(state: _Clustering, lattice: Triple) -> None:
-    """Fill in the sites, and give each valid anchor the box of the lattice that it lies in."""
+def _start(
+    state: _Clustering,
+    lattice: Triple,
+    columns: Labels,
+    rows: tuple[int, int],
+    clusters: tuple[int, int],
+) -> None:
+    """Fill in some sites and rows. A valid anchor starts in the lattice's box that it lies in."""
     depth, height, width, _ = state.values.shape
-    for index in range(len(state.sites) - 1):
-        row, x = divmod(index, lattice[2])
+    for label in range(*clusters):
+        row, x = divmod(label - 1, lattice[2])
         z, y = divmod(row, lattice[1])
         for axis, at in enumerate((z, y, x)):
-            state.sites[index + 1, axis] = (at + 0.5) * state.sides[axis] - 0.5
-    for z in range(depth):
-        for y in range(height):
-            label = (
-                1 + (z * lattice[0] // depth * lattice[1] + y * lattice[1] // height) * lattice[2]
-            )
-            filled = 0
+            state.sites[label, axis] = (at + 0.5) * state.sides[axis] - 0.5
+    for row in range(*rows):
+        z, y = divmod(row, height)
+        planes, values, labels = state.planes[z, y], state.values[z, y], state.labels[z, y]
+        planes[:] = 0
+        for plane in range(len(planes)):
             for x in range(width):
-                state.labels[z, y, x] = label * (
-                    state.values[z, y, x, 0] == state.values[z, y, x, 0]
-                )
-                filled += lattice[2]
-                label += filled >= width
-                filled -= width * (filled >= width)
+                planes[plane, x] = values[x, plane]
+        first = 1 + (z * lattice[0] // depth * lattice[1] + y * lattice[1] // height) * lattice[2]
+        for x in range(width):
+            labels[x] = (first + columns[x]) * (planes[0, x] == planes[0, x])
 
 
 @kernel

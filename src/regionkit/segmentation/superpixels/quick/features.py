@@ -8,7 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, frozen
 from regionkit._core.jit import inline
 from regionkit._core.lanes import Lanes, load_4
-from regionkit.image.raster import RasterInfo
+from regionkit.image.raster import RasterInfo, kernel_dtype
 
 # Chosen by trial, on the train split of BSDS500.
 _OPPONENT_COLOURS = np.array([[0.3, 0.6, 0.1], [2, -2, 0], [0.7, 0.7, -1.4]])
@@ -19,15 +19,15 @@ _LOWEST, _HIGHEST = -4.0, 5.0  # of a scaled band, so that hot pixels cannot swa
 class Features(NamedTuple):
     """Features come in groups of four, each a mix of four bands."""
 
-    bands: Array
+    bands: Array | tuple[int, ...]
+    """Those of a single group are a tuple, so that the compiler knows how many there are."""
     offsets: Array
     gains: Array
-    """These three are those of a `Scaling`."""
+    """With the bands, those of a `Scaling`."""
     mix: Array
     """(C, 4) float32: what a unit of each scaled band adds to its group."""
     table: Array
     """(C, 256, 4) float32: the same for each value of a byte, which is quicker. Else empty."""
-    n_groups: int
 
 
 def choose_features(raster: RasterInfo) -> Features:
@@ -35,17 +35,21 @@ def choose_features(raster: RasterInfo) -> Features:
     mix = np.eye(4)[np.arange(len(bands)) % 4] * (_BANDS_GAIN / math.sqrt(len(bands)))
     if is_photo and len(bands) == 3:
         mix[:, :3] = _OPPONENT_COLOURS.T
-    levels = np.arange(256 if raster.dtype == np.uint8 else 0)
+    levels = np.arange(256 if kernel_dtype(raster.dtype) == np.uint8 else 0)
     scaled = ((levels - offsets[:, None]) * gains[:, None]).clip(_LOWEST, _HIGHEST)
     table = scaled.astype(np.float32)[..., None] * mix.astype(np.float32)[:, None]
     return Features(
-        frozen(bands, np.int64),
+        tuple(bands.tolist()) if len(bands) <= 4 else frozen(bands, np.int64),
         frozen(offsets, np.float64),
         frozen(gains, np.float64),
         frozen(mix, np.float32),
         frozen(table),
-        -(-len(bands) // 4),
     )
+
+
+@inline
+def count_groups(features: Features) -> int:
+    return (len(features.bands) + 3) // 4
 
 
 @inline
@@ -60,7 +64,7 @@ def four_features(samples: Array, pixel: int, features: Features, group: int) ->
 @inline
 def _part(samples: Array, pixel: int, features: Features, band: np.uintp) -> Lanes:
     sample = samples[np.uintp(pixel), np.uintp(features.bands[band])]
-    if features.table.shape[1]:
+    if isinstance(sample, np.uint8):
         return load_4(features.table, np.uintp(4) * (np.uintp(256) * band + np.uintp(sample)))
     scaled = min(max((sample - features.offsets[band]) * features.gains[band], _LOWEST), _HIGHEST)
     part: Lanes = load_4(features.mix, np.uintp(4) * band) * np.float32(scaled)
