@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from regionkit._core.notices import gathered_notices
 from regionkit.io.read.points import parse_points, read_points
+from regionkit.io.read.table_cells import cell_value, column_values
 
 POINTS = [[1.5, 2], [-3, 1250.25], [7, 0.5]]
 SAVED = {
@@ -222,3 +223,10 @@ def test_header_settles_what_is_ambiguous(corner):
     text = f"{corner}0,2,4,8\n" + f"{corner and 'a,'}1,2,3,9\n" * 2
     assert parse_points(text, header=True).names == ("0", "2", "4", "8")
     assert parse_points(text, header=False).points[0].tolist() == [0, 2, 4, 8]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.text("012+-eE.,_n", max_size=5), max_size=2), st.sampled_from(".,"))
+def test_a_column_at_once_has_the_values_of_its_cells(cells, decimal):
+    singly = [cell_value(cell, decimal) for cell in cells]
+    assert np.array_equal(column_values(cells, decimal), singly, equal_nan=True)

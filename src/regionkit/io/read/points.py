@@ -21,8 +21,8 @@ from regionkit.io.read.table_cells import (
     NUMBER,
     SAMPLE_ROWS,
     TableRow,
-    cell_value,
     check_width,
+    column_values,
     is_comment,
     is_measurement,
     is_number,
@@ -122,7 +122,9 @@ def parse_points(
         wanted = "two columns, x and y" if planar else "a column"
         raise ValueError(f"points need {wanted}, but found {found}; choose with --columns")
     decimal = decimal or find_decimal(data, chosen, delimiter)
-    values = np.array([[cell_value(row.cell(at), decimal) for at in chosen] for row in data])
+    values = np.column_stack(
+        [column_values([row.cell(at) for row in data], decimal) for at in chosen]
+    )
     kept = without_summaries(data, chosen, values, decimal)
     for row, column in np.argwhere(~np.isfinite(values[kept]))[:1]:
         raise _bad_cell(data[kept[row]], chosen[column], names, decimal)
@@ -135,7 +137,7 @@ def split_rows(text: str, delimiter: str) -> list[TableRow]:
     rows = []
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

@@ -1,5 +1,6 @@
 """The rows of a table, and the numbers and words in their cells."""
 
+import contextlib
 import math
 import re
 from collections import Counter
@@ -17,6 +18,7 @@ NUMBER = {
 _TO_PYTHON = {
     decimal: str.maketrans(decimal + "−", ".-", groups) for decimal, groups in GROUP_MARKS.items()
 }
+_PLAIN_CHARACTERS = {decimal: re.compile(f"[-+0-9eE{decimal}]*") for decimal in GROUP_MARKS}
 NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "inf", "-inf", "-", "?", "nd", "n.d.", "bdl"}
 _DIGITS = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 # Measurements that are no plain numbers: <0.1 and (2), and then $5, 12%, 3 mm and 7 ± 1.
@@ -73,6 +75,14 @@ def cell_value(cell: str, decimal: str | None = None) -> float:
         if NUMBER[mark].fullmatch(cell):
             return float(cell.translate(_TO_PYTHON[mark]))
     return math.nan
+
+
+def column_values(cells: list[str], decimal: str) -> list[float]:
+    """Return each cell's `cell_value`, at once if all are numbers as programs write them."""
+    if _PLAIN_CHARACTERS[decimal].fullmatch("".join(cells)):
+        with contextlib.suppress(ValueError):
+            return [float(cell.replace(",", ".")) for cell in cells]
+    return [cell_value(cell, decimal) for cell in cells]
 
 
 def cell_words(cell: str) -> list[str]:

@@ -48,6 +48,8 @@ def without_summaries(
 
     A row's name says which statistic to try, and its numbers decide.
     """
+    if not any(cell[:1].isalpha() for row in rows for cell in row.cells):
+        return list(range(len(rows)))
     texts = [[cell for cell in row.cells if cell[:1].isalpha()] for row in rows]
     points: list[int] = []
     summaries: dict[int, str] = {}
