@@ -131,7 +131,8 @@ def test_the_search_among_many_centres_loses_nothing_by_its_shortcut(monkeypatch
     assert found.centers.tobytes() == results[1].centers.tobytes()
     distances = np.square(points[:, None] - found.centers).sum(axis=2)
     np.testing.assert_array_equal(found.labels, distances.argmin(axis=1) + 1)
-    monkeypatch.setattr(sys.modules["regionkit.cluster.kmeans.search"], "_MANY_CENTRES", 1000)
+    for module in ("search", "method"):
+        monkeypatch.setattr(sys.modules[f"regionkit.cluster.kmeans.{module}"], "MANY_CENTRES", 1000)
     assert found.sse < 1.005 * kmeans(points, 420).sse
 
 
@@ -172,3 +173,16 @@ def test_many_points_end_settled_and_in_order():
     np.testing.assert_array_equal(result.labels, result.predict(points))
     assert (np.diff(result.centers.sum(axis=1)) >= 0).all()
     assert result.sse == pytest.approx(np.square(points - result.centers[result.labels - 1]).sum())
+
+
+def test_many_small_clusters_get_a_centre_each():
+    rng = np.random.default_rng(0)
+    clusters = rng.normal(rng.uniform(0, 300, (600, 1, 3)), 0.3, (600, 10, 3))
+    least = np.square(clusters - clusters.mean(axis=1, keepdims=True)).sum()
+    assert kmeans(clusters.reshape(-1, 3), 600).sse == pytest.approx(least, rel=0.002)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_start_of_as_many_centres_as_distinct_points_takes_them_all(copies):
+    points = np.tile(np.random.default_rng(0).normal(size=(450, 2)), (copies, 1))
+    assert kmeans(points, 450, max_rounds=0).sse < 1e-20

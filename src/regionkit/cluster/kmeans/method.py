@@ -12,8 +12,15 @@ from regionkit._core.checks import check_choice, check_count
 from regionkit.cluster.kmeans.choosing_k import choose_centres
 from regionkit.cluster.kmeans.lloyd import Solution, ascending, assign, converge
 from regionkit.cluster.kmeans.result import Clustering, as_clustering
-from regionkit.cluster.kmeans.search import breathe
-from regionkit.cluster.kmeans.starts import FROM_DATA, IN_UNIT_CUBE, STARTS, Start, distinct_rows
+from regionkit.cluster.kmeans.search import MANY_CENTRES, breathe
+from regionkit.cluster.kmeans.starts import (
+    FROM_DATA,
+    IN_UNIT_CUBE,
+    STARTS,
+    Start,
+    distinct_rows,
+    plus_plus,
+)
 from regionkit.cluster.kmeans.summary import summarise
 from regionkit.cluster.points import Floats, WeightedCloud, as_cloud, as_vectors
 
@@ -131,6 +138,8 @@ class KMeans(NamedTuple):
                     f"init must have shape ({k}, {n_axes}), one row a centre, not {self.init.shape}"
                 )
             return self.init
+        if self.init == "k-means++" and self.search:  # the search moves any wasted centres
+            return plus_plus(cloud, k, rng, in_groups=k >= MANY_CENTRES)
         if self.init in FROM_DATA:
             return FROM_DATA[self.init](cloud, k, rng)
         return place(IN_UNIT_CUBE[self.init](n_axes, k, rng))

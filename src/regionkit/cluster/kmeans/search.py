@@ -19,7 +19,7 @@ _CENTRES_PER_DEPTH = 50
 _ROUNDS_IN = 5
 _ROUNDS_OUT = 16
 # Among so many centres a point tries only those near its own, unless with more axes all are near.
-_MANY_CENTRES = 400
+MANY_CENTRES = 400
 _MOST_AXES = 12
 # The standard deviations of the logarithms of the random factors on errors and on utilities.
 _ERROR_NOISE = 0.7
@@ -31,7 +31,7 @@ def breathe(
 ) -> Solution:
     """Find centres whose error is no higher, and is seldom far above the least possible."""
     k, scale = len(centres), max(1, len(centres) // _CENTRES_PER_DEPTH)
-    has_many = k >= _MANY_CENTRES and centres.shape[1] <= _MOST_AXES
+    has_many = k >= MANY_CENTRES and centres.shape[1] <= _MOST_AXES
 
     def run(start: Floats, labels: Indices | None, rounds: int) -> Lloyd:
         lloyd = Lloyd(cloud, start) if labels is None else NeighbourhoodLloyd(cloud, start, labels)

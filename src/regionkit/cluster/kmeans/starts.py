@@ -7,11 +7,11 @@ stretches over the points' bounding box or the image's range of values. After th
 
 import math
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from regionkit._core.arrays import frozen
+from regionkit._core.arrays import Array, frozen
 from regionkit._core.jit import kernel, sum_kernel
 from regionkit.cluster.kmeans.lloyd import Solution, improve, nearest
 from regionkit.cluster.kmeans.nearest import ERROR, WEIGHT
@@ -22,22 +22,57 @@ Start: TypeAlias = Literal["k-means++", "random", "grey-line", "cube", "data", "
 _NUDGE = 0.01  # of a cluster's radius: enough to part two copies of its centre
 _SPLITTING_ROUNDS = 300  # chosen by trial
 _MOST_LATTICE_POINTS = 1 << 16  # beyond which listing them takes too long
+_CENTRES_PER_GROUP = 100  # chosen by trial
 
 
-def _plus_plus(cloud: WeightedCloud, k: int, rng: np.random.Generator) -> Floats:
+class _Groups(NamedTuple):
+    """Points in the order of their groups."""
+
+    planes: Floats
+    weights: Floats
+    bounds: Array
+    """Where each group starts, and then where the last ends."""
+    errors: Floats
+    """One a group."""
+    closest: Floats
+    """Each point's squared distance to its nearest centre."""
+    work: Floats
+
+
+def plus_plus(
+    cloud: WeightedCloud, k: int, rng: np.random.Generator, *, in_groups: bool = False
+) -> Floats:
     """``"k-means++"``: draw each centre with a chance in proportion to a point's squared error.
 
     This is the greedy form of Arthur and Vassilvitskii (2007). It draws 2 + ln k candidates for
     each centre, and keeps the one that lowers the error most.
+
+    With ``in_groups``, the first few centres part the points, and a candidate is judged by its own
+    group alone. That is far quicker, but wastes some centres on the groups' borders.
     """
     points, weights = cloud
-    planes = frozen(points.T)
-    closest = np.full(len(points), np.inf)
-    work = np.empty((2, len(points)))
     draws = np.sort(rng.random((k, 2 + int(math.log(k)))), axis=1)
-    rows = [_add_centre(planes, weights, rng.random(1), True, closest, work)]
-    rows += [_add_centre(planes, weights, draw, False, closest, work) for draw in draws[1:]]
-    return points[rows]
+    first = np.cumsum(weights).searchsorted(rng.random() * weights.sum(), "right")
+    centres = points[[min(first, len(points) - 1)]]
+    for count in (k // _CENTRES_PER_GROUP, k) if in_groups else (k,):
+        added = _add_centres(cloud, centres, draws[len(centres) : count])
+        centres = np.concatenate([centres, added])
+    return centres
+
+
+def _add_centres(cloud: WeightedCloud, centres: Floats, draws: Floats) -> Floats:
+    """Return a new centre for each row of draws. It gains points from one old centre only."""
+    groups, closest = nearest(cloud.points, centres)
+    order = np.argsort(groups, kind="stable")
+    state = _Groups(
+        frozen(cloud.points[order].T),
+        frozen(cloud.weights[order]),
+        frozen(groups[order].searchsorted(np.arange(len(centres) + 1))),
+        np.bincount(groups, cloud.weights * closest, len(centres)).astype(np.float64),
+        closest[order],
+        np.empty((2, len(order))),
+    )
+    return cloud.points[order[[_add_centre(state, draw) for draw in draws]]]
 
 
 def _splitting(cloud: WeightedCloud, k: int, rng: np.random.Generator) -> Floats:
@@ -88,7 +123,7 @@ def _cube(n_axes: int, k: int, rng: np.random.Generator) -> Floats:
 
 
 FROM_DATA: dict[str, Callable[[WeightedCloud, int, np.random.Generator], Floats]] = {
-    "k-means++": _plus_plus,
+    "k-means++": plus_plus,
     "data": _from_data,
     "splitting": _splitting,
 }
@@ -141,33 +176,39 @@ def _find_distinct(points: Floats, rows: Indices) -> int:
 
 
 @sum_kernel
-def _add_centre(
-    planes: Floats, weights: Floats, draws: Floats, is_first: bool, closest: Floats, work: Floats
-) -> int:
-    """Try the points at these ascending quantiles of error, and return the row of the best.
-
-    ``closest`` holds each point's squared distance to its nearest centre, and is updated.
-    """
+def _add_centre(groups: _Groups, draws: Floats) -> int:
+    """Try the points at these ascending quantiles of error, and return the row of the best."""
+    planes, weights, bounds, errors, closest, work = groups
     total = 0.0
-    for i in range(weights.size):
-        total += weights[i] * (1.0 if is_first else closest[i])
+    for error in errors:
+        total += error
     trial, kept = work[0], work[1]
-    best_row, least, row, running = 0, math.inf, -1, 0.0
+    best_row, best_group, best_error, most = 0, 0, 0.0, -math.inf
+    group, before, row, running = 0, 0.0, -1, 0.0
     for draw in draws:
-        while running <= draw * total and row + 1 < weights.size:
+        while before + errors[group] <= draw * total and group + 1 < errors.size:
+            before += errors[group]
+            group += 1
+            row, running = bounds[group] - 1, before
+        start, stop = bounds[group], bounds[group + 1]
+        while running <= draw * total and row + 1 < stop:
             row += 1
-            running += weights[row] * (1.0 if is_first else closest[row])
-        trial[:] = 0.0
+            running += weights[row] * closest[row]
+        own_weights, own_closest = weights[start:stop], closest[start:stop]
+        trial[: stop - start] = 0.0
         for axis in range(len(planes)):
-            plane, centre = planes[axis], planes[axis, row]
-            for i in range(weights.size):
+            plane, centre = planes[axis, start:stop], planes[axis, row]
+            for i in range(plane.size):
                 trial[i] += (plane[i] - centre) * (plane[i] - centre)
         error = 0.0
-        for i in range(weights.size):
-            trial[i] = trial[i] if trial[i] < closest[i] else closest[i]
-            error += weights[i] * trial[i]
-        if error < least:
-            best_row, least, trial, kept = row, error, kept, trial
-    for i in range(weights.size):
-        closest[i] = kept[i]
+        for i in range(own_weights.size):
+            trial[i] = trial[i] if trial[i] < own_closest[i] else own_closest[i]
+            error += own_weights[i] * trial[i]
+        if errors[group] - error > most:
+            best_row, best_group, best_error, most = row, group, error, errors[group] - error
+            trial, kept = kept, trial
+    errors[best_group] = best_error
+    own_closest = closest[bounds[best_group] : bounds[best_group + 1]]
+    for i in range(own_closest.size):
+        own_closest[i] = kept[i]
     return best_row
