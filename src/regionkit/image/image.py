@@ -234,6 +234,7 @@ class Image:
             spacing=as_spacing(self.spacing, ndim),
             is_photo=self.channels == "colour" and bands.shape[3] in (1, 3),
             nodata=self.nodata,
+            is_lossy=self.is_lossy,
         )
 
     def to_rgb(self) -> Array:

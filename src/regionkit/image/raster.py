@@ -43,6 +43,7 @@ class RasterInfo(abc.ABC):
     is_photo: bool
     """Whether the channels are RGB or one grey, rather than bands."""
     nodata: float | None
+    is_lossy: bool = False
     speck_ranges: Mapping[int, Range] | None = None
     """If given, methods see no hot or dead pixels beyond the ranges of these bands."""
 

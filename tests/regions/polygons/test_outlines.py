@@ -10,7 +10,7 @@ from skimage.measure import find_contours
 
 import regionkit as rk
 from regionkit.shapes.curves.in_image import shapes_in
-from tests.segmentation.objects.fields import disc, lit_paper
+from tests.segmentation.objects.fields import X, Y, disc, lit_paper
 
 
 def as_sets(curves):
@@ -162,11 +162,19 @@ def test_a_small_object_in_noise_has_one_outline(radius):
 @pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (1, None), (2, 50), (2, 90), (3, 75)])
 def test_unevenly_lit_paper_has_no_outline_but_that_of_a_speck(tint, shade, deviation, quality):
     blank = lit_paper(tint, shade, deviation, quality)
-    assert rk.outlines(blank, labels=False) == rk.outlines(blank / 255, dark=True) == []
+    assert rk.outlines(blank, labels=False) == rk.outlines(blank, dark=True) == []
     marked = lit_paper(tint, shade, deviation, quality, marks=0.2 * (speck := disc(100, 120, 7)))
     (curve,) = rk.outlines(marked, dark=True)
     radius = np.hypot(*(curve - (120.5, 100.5)).T).mean()
     assert radius == pytest.approx(np.sqrt(speck.sum() / np.pi), abs=0.3)
+
+
+@pytest.mark.parametrize("offset", [-1000, 0, 100, 1000])
+def test_a_noisy_hill_is_no_uneven_light(offset):
+    hill = offset + 100 * np.exp(-((X - 140) ** 2 + (Y - 140) ** 2) / 5000)
+    hill += np.random.default_rng(0).normal(0, 0.3, hill.shape)
+    curve = max(rk.outlines(hill), key=len)
+    assert np.hypot(*(curve - 140.5).T).mean() == pytest.approx(np.sqrt(5000 * np.log(2)), abs=3)
 
 
 def test_a_small_mark_on_clean_tinted_paper_has_an_outline():

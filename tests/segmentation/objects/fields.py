@@ -34,10 +34,14 @@ def painted(image, where, value):
     return image
 
 
-def as_jpeg(values, quality=75):
+def jpeg_file(values, quality=75):
     file = io.BytesIO()
     PIL.Image.fromarray(counts(values, np.uint8)).save(file, "JPEG", quality=quality)
-    return np.array(PIL.Image.open(file))
+    return PIL.Image.open(file)
+
+
+def as_jpeg(values, quality=75):
+    return np.array(jpeg_file(values, quality))
 
 
 def lit_paper(tint, shade, deviation, quality=None, marks=0):
@@ -45,7 +49,7 @@ def lit_paper(tint, shade, deviation, quality=None, marks=0):
     light = 230 * (1 - shade * (np.hypot(Y - 90, X - 110) / 255) ** 2) * (1 - marks)
     values = np.multiply.outer(light, tint)
     values += noise(deviation, values.shape)
-    return as_jpeg(values, quality) if quality else counts(values, np.uint8)
+    return jpeg_file(values, quality) if quality else counts(values, np.uint8)
 
 
 BRIGHT = counts(500 + 300 * DISCS + noise(15))

@@ -19,6 +19,7 @@ from tests.segmentation.objects.fields import (
     counts,
     disc,
     discs,
+    jpeg_file,
     lit_paper,
     noise,
     painted,
@@ -257,3 +258,13 @@ def test_the_colour_blocks_of_a_blank_jpeg_are_no_objects(shade, deviation, qual
     assert not rk.objects(lit_paper(*paper)).any()
     assert rk.objects(lit_paper(*paper, marks=0.2 * disc(100, 120, 7))).max() == 1
     assert rk.objects(lit_paper(*paper, marks=0.06 * DISCS)).max() == N_DISCS
+
+
+def test_faint_objects_without_compression_are_no_blocks():
+    assert rk.objects(counts(20 + 6 * DISCS + noise(0.4), np.uint8)).max() == N_DISCS
+
+
+def test_a_mark_of_another_hue_in_a_jpeg_is_no_block():
+    picture = np.where(disc(100, 120, 9)[..., None], (255, 230, 255), (255, 255, 215))
+    labels = rk.objects(jpeg_file(picture, 95))
+    assert labels[100, 120]

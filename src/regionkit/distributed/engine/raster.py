@@ -167,6 +167,7 @@ def raster_of(
         spacing=like.spacing,
         is_photo=like.is_photo,
         nodata=like.nodata,
+        is_lossy=checked.is_lossy,
         image=checked,
         grid=grid or grid_of(like.ndim, checked.pixels, checked.stored_mask),
     )

@@ -18,6 +18,7 @@ Read in this order:
 - ``polarity``: step 3.
 - ``threshold``: step 4.
 - ``look_alikes``: the gaps in a crowd, a step and a texture, for which ``levels`` corrects.
+- ``blank_paper``: uneven light and the blocks of JPEG, which are no objects.
 - ``round_field``: a dish or an eyepiece's view, whose surround ``objects`` leaves out.
 - ``edge_level``: the level that ``outlines`` traces. ``object_tops`` corrects it.
 - ``statistics``: medians and Otsu's method.

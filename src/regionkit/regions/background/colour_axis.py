@@ -36,7 +36,7 @@ def separating_axis(lattice: Array, valid: Mask, usual: Array, step: float) -> A
 
     This is Fisher's discriminant, started from the ``usual`` weights and from the best of some
     fixed ones. Light colours are high on it, and the weights' absolute values sum to 1.
-    ``step`` is that between rounded values.
+    ``step`` is that between rounded values, or between the blocks of JPEG.
     """
     colours = lattice[:, valid][:, :: np.count_nonzero(valid) // _MOST_COLOURS | 1].astype(
         np.float64
@@ -54,7 +54,8 @@ def separating_axis(lattice: Array, valid: Mask, usual: Array, step: float) -> A
     best = int(gains[1] > gains[0] + _LEAP_GAIN or not axes[0].any())
     if best and gains[0] > 0 and _is_area(np.einsum("c,c...", axes[best], lattice), valid):
         best = 0
-    if usual_gain >= min(_GOOD_GAIN, gains[best] - _WORTHWHILE_GAIN):  # or neither finds classes
+    # Both gains are -inf if only a few specks differ from the rest, and then there is no axis.
+    if usual_gain >= min(_GOOD_GAIN, gains[best] - _WORTHWHILE_GAIN):
         return usual
     if _misses_objects(axes[best] @ colours, usual @ colours):
         return usual

@@ -8,9 +8,10 @@ from regionkit._core.arrays import Array, Mask
 from regionkit._core.box import Box
 from regionkit.image.raster import Raster
 from regionkit.regions.background.appearance import judge_appearance
+from regionkit.regions.background.blank_paper import is_lighting, may_be_blank
 from regionkit.regions.background.lattice import Samples, extremes_of, sample_patches
 from regionkit.regions.background.levels import Levels, estimate_levels
-from regionkit.regions.background.noise import CENTRE, CERTAIN, Noise, may_be_blank, trimmed_mean
+from regionkit.regions.background.noise import CENTRE, CERTAIN, CLEAR, Noise, trimmed_mean
 from regionkit.regions.background.object_tops import level_each_object, rise_to_common_top
 from regionkit.regions.background.statistics import deviation, median, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
@@ -50,7 +51,7 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     if has_class := np.isfinite(levels.threshold):
         level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
     else:
-        if _is_plain_page(raw.values[:, 1, 1][:, patches.valid], levels, noise):
+        if _is_plain_page(raw._replace(valid=patches.valid), levels, noise, cells):
             # Without the light, what is left is noise and perhaps a few specks.
             grey = levels.background.heights(grey.copy(), box)
             centres = centres - levels.background.at(cells.lattice)
@@ -74,11 +75,16 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     return above
 
 
-def _is_plain_page(samples: Array, levels: Levels, noise: Noise) -> bool:
-    """Tell whether (C, N) samples show only light and noise, and no texture or computed slope."""
-    if samples.shape[1] < _FEWEST_FOR_NOISE or _is_textured(levels, noise):
+def _is_plain_page(patches: Samples, levels: Levels, noise: Noise, cells: Cells) -> bool:
+    """Tell whether a picture shows only light and noise, and no texture or computed slope."""
+    samples, is_computed = (
+        patches.values[:, 1, 1][:, patches.valid],
+        noise.is_slight and not noise.blocks,
+    )
+    if is_computed or samples.shape[1] < _FEWEST_FOR_NOISE or _is_textured(levels, noise):
         return False
-    return may_be_blank(samples) and bool(noise.blocks or not noise.is_slight)
+    slack = CLEAR * median(levels.noise.knots)
+    return may_be_blank(samples) and is_lighting(levels.background, patches.valid, cells, slack)
 
 
 def _is_textured(levels: Levels, noise: Noise) -> bool:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array
-from regionkit.image.jpeg_blocks import grey_level
 from regionkit.regions.background.statistics import deviation, median, otsu, quantiles
 
 FEWEST_PATCHES = 30
@@ -26,9 +25,6 @@ _MINORITY = 0.05  # of the values, at each end
 _LONE_SHARE = 0.004  # of the pixels; so many lone ones are counted photons, and no drawing
 _TAIL_ROUNDS = 6
 _RIPPLE_STEPS = 10  # the most that rounding and JPEG leave of faint noise
-_SPECKS = 0.005  # of the samples, at each end
-_DIMMEST_LIGHT = 0.5  # of the brightest
-_BLOCK_LEVELS = 1.25  # grey levels
 _LEAST_LEVELS = 8  # steps from 0, below which the values may be classes, and not rounded,
 _ROUGH_SHARE = 0.2  # unless so many differ from their neighbour
 
@@ -73,7 +69,6 @@ def measure_noise(patches: Array, bands: Array) -> Noise:
         step,
         _RIPPLE_STEPS * step * bool(is_rounded),
         large / usual if usual else 0.0,
-        block_deviation(bands[:, CENTRE]) if noise <= step / 2 else 0.0,
     )
 
 
@@ -86,20 +81,6 @@ def least_step(bands: Array) -> float:
 def is_rough(bands: Array) -> bool:
     """Tell whether neighbours in some (C, 9, N) patches differ more often than in a drawing."""
     return bool(np.mean(bands[:, CENTRE + 1] != bands[:, CENTRE]) > _ROUGH_SHARE)
-
-
-def may_be_blank(samples: Array) -> bool:
-    """Tell whether (C, N) samples differ no more than uneven light makes them, specks aside."""
-    brightness = np.abs(samples.mean(axis=0, dtype=np.float64))
-    dimmest, brightest = quantiles(brightness, _SPECKS, 1 - _SPECKS)
-    return dimmest > _DIMMEST_LIGHT * brightest
-
-
-def block_deviation(samples: Array) -> float:
-    """Return how far JPEG's blocks may deviate, if (C, N) samples may hold nothing else, or 0."""
-    if not may_be_blank(samples) or np.isin(samples, (samples.min(), samples.max())).all():
-        return 0.0
-    return _BLOCK_LEVELS * grey_level(samples)
 
 
 def trimmed_mean(patches: Array) -> Array:

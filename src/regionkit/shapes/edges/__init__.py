@@ -14,5 +14,6 @@ method.py       ``edge_points``: the scales of step 4, and the least contrast
 peaks.py        steps 1 to 3 at one scale
 gradient.py     the derivatives of a blurred image with any number of channels
 noise.py        the gradient's noise, block by block
+jpeg_blocks.py  the steps between JPEG's blocks, which are no edges
 fits.py         ``fit_edges``: RANSAC along each chain, and then among all edges
 """

@@ -10,11 +10,11 @@ from regionkit._core.arrays import Array, Mask, Points, frozen
 from regionkit._core.checks import check_number
 from regionkit.image.arguments import as_raster
 from regionkit.image.image import ChannelAxis, ImageLike
-from regionkit.image.jpeg_blocks import LARGEST_BLOCK_STEP, grey_level, usual_block_step
 from regionkit.image.lattice import SHIFTS, despeckled
 from regionkit.image.planes import Planes, to_planes
 from regionkit.image.raster import Raster, as_spacing
 from regionkit.image.smoothing import check_sigma
+from regionkit.shapes.edges.jpeg_blocks import largest_block_step, usual_block_step
 from regionkit.shapes.edges.noise import greatest_around
 from regionkit.shapes.edges.peaks import FLANK_SIGMAS, Edges, find_edges
 
@@ -129,7 +129,7 @@ def _least_steps(raster: Raster, planes: Planes, min_contrast: float | None) -> 
         levels = np.unique(samples[np.isfinite(samples)]).astype(np.float64)
         if len(levels) >= _FEWEST_LEVELS:
             least[plane] = max(_ROUNDING_STEPS * np.diff(levels).min() * gains[plane], _LEAST_SHARE)
-    limits = LARGEST_BLOCK_STEP * grey_level(raster.lattice.samples[bands]) * gains
+    limits = largest_block_step(raster.lattice.samples[bands]) * gains
     if not limits.all():
         return least
     of_blocks = _BLOCK_STEPS * usual_block_step(planes[:, 0], raster.valid, limits)

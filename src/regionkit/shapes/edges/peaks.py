@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from regionkit._core.arrays import Array, Mask, Points
-from regionkit.image.jpeg_blocks import BLOCK_SIDE
 from regionkit.image.planes import Planes
 from regionkit.image.smoothing import gaussian
 from regionkit.regions.components.method import components
@@ -17,6 +16,7 @@ from regionkit.shapes.edges.gradient import (
     gradient_magnitudes,
     slopes_at,
 )
+from regionkit.shapes.edges.jpeg_blocks import BLOCK_SIDE
 from regionkit.shapes.edges.noise import gradient_noise, greatest_around
 
 # A pixel's own width and a central difference blur too. This is their variance across an edge.

@@ -9,23 +9,22 @@ from regionkit._core.arrays import Array, Mask
 
 BLOCK_SIDE = 8
 # The rest were chosen by trial.
-LARGEST_BLOCK_STEP = 12.75
-"""In grey levels."""
 _MOST_LINES = 128  # of rows, and of columns, that are looked at
 _GRID_EXCESS = 1.3  # of the steps on the grid over those elsewhere
 _FEWEST_SEAMS = 5  # fewer may be the sides of a drawing
+_LARGEST_STEP = 0.05  # of white
 _MOST_CLASSES = 32
 
 
-def grey_level(samples: Array) -> float:
-    """Return a 255th of white, or 0 if these are not the values of an 8-bit picture."""
+def largest_block_step(samples: Array) -> float:
+    """Return the most that JPEG may leave, or 0 if these are not the values of an 8-bit picture."""
     levels = np.unique(samples[np.isfinite(samples)]).astype(np.float64)
     for white in (255, 1) if levels.size and levels[0] >= 0 else ():
         if levels[-1] <= white:
             greys = levels * (255 / white)
             are_classes = greys[0] <= 1 and greys[-1] <= _MOST_CLASSES
             if not are_classes and np.allclose(greys, greys.round(), rtol=0, atol=1e-3):
-                return white / 255
+                return _LARGEST_STEP * white
     return 0
 
 
