@@ -169,6 +169,12 @@ def test_unevenly_lit_paper_has_no_outline_but_that_of_a_speck(tint, shade, devi
     assert radius == pytest.approx(np.sqrt(speck.sum() / np.pi), abs=0.3)
 
 
+@pytest.mark.parametrize("value", [0, 255])
+def test_blank_paper_within_a_margin_has_no_outline(value):
+    padded = np.pad(lit_paper(1, 0.25, 1), 30, constant_values=value)
+    assert rk.outlines(padded, labels=False) == []
+
+
 @pytest.mark.parametrize("offset", [-1000, 0, 100, 1000])
 def test_a_noisy_hill_is_no_uneven_light(offset):
     hill = offset + 100 * np.exp(-((X - 140) ** 2 + (Y - 140) ** 2) / 5000)

@@ -43,6 +43,9 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     raw = sample_patches(raster.samples, raster.valid, box, box)
     appearance, patches = judge_appearance(raw, raster, weights, by_colour=True)
     grey, valid = appearance.grey(raster, box)
+    if appearance.margin is not None:  # some patches reach into it
+        within = sample_patches(grey[..., None], valid, box, box).values
+        patches = patches._replace(values=within.reshape(patches.values.shape))
     noise, extremes = appearance.noise, extremes_of(grey, valid)
     centres = patches.values[CENTRE]
     smooth = centres if noise.is_slight else trimmed_mean(patches.values)
@@ -77,10 +80,8 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
 
 def _is_plain_page(patches: Samples, levels: Levels, noise: Noise, cells: Cells) -> bool:
     """Tell whether a picture shows only light and noise, and no texture or computed slope."""
-    samples, is_computed = (
-        patches.values[:, 1, 1][:, patches.valid],
-        noise.is_slight and not noise.blocks,
-    )
+    samples = patches.values[:, 1, 1][:, patches.valid]
+    is_computed = noise.is_slight and not noise.blocks
     if is_computed or samples.shape[1] < _FEWEST_FOR_NOISE or _is_textured(levels, noise):
         return False
     slack = CLEAR * median(levels.noise.knots)
