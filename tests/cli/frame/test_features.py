@@ -350,3 +350,14 @@ def test_a_crowd_stays_one_in_coco_and_is_no_object_in_yolo(run):
     found = json.loads(Path("b.json").read_text())["annotations"]
     assert [(it["iscrowd"], type(it["segmentation"])) for it in found] == [(1, dict), (0, list)]
     assert coco_mask.toBbox(found[0]["segmentation"]).tolist() == [1, 10, 1, 5]
+
+
+@pytest.mark.parametrize("order", ["abc", "bca", "cab"])
+def test_yolo_without_names_keeps_its_indices_in_any_order(run, order):
+    Path("in").mkdir()
+    Path("out").mkdir()
+    for name in order:
+        index = {"a": 2, "b": 0, "c": 5}[name]
+        Path(f"in/{name}.txt").write_text(f"{index} .5 .5 .2 .2\n")
+        run("export", f"in/{name}.txt", "--image=scene.tif", "-o", f"out/{name}.txt")
+        assert Path(f"out/{name}.txt").read_text().split()[0] == str(index)

@@ -22,6 +22,7 @@ from regionkit.regions.polygons.method import polygons
 
 _SPARE_DECIMALS = 3  # beyond those that tell the pixels apart
 _MOST_LISTED_CLASSES = 100_000
+_UNUSED = "unused {}"
 _list_turn = threading.Lock()
 
 
@@ -56,8 +57,10 @@ def _indices(used: set[int], names: Mapping[int, str], folder: Path) -> dict[int
     with _list_turn:  # the files of a batch share one list
         known = yolo_names(folder)
         listed = dict(known) or {label - 1: name for label, name in wanted.items()}
-        for name in [name for _, name in sorted(wanted.items()) if name not in listed.values()]:
-            listed[max(listed) + 1] = name
+        for label, name in sorted(it for it in wanted.items() if it[1] not in listed.values()):
+            # A class that is only a number keeps its index, in whatever order the files come.
+            is_free = listed.get(label - 1, unused := _UNUSED.format(label - 1)) == unused
+            listed[label - 1 if is_free and name.isdecimal() else max(listed) + 1] = name
         if listed != known:
             _write_names(folder / YOLO_NAMES_FILES[0], listed)
     index_of = {name: index for index, name in listed.items()}
@@ -69,7 +72,7 @@ def _indices(used: set[int], names: Mapping[int, str], folder: Path) -> dict[int
 def _write_names(path: Path, names: Mapping[int, str]) -> None:
     if max(names) >= _MOST_LISTED_CLASSES:
         raise ValueError(f"YOLO lists every class up to the last, but that is {max(names) + 1:,}")
-    lines = (f"{names.get(index, f'unused {index}')}\n" for index in range(max(names) + 1))
+    lines = (f"{names.get(index, _UNUSED.format(index))}\n" for index in range(max(names) + 1))
     with atomic_path(path) as draft:
         draft.write_text("".join(lines), "utf-8", newline="")
 
