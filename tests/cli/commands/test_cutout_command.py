@@ -62,6 +62,14 @@ def test_sixteen_bits_and_the_place_on_the_map_are_kept(run):
     assert rk.read("a.png").pixels.dtype == np.uint16
 
 
+@pytest.mark.parametrize("n_bits", [12, 16])
+def test_webp_shows_as_many_bits_as_the_picture_uses(run, n_bits):
+    grey = np.where(DISC, 200, 40).astype(np.uint16)
+    Image.fromarray(grey << (n_bits - 8)).save("deep.png")
+    run("cutout", "deep.png", *BOX, "-o", "a.webp")
+    assert Image.open("a.webp").getpixel((60, 44)) == pytest.approx((200, 200, 200, 255), abs=3)
+
+
 def test_a_folder_with_its_rough_masks(run):
     for folder in "photos", "rough":
         Path(folder).mkdir()

@@ -19,7 +19,7 @@ from regionkit.io.annotation_formats import holds_shapes
 from regionkit.io.output_formats import Trait, has_trait
 
 if TYPE_CHECKING:
-    from regionkit._core.arrays import Mask
+    from regionkit._core.arrays import Array, Mask
 
 _DEFAULT_SUFFIX = ".cutout.png"
 _WITH_ALPHA = ".png", ".tif", ".tiff", ".webp"
@@ -168,7 +168,7 @@ def _write(
             rgba, place = rgba[bounds.slices], image.crop(*bounds.slices)
         for path in pictures:
             is_too_deep = path.suffix.lower() == ".webp" and rgba.dtype == np.uint16
-            write_picture(path, (rgba >> 8).astype(np.uint8) if is_too_deep else rgba, place)
+            write_picture(path, _in_bytes(rgba, image) if is_too_deep else rgba, place)
     for path in outputs.objects:
         if path not in pictures:
             rk.write(path, labels, image=image)
@@ -178,3 +178,12 @@ def _write(
         rk.write(outputs.mask, labels, image=image)
     if outputs.overlay:
         write_drawing("overlay", labels, image, outputs.overlay, image)
+
+
+def _in_bytes(rgba: "Array", image: "rk.Image") -> "Array":
+    """Reduce 16 bits to 8, by as many as the image uses. Cameras often fill only 12."""
+    import numpy as np
+
+    n_bits = max(int(image.to_raster().value_range[1]).bit_length(), 8)
+    shifts = np.array([n_bits - 8] * 3 + [8], np.uint16)
+    return np.asarray(np.minimum(rgba >> shifts, 255), np.uint8)

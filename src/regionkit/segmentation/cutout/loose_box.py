@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from regionkit._core.arrays import Array
+from regionkit._core.arrays import Array, Mask
 from regionkit.network.logistic import logistic
+from regionkit.segmentation.cutout.averaging import colours_of
 from regionkit.segmentation.cutout.features import Clicks, LeafBox, LeafPrompts
 from regionkit.segmentation.cutout.leaf_graph import LeafGraph
 from regionkit.segmentation.cutout.prompts import Rectangle
-from regionkit.segmentation.cutout.view import View
+from regionkit.segmentation.cutout.view import PLAIN_STEP, View
 
 # Chosen by trial, on the train split of BSDS500.
 BOX_BIAS = 0.5  # log-odds; people put a box around a whole thing, and the labels often show parts
@@ -22,6 +23,7 @@ _INSETS = 0, 0.07, 0.14  # of the box's width and height, on each side
 _INSET_COST = 0.9  # in merit, for an inset of 1
 _SURENESS_WEIGHT = 0.5
 _SURE = 0.9  # such an answer stands, even if something inside it is clearer still
+_MOSTLY = 0.7  # of an area
 
 
 class _Answer(NamedTuple):
@@ -55,19 +57,32 @@ def best_box(view: View, cells: Rectangle, prompts: LeafPrompts) -> tuple[LeafBo
 def _answers(view: View, cells: Rectangle) -> list[_Answer]:
     """Ask about a box and ever tighter ones, without clicks."""
     no_clicks = Clicks(np.empty(0, np.int32), np.empty((2, 0)))
-    answers = []
+    answers: list[_Answer] = []
     for inset in _INSETS:
         margins = (inset * np.array(cells.shape[::-1])).round().astype(int)
         box = view.leaf_box(
             Rectangle(*(cells.corners + np.outer([1, -1], margins)).ravel().tolist())
         )
         log_odds = view.log_odds(LeafPrompts(no_clicks, no_clicks, box, None))
+        if answers and _is_hole(view.graph, log_odds + BOX_BIAS > 0, answers[0].box):
+            break
         sureness, strength = _qualities(view.graph, log_odds + BOX_BIAS)
         merit = _SURENESS_WEIGHT * sureness + strength - _INSET_COST * inset
         answers.append(_Answer(merit, box, log_odds))
         if sureness > _SURE:
             break
     return answers
+
+
+def _is_hole(graph: LeafGraph, is_chosen: Mask, box: LeafBox) -> bool:
+    """Tell whether leaves show only the plain ground from beyond a box, as a ring's middle does."""
+    colours, is_outside = colours_of(graph), box.shares < 1
+    if not (is_chosen.any() and is_outside.any()):
+        return False
+    steps = np.linalg.norm(colours - np.median(colours[:, is_outside], axis=1)[:, None], axis=0)
+    is_ground = steps < PLAIN_STEP
+    shares = (np.average(is_ground[it], weights=graph.areas[it]) for it in (is_chosen, is_outside))
+    return bool(min(shares) > _MOSTLY)
 
 
 def _qualities(graph: LeafGraph, log_odds: Array) -> tuple[float, float]:

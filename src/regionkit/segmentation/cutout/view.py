@@ -23,7 +23,8 @@ from regionkit.segmentation.segment.learned.projection import LAB_UNIT, Projecti
 _USUAL_PIXELS = 150_000  # of the photographs that the models were trained on
 # Chosen by trial. The step is in units of LAB_UNIT.
 _PLAIN_PROBABILITY = 0.03
-_PLAIN_STEP = 0.15
+PLAIN_STEP = 0.15
+"""Between the colours of two leaves of one plain ground."""
 _ALL_VALID = frozen(np.ones((0, 0), np.bool_))
 
 
@@ -50,7 +51,7 @@ class View:
         steps = np.linalg.norm(
             colours[:, graph.edges[:, 0]] - colours[:, graph.edges[:, 1]], axis=0
         )
-        edges = graph.edges[(graph.probabilities < _PLAIN_PROBABILITY) & (steps < _PLAIN_STEP)]
+        edges = graph.edges[(graph.probabilities < _PLAIN_PROBABILITY) & (steps < PLAIN_STEP)]
         return find_components(from_edges(edges, np.ones(len(edges)), np.zeros(len(graph.areas))))[
             0
         ]
