@@ -237,3 +237,10 @@ def test_colours_on_the_map_are_the_same_classes_in_every_mask(classify):
     assert "Accuracy 100.0%" in classify(line).stdout
     assert set(named_pixels("maps/a.tif")[TRUTH == 2]) == {"#00ff00"}
     assert "are colours" in classify(f"{line} --class-names a,b,c", status=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--ignore 1", "--class-names a,b,c"])
+def test_options_of_the_samples_are_refused_beside_a_table_alone(classify, option):
+    classify(f"scene.tif {USUAL} --save-training table.csv -o a.tif")
+    refused = classify(f"scene.tif --training table.csv {option} -o b.csv", status=2)
+    assert "are for --samples" in refused.stderr

@@ -209,6 +209,13 @@ def test_the_missing_extra_is_named(monkeypatch):
         rk.classify(IMAGE, SAMPLES)
 
 
+def test_an_image_with_more_bits_is_noticed_though_its_shadows_are_familiar(result, caplog):
+    deeper = IMAGE.astype(np.uint16)
+    deeper[20:] *= 16
+    result.predict(deeper)
+    assert "may be in other units" in caplog.text
+
+
 def test_another_image(result, caplog):
     image, truth, _ = fields(1)
     assert np.array_equal(result.predict(image), truth)

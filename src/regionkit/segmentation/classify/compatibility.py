@@ -12,6 +12,7 @@ from regionkit.segmentation.classify.features import DescribedRegions, Source, b
 
 _PIXEL_SIZE_TOLERANCE = 0.25
 _LEAST_FAMILIAR_SHARE = 0.02
+_MOST_FAR_SHARE = 0.25
 
 
 def band_order(own: Sequence[str], learnt: Sequence[str]) -> list[int]:
@@ -73,14 +74,18 @@ def notice_differences(source: Source, features: Array, regions: DescribedRegion
     _notice_pixel_sizes(source, regions.source)
     n_bands = len(source.bands)
     learnt, means = features[:, :n_bands], regions.features[:, :n_bands]
-    is_familiar = (means >= learnt.min(axis=0)) & (means <= learnt.max(axis=0))
+    low, high = learnt.min(axis=0), learnt.max(axis=0)
+    is_familiar = (means >= low) & (means <= high)
+    is_far = (means < 2 * low - high) | (means > 2 * high - low)
     is_band_strange = is_familiar.sum(axis=0) < _LEAST_FAMILIAR_SHARE * len(means)
+    # The dark parts of an image with more bits are still familiar.
+    is_band_strange |= is_far.sum(axis=0) > _MOST_FAR_SHARE * len(means)
     if 2 * np.count_nonzero(is_band_strange) > n_bands:
         band = int(is_band_strange.argmax())
         notice(
             "the image is unlike the samples, and may be in other units: band "
             f"{source.bands[band]} is around {np.median(means[:, band]):.4g}, and in the samples "
-            f"from {learnt[:, band].min():.4g} to {learnt[:, band].max():.4g}"
+            f"from {low[band]:.4g} to {high[band]:.4g}"
         )
 
 
