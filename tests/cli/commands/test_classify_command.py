@@ -239,8 +239,7 @@ def test_colours_on_the_map_are_the_same_classes_in_every_mask(classify):
     assert "are colours" in classify(f"{line} --class-names a,b,c", status=1).stderr
 
 
-@pytest.mark.parametrize("option", ["--ignore 1", "--class-names a,b,c"])
-def test_options_of_the_samples_are_refused_beside_a_table_alone(classify, option):
+def test_ignoring_a_sample_value_is_refused_beside_a_table_alone(classify):
     classify(f"scene.tif {USUAL} --save-training table.csv -o a.tif")
-    refused = classify(f"scene.tif --training table.csv {option} -o b.csv", status=2)
-    assert "are for --samples" in refused.stderr
+    refused = classify("scene.tif --training table.csv --ignore 1 -o b.csv", status=2)
+    assert "is for --samples" in refused.stderr

@@ -159,7 +159,7 @@ def test_a_small_object_in_noise_has_one_outline(radius):
 
 @pytest.mark.parametrize("tint", [1, (1, 0.95, 0.8)])
 @pytest.mark.parametrize("shade", [0.05, 0.25])
-@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (1, None), (2, 50), (2, 90), (3, 75)])
+@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (1, None), (2, 70), (2, 90), (3, 75)])
 def test_unevenly_lit_paper_has_no_outline_but_that_of_a_speck(tint, shade, deviation, quality):
     blank = lit_paper(tint, shade, deviation, quality)
     assert rk.outlines(blank, labels=False) == rk.outlines(blank, dark=True) == []

@@ -294,10 +294,11 @@ def test_one_colour_stands_out_from_missing_pixels():
 
 
 @pytest.mark.parametrize("margin", [0, 5, 20])
-def test_a_box_around_a_ring_never_gives_just_its_hole(margin):
+@pytest.mark.parametrize("ground", [255, np.linspace(130, 240, 540)[:, None]])
+def test_a_box_around_a_ring_does_not_give_just_its_hole(margin, ground):
     radii = np.hypot(*(np.indices((400, 540)) - np.reshape([200, 270], (2, 1, 1))))
     ring = (radii > 70) & (radii < 120)
-    cutter = rk.Cutter(np.where(ring[..., None], (220, 30, 30), 255).astype(np.uint8))
+    cutter = rk.Cutter(np.where(ring[..., None], (220, 30, 30), ground).astype(np.uint8))
     box = 150 - margin, 80 - margin, 390 + margin, 320 + margin
     assert cutter.cut(box=box)[ring].mean() > 0.98
     assert iou(cutter.cut(box=box, background=(270, 200)), ring) > 0.98

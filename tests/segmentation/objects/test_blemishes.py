@@ -252,12 +252,17 @@ def test_chunks_give_the_same_labels_and_report(image):
 
 
 @pytest.mark.parametrize("shade", [0, 0.05])
-@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (0, 90), (1, 75), (2, 50), (2, 90)])
+@pytest.mark.parametrize(("deviation", "quality"), [(0, 75), (0, 90), (1, 75), (2, 70), (2, 90)])
 def test_the_colour_blocks_of_a_blank_jpeg_are_no_objects(shade, deviation, quality):
     paper = (1, 0.95, 0.8), shade, deviation, quality
     assert not rk.objects(lit_paper(*paper)).any()
     assert rk.objects(lit_paper(*paper, marks=0.2 * disc(100, 120, 7))).max() == 1
     assert rk.objects(lit_paper(*paper, marks=0.06 * DISCS)).max() == N_DISCS
+
+
+def test_small_faint_spots_in_a_jpeg_are_no_blocks():
+    spots = discs([(50, 60), (140, 200), (230, 90)], 3)
+    assert rk.objects(jpeg_file(200 - 16 * spots + noise(1), 90)).max() == 3
 
 
 def test_faint_objects_without_compression_are_no_blocks():

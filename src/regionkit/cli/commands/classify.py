@@ -70,10 +70,8 @@ def _learn(job: Job) -> Job:
     written = {name: job.named[name] for name in _OF_TRAINING if name in job.named}
     if not (saved or "samples" in companions):
         raise click.UsageError("give --samples, or --training with a table from --save-training")
-    if "samples" not in companions and (job.export.class_names or job.export.ignore is not None):
-        raise click.UsageError(
-            "--class-names and --ignore are for --samples; give them when you save the table"
-        )
+    if "samples" not in companions and job.export.ignore is not None:
+        raise click.UsageError("--ignore is for --samples; give it when you save the table")
     check_estimator(choices.get("estimator"))
     _check_suffixes(job)
     named = {name: path for name, path in job.named.items() if name not in written}
@@ -98,7 +96,9 @@ def _learn(job: Job) -> Job:
     companions.pop("samples", None)
     arguments |= {"classifier": classifier, "found": sampled[0].regions if sampled else None}
     # --class-names and --ignore have served for the samples.
-    export = dataclasses.replace(job.export, class_names=None, ignore=None)
+    export = (
+        dataclasses.replace(job.export, class_names=None, ignore=None) if sampled else job.export
+    )
     return dataclasses.replace(job, arguments=arguments, companions=companions, export=export)
 
 

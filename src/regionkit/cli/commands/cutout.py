@@ -181,9 +181,9 @@ def _write(
 
 
 def _in_bytes(rgba: "Array", image: "rk.Image") -> "Array":
-    """Reduce 16 bits to 8, by as many as the image uses. Cameras often fill only 12."""
+    """Reduce 16 bits to 8. Cameras often fill only 12 of them."""
     import numpy as np
 
-    n_bits = max(int(image.to_raster().value_range[1]).bit_length(), 8)
+    n_bits = 16 if image.to_raster().value_range[1] >= 1 << 12 else 12
     shifts = np.array([n_bits - 8] * 3 + [8], np.uint16)
     return np.asarray(np.minimum(rgba >> shifts, 255), np.uint8)

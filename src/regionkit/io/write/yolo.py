@@ -58,9 +58,10 @@ def _indices(used: set[int], names: Mapping[int, str], folder: Path) -> dict[int
         known = yolo_names(folder)
         listed = dict(known) or {label - 1: name for label, name in wanted.items()}
         for label, name in sorted(it for it in wanted.items() if it[1] not in listed.values()):
-            # A class that is only a number keeps its index, in whatever order the files come.
+            # A class that has only its number keeps its index, in whatever order the files come.
             is_free = listed.get(label - 1, unused := _UNUSED.format(label - 1)) == unused
-            listed[label - 1 if is_free and name.isdecimal() else max(listed) + 1] = name
+            is_number = name in (str(label - 1), str(label))
+            listed[label - 1 if is_free and is_number else max(listed) + 1] = name
         if listed != known:
             _write_names(folder / YOLO_NAMES_FILES[0], listed)
     index_of = {name: index for index, name in listed.items()}

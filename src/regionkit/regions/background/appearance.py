@@ -8,7 +8,7 @@ from regionkit._core.arrays import Array, Mask
 from regionkit._core.box import Box
 from regionkit.image.planes import Units, plane_units, to_planes
 from regionkit.image.raster import Raster, RasterInfo
-from regionkit.regions.background.blank_paper import block_deviation
+from regionkit.regions.background.blank_paper import block_height
 from regionkit.regions.background.colour_axis import separating_axis
 from regionkit.regions.background.lattice import Samples
 from regionkit.regions.background.margins import Margin, find_margin
@@ -66,10 +66,10 @@ def judge_appearance(
     chosen = np.flatnonzero(valid)
     chosen = chosen[:: len(chosen) // _MOST_PATCHES | 1]
     some = planes.take(chosen, axis=2)
-    blocks = block_deviation(raster, planes[:, CENTRE].compress(valid.ravel(), axis=1))
+    blocks = block_height(raster, planes[:, CENTRE].compress(valid.ravel(), axis=1))
     if by_colour and raster.is_photo and n_bands == 3 and len(chosen) >= FEWEST_PATCHES:
         colours = planes.mean(axis=1).reshape(3, *valid.shape)
-        step = max(least_step(some) * is_rough(some), blocks)
+        step = max(least_step(some) * is_rough(some), blocks / 3)
         weights = separating_axis(colours, valid, weights, step)
     weights = weights.astype(np.float32)
     grey = weighted_sum(planes, weights)

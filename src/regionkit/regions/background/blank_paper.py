@@ -11,8 +11,8 @@ from regionkit.regions.background.surface import Cells, Surface
 _SPECKS = 0.005  # of the samples, at each end
 _DIMMEST_LIGHT = 0.5  # of the brightest
 _LIGHT_MISFIT = 0.3  # of the light's range, that a quadratic may leave
-_BLOCK_DEVIATION = 1.25  # grey levels
-_MOST_TINT = 25  # grey levels, by which the blocks' colours differ
+_BLOCK_HEIGHT = 4.5  # grey levels
+_MOST_TINT = 12  # grey levels, by which the blocks' colours differ
 
 
 def may_be_blank(samples: Array) -> bool:
@@ -29,12 +29,12 @@ def is_lighting(background: Surface, valid: Mask, cells: Cells, noise: float) ->
     return bool(np.ptp(misfits[valid]) <= _LIGHT_MISFIT * np.ptp(values[valid]) + noise)
 
 
-def block_deviation(raster: RasterInfo, samples: Array) -> float:
-    """Return the noise to allow for a lossy picture whose (C, N) samples may be blank, or 0.
+def block_height(raster: RasterInfo, samples: Array) -> float:
+    """Return how far blocks may rise in a lossy picture whose (C, N) samples may be blank, or 0.
 
-    There is none beside a mark of another colour, which may be just as faint in grey.
+    It is 0 beside a mark of another colour, which may be just as faint in grey.
     """
     if not (raster.is_lossy and raster.dtype == np.uint8 and samples.size):
         return 0.0
     has_one_tint = np.ptp(samples - samples.mean(axis=0), axis=1).max() <= _MOST_TINT
-    return _BLOCK_DEVIATION if has_one_tint and may_be_blank(samples) else 0.0
+    return _BLOCK_HEIGHT if has_one_tint and may_be_blank(samples) else 0.0

@@ -51,7 +51,8 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     smooth = centres if noise.is_slight else trimmed_mean(patches.values)
     samples = patches._replace(values=smooth, extremes=extremes)
     levels = estimate_levels(samples, box.shape, noise, len(patches.values), None)
-    if has_class := np.isfinite(levels.threshold):
+    has_class = np.isfinite(levels.threshold)
+    if has_class:
         level = _halfway(levels, _tops(samples, centres, levels, cells).knots)
     else:
         if _is_plain_page(raw._replace(valid=patches.valid), levels, noise, cells):

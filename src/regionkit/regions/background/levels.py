@@ -14,7 +14,7 @@ from regionkit.regions.background.look_alikes import (
     is_texture,
     step_under_objects,
 )
-from regionkit.regions.background.noise import CLEAR, Noise
+from regionkit.regions.background.noise import CERTAIN, CLEAR, Noise
 from regionkit.regions.background.polarity import looks_dark
 from regionkit.regions.background.statistics import median, otsu, quantiles
 from regionkit.regions.background.surface import Surface, cells_of
@@ -57,7 +57,7 @@ def estimate_levels(
     if not valid.any():
         nothing = cells_of(image_shape).flat(0)
         return Levels(bool(dark), nothing, nothing, np.inf)
-    least_noise = max(_FLOAT_ROUNDING * abs(median(values[valid])), noise.blocks)
+    least_noise = max(_FLOAT_ROUNDING * abs(median(values[valid])), noise.blocks / CERTAIN)
     if not noise.is_slight:
         of_pixel = max(noise.deviation, _ROUNDING_NOISE * noise.step)
         least_noise = max(least_noise, _SURE_SHARE * of_pixel / math.sqrt(n_averaged))
@@ -67,7 +67,8 @@ def estimate_levels(
 
     def threshold_above(ground: Ground, is_dark: bool) -> float:
         heights = ground.heights(is_dark)
-        return choose_threshold(heights, valid, median(ground.noise.knots), noise.deviation)
+        found = choose_threshold(heights, valid, median(ground.noise.knots), noise.deviation)
+        return found if 2 * found > noise.blocks else np.inf
 
     threshold = threshold_above(ground, is_dark)
     if np.isinf(threshold) and is_texture(ground, valid, noise):

@@ -46,7 +46,7 @@ class Noise(NamedTuple):
     edginess: float = 0.0
     """The large differences between pixels two apart, over the usual one."""
     blocks: float = 0.0
-    """The deviation to allow for JPEG's blocks, where they may be all that is left of the noise."""
+    """The height of JPEG's blocks, where they may be all that is left of the noise."""
 
 
 def measure_noise(patches: Array, bands: Array) -> Noise:

@@ -12,10 +12,9 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask
 from regionkit.image.raster import Raster
-from regionkit.regions.background.blank_paper import block_deviation
+from regionkit.regions.background.blank_paper import block_height
 from regionkit.regions.background.lattice import lattice_of, rim_of
 from regionkit.regions.background.margins import find_margin
-from regionkit.regions.background.noise import CERTAIN
 from regionkit.regions.background.object_tops import LEAST_MISMATCH
 from regionkit.regions.background.statistics import deviation, median, otsu, quantiles
 from regionkit.regions.background.surface import Cells, Surface, cells_of
@@ -61,7 +60,7 @@ def half_height(raster: Raster, weights: Array) -> HalfHeight | None:
     if (tones := _two_tones(few @ weights.astype(np.float64))) is None:
         return None
     threshold, contrast = tones
-    if contrast < CERTAIN * block_deviation(raster, few.reshape(-1, len(weights)).T):
+    if contrast < 2 * block_height(raster, few.reshape(-1, len(weights)).T):
         return None
     bands = np.moveaxis(raster.samples[:, rows].take(columns, axis=2), -1, 0)
     if find_margin(bands, np.ones(bands.shape[1:], np.bool_)) is not None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from regionkit._core.arrays import Array, Mask
 from regionkit.network.logistic import logistic
-from regionkit.segmentation.cutout.averaging import colours_of
+from regionkit.segmentation.cutout.averaging import colours_of, squared_distances
 from regionkit.segmentation.cutout.features import Clicks, LeafBox, LeafPrompts
 from regionkit.segmentation.cutout.leaf_graph import LeafGraph
 from regionkit.segmentation.cutout.prompts import Rectangle
@@ -64,7 +64,7 @@ def _answers(view: View, cells: Rectangle) -> list[_Answer]:
             Rectangle(*(cells.corners + np.outer([1, -1], margins)).ravel().tolist())
         )
         log_odds = view.log_odds(LeafPrompts(no_clicks, no_clicks, box, None))
-        if answers and _is_hole(view.graph, log_odds + BOX_BIAS > 0, answers[0].box):
+        if answers and _is_hole(view, log_odds + BOX_BIAS > 0, answers[0].box):
             break
         sureness, strength = _qualities(view.graph, log_odds + BOX_BIAS)
         merit = _SURENESS_WEIGHT * sureness + strength - _INSET_COST * inset
@@ -74,15 +74,14 @@ def _answers(view: View, cells: Rectangle) -> list[_Answer]:
     return answers
 
 
-def _is_hole(graph: LeafGraph, is_chosen: Mask, box: LeafBox) -> bool:
+def _is_hole(view: View, is_chosen: Mask, box: LeafBox) -> bool:
     """Tell whether leaves show only the plain ground from beyond a box, as a ring's middle does."""
-    colours, is_outside = colours_of(graph), box.shares < 1
-    if not (is_chosen.any() and is_outside.any()):
+    graph, colours, is_outside = view.graph, colours_of(view.graph), box.shares < 1
+    zones = np.bincount(view.plain_zones, graph.areas * is_outside)
+    if not (is_chosen.any() and zones.max() > _MOSTLY * zones.sum()):
         return False
-    steps = np.linalg.norm(colours - np.median(colours[:, is_outside], axis=1)[:, None], axis=0)
-    is_ground = steps < PLAIN_STEP
-    shares = (np.average(is_ground[it], weights=graph.areas[it]) for it in (is_chosen, is_outside))
-    return bool(min(shares) > _MOSTLY)
+    steps = squared_distances(colours[:, is_outside], colours[:, is_chosen]).min(axis=0)
+    return bool(np.average(steps < PLAIN_STEP**2, weights=graph.areas[is_chosen]) > _MOSTLY)
 
 
 def _qualities(graph: LeafGraph, log_odds: Array) -> tuple[float, float]:
