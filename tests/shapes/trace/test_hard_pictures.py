@@ -174,3 +174,27 @@ def test_a_photograph_on_a_plain_ground_is_a_poster(ground):
     drawing = rk.trace(pixels)
     assert len(drawing.colors) <= 16
     assert len(drawing.to_svg()) < 250_000
+
+
+def strokes(colour):
+    lines = "".join(f'<path d="M8 {y}l80 6"/>' for y in (52, 64, 76))
+    return f'<path d="M8 8h60v30h-60z"/><g stroke="{colour}" stroke-width="2.5">{lines}</g>'
+
+
+def scanned(pixels):
+    blurred = ndimage.gaussian_filter(pixels[..., :3].astype(float), (0.8, 0.8, 0))
+    return np.random.default_rng(0).normal(blurred, 2).clip(0, 255).round().astype(np.uint8)
+
+
+@pytest.mark.parametrize("spoil", [logos.as_jpeg, scanned])
+def test_a_blue_pen_stays_blue_beside_black_print(spoil):
+    fills = rk.trace(spoil(picture(strokes("#2040b0")))).fills.astype(int)
+    assert len(fills) == 3
+    assert (fills[:, 2] - fills[:, 0]).max() > 60
+
+
+def test_the_coloured_fringes_of_a_lens_are_no_inks():
+    pixels = picture(strokes("#000000"))[..., :3].astype(float)
+    for band, step in (0, 0.3), (2, -0.3):
+        pixels[..., band] = ndimage.shift(pixels[..., band], (step, 0), order=1, mode="nearest")
+    assert len(rk.trace(scanned(pixels)).colors) == 2

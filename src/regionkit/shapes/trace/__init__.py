@@ -6,12 +6,13 @@ where the boundary lies within it. ``beziers`` then fits the curves.
 
 method.py     ``trace``, and its steps in order
 colours.py    how colours are stored and compared
-labelling.py  from pixels to labels, by the next eight
+labelling.py  from pixels to labels, by the next nine
 paper.py      uneven paper, made even
 flatness.py   the noise, and the pixels that are flat within it
 palette.py    the colours of flat areas
 unmixing.py   each pixel's two colours
 inks.py       the colours of strokes too thin to be flat
+hues.py       the same where noise hides all but their hue
 hairlines.py  strokes that cover less than half of any pixel
 specks.py     the specks of noise, and the dots that are none
 poster.py     a photograph, which has no palette of its own

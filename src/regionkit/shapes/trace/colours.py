@@ -37,8 +37,12 @@ class Canvas(NamedTuple):
 
     def tones(self, colours: Array) -> Array:
         """Return the (N, 4) tones of premultiplied colours."""
-        tones: Array = colours @ _tones_of_primaries(self.chroma_weight)
-        return tones
+        return tones_of(colours, self.chroma_weight)
+
+
+def tones_of(colours: Array, chroma_weight: float) -> Array:
+    tones: Array = colours @ _tones_of_primaries(chroma_weight)
+    return tones
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from regionkit._core.notices import notice
 from regionkit.shapes.trace.colours import MOST_COLOURS, Canvas, premultiplied
 from regionkit.shapes.trace.flatness import Flatness, as_canvas, find_flat, flat_range
 from regionkit.shapes.trace.hairlines import with_hairlines
+from regionkit.shapes.trace.hues import find_hues
 from regionkit.shapes.trace.inks import find_inks, find_pale_inks
 from regionkit.shapes.trace.palette import Palette, find_palette, merge_colours
 from regionkit.shapes.trace.paper import with_even_paper
@@ -69,6 +70,11 @@ def _label_strokes(canvas: Canvas, flat: Flatness, colours: Array) -> tuple[Arra
     if len(inks):
         colours = np.vstack([colours, inks])
         blends, _ = unmix(canvas, flat, colours)
+    if canvas.noise:
+        inks = find_hues(canvas, colours, blends, flat.is_interior)[: MOST_COLOURS - len(colours)]
+        if len(inks):
+            colours = np.vstack([colours, inks])
+            blends, _ = unmix(canvas, flat, colours)
     labels = with_hairlines(canvas, colours, blends)
     inks = find_pale_inks(canvas, colours, blends, labels)[: MOST_COLOURS - len(colours)]
     if len(inks):

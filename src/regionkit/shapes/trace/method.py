@@ -71,7 +71,8 @@ def trace(
     fills = straight_colours(painting.colours, rgba)
     drawing = _draw(painting, fills, tolerance, picture)
     if not len(drawing):
-        notice("the picture is blank, so the drawing is empty")
+        cause = "one colour is only the ground" if colors == 1 else "the picture is blank"
+        notice(f"{cause}, so the drawing is empty")
     return drawing
 
 
