@@ -64,6 +64,11 @@ def test_tables_as_people_type_them(read, text, weights, names):
     assert read(text) == (np.asarray(weights).tolist(), names)
 
 
+@pytest.mark.parametrize("names", [["0.5", "1.0", "2.0", "4.0"], ["1", "1", "2", "2"]])
+def test_names_that_are_fractions_or_repeat_are_no_weights(read, names):
+    assert read(pd.DataFrame(WEIGHTS, names, names).to_csv()) == (WEIGHTS.tolist(), names)
+
+
 def test_a_header_of_numbers_with_a_number_in_its_corner_must_be_named(read):
     text = "0,1,2,3/1,0,5,0/2,5,0,6/3,0,6,0"
     with pytest.raises(ValueError, match="--no-header or --header"):

@@ -102,6 +102,9 @@ def _is_heading(rows: list[TableRow]) -> bool:
     """Tell whether a first row of numbers names the columns."""
     top, side = rows[0].cells, [row.cells[0] for row in rows[1:]]
     names = top[-len(side) :]
+    diagonal = [row.cell(at) for at, row in enumerate(rows)]
+    if top == ["", *side] and all(map(is_number, diagonal[1:])):
+        return True  # of all the diagonal only the corner is empty
     if len(set(names)) < len(side) or not all(map(str.isdecimal, names)):
         return False
     if len(top) == len(side):  # no matrix has a row more than it has columns
@@ -110,7 +113,6 @@ def _is_heading(rows: list[TableRow]) -> bool:
         return False
     counts_up = names in ([str(n + first) for n in range(len(names))] for first in (0, 1))
     # A corner that is empty, like the rest of the diagonal, may be the first vertex's own.
-    diagonal = [row.cell(at) for at, row in enumerate(rows)]
     fits_diagonal = is_number(top[0]) or all(cell.lower() in _ABSENT for cell in diagonal)
     if not fits_diagonal or (counts_up and not is_number(top[0]) and len(names) > 2):
         return True
@@ -161,7 +163,7 @@ def _is_text(cells: list[str]) -> bool:
 
 def _has_row_names(heading: list[str] | None, rows: list[TableRow]) -> bool:
     firsts = [row.cells[0] for row in rows]
-    if _is_text(firsts):
+    if _is_text(firsts) or heading == ["", *firsts]:
         return True
     width = max(len(heading or ()), *(len(row.cells) for row in rows))
     are_keys = len(set(firsts)) == len(rows) and (bool(heading) or all(map(str.isdecimal, firsts)))
