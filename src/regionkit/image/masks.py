@@ -26,13 +26,27 @@ def silhouette(image: object) -> Image | None:
 
     Around a map or named classes, transparency is never a background.
     """
-    if not isinstance(image, Image) or not image.has_alpha or image.transform or image.class_names:
+    if not isinstance(image, Image) or (opacity := _opacity(image)) is None:
         return None
-    opacity = image.pixels[..., -1]
-    visible, bands = opacity != 0, np.moveaxis(image.bands, -1, 0)
+    visible, bands = opacity.pixels != 0, np.moveaxis(image.bands, -1, 0)
     if visible.all() or any(((band != (band * visible).max()) & visible).any() for band in bands):
         return None
-    axes = image.axes.removesuffix("C")
+    return opacity
+
+
+def cut_out_silhouette(image: Image) -> Image | None:
+    """Return the `silhouette`, also of a picture in any colours that is transparent all round."""
+    if (opacity := _opacity(image)) is None or opacity.axes != "YX":
+        return None
+    rim = max(opacity.pixels[[0, -1]].max(), opacity.pixels[:, [0, -1]].max())
+    is_cut_out = rim < opacity.pixels.max() / 2
+    return opacity if is_cut_out else silhouette(image)
+
+
+def _opacity(image: Image) -> Image | None:
+    if not image.has_alpha or image.transform or image.class_names:
+        return None
+    opacity, axes = image.pixels[..., -1], image.axes.removesuffix("C")
     return dataclasses.replace(image, pixels=opacity, axes=axes, has_alpha=False, indices=None)
 
 

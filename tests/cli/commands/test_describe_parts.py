@@ -186,3 +186,34 @@ def test_a_table_keeps_its_coordinates(run):
 def test_mistakes_are_named_and_nothing_is_written(run, options, status, cause):
     assert cause in run("describe", "plate.png", "-o", "a.dxf", *options, status=status).stderr
     assert not Path("a.dxf").exists()
+
+
+@pytest.mark.parametrize("widths", [1, 6, ((8, 0), (8, 0)), ((0, 0), (8, 0))])
+def test_a_scanners_dark_border_is_no_part(run, picture, widths):
+    framed = np.pad(picture, widths)
+    grain = np.random.default_rng(0).integers(25, 35, framed.shape, np.uint8)
+    Image.fromarray(np.where(framed, framed, grain)).save("framed.png")
+    result = run("describe", "framed.png", "--reference", 40)
+    assert "dark strip along the image's border is left out" in result.stderr
+    rows = table(result)
+    assert rows.groupby("shape").hole.first().tolist() == [0, 1, 1]
+    assert rows.query("shape == 2").diameter.item() == pytest.approx(12, abs=0.02)
+
+
+def test_a_bright_shape_that_may_be_framed_paper_is_pointed_out(run):
+    Image.fromarray(np.pad(np.full((200, 300), 255, np.uint8), 3)).save("tight.png")
+    result = run("describe", "tight.png")
+    assert "a bright shape fills the picture" in result.stderr
+    assert table(result).length.max() == pytest.approx(300, abs=0.5)
+
+
+def test_a_part_on_a_transparent_ground_ends_where_its_opacity_does(run, plate):
+    rng = np.random.default_rng(0)
+    grey = scan(plate, rng).astype(float)
+    dark, bright = np.percentile(grey, [10, 90])
+    opacity = (2 * (bright - grey) / (bright - dark) - 0.5).clip(0, 1)
+    rgba = np.dstack([rng.uniform(0, 255, (*grey.shape, 3)), 255 * opacity])
+    Image.fromarray(rgba.round().astype(np.uint8)).save("cut-out.png")
+    rows = table(run("describe", "cut-out.png", "--dpi", 300))
+    assert rows.groupby("shape").hole.first().tolist() == [0, 1, 1]
+    assert rows.query("shape == 2").diameter.item() == pytest.approx(12, abs=0.02)

@@ -45,3 +45,11 @@ def test_an_edge_that_does_not_close(run, words):
 )
 def test_mistakes_get_a_message(run, words, status, cause):
     assert cause in run("fit", *words.split(), status=status).output
+
+
+def test_a_black_disc_on_a_transparent_ground(run):
+    rgba = np.zeros((100, 100, 4), np.uint8)
+    rgba[..., 3] = 255 * (30.5 - np.hypot(*np.indices((100, 100)) - 49.5)).clip(0, 1)
+    Image.fromarray(rgba).save("clear.png")
+    names, row = run("fit", "clear.png", "--edges", "--model=circle").stdout.split()
+    assert float(row.split(",")[names.split(",").index("radius")]) == pytest.approx(30, abs=0.1)

@@ -84,7 +84,8 @@ class ShapeReader(NamedTuple):
         return source
 
     def _read(self, path: Path, reader: Reader, tables: TableReader) -> ShapeFile:
-        from regionkit.shapes.curves.in_image import Shape, shapes_in
+        from regionkit.image.masks import cut_out_silhouette
+        from regionkit.shapes.curves.in_image import Shape, holds_labels, shapes_in
 
         if path.suffix.lower() in POINT_TABLE_SUFFIXES:
             return ShapeFile(path, [Shape(1, tables.read(path, planar=True).points)])
@@ -92,6 +93,8 @@ class ShapeReader(NamedTuple):
         image = reader.read(path)
         if "Z" in image.axes:
             raise ValueError(f"{path} is a volume of shape {image.shape}, but shapes are 2-D")
+        if self.level is None and not (holds_labels(image) if self.labels is None else self.labels):
+            image = cut_out_silhouette(image) or image
         if not (found := shapes_in(image, level=self.level, labels=self.labels, min_area=least)):
             raise ValueError(f"{path} has no outline around --min-area {least:g} pixels or more")
         return ShapeFile(path, found, image)
