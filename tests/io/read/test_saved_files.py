@@ -112,10 +112,3 @@ def test_a_drawing_on_a_transparent_background_is_its_shapes(tmp_path, picture):
 def test_any_saved_mask_serves(tmp_path, picture, name):
     picture.save(tmp_path / name)
     assert np.array_equal(rk.minstpixel(PICTURE, 2, mask=rk.read(tmp_path / name)) > 0, BLOBS)
-
-
-def test_premultiplied_alpha_in_a_tiff_gives_the_true_colours(tmp_path):
-    pixels = np.array([[[100, 20, 0, 128], [0, 0, 0, 0], [9, 8, 7, 255]]], np.uint8)
-    tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb", extrasamples=["assocalpha"])
-    wanted = [[[199, 40, 0, 128], [0, 0, 0, 0], [9, 8, 7, 255]]]
-    assert rk.read(tmp_path / "a.tif").pixels.tolist() == wanted

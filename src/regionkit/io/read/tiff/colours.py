@@ -36,8 +36,6 @@ def interpret_colours(image: Image, file: tifffile.TiffFile, page: Any) -> Image
     )
     if pixels.dtype == np.bool_:
         pixels, white = pixels * np.uint8(255), 255
-    if has_alpha and white and last == (EXTRASAMPLE.ASSOCALPHA,):
-        pixels = _unpremultiplied(pixels, white)
     if photometric == PHOTOMETRIC.MINISWHITE and not file.is_imagej:
         is_opacity = has_alpha and np.arange(1 - pixels.shape[-1], 1) == 0
         pixels = np.where(is_opacity, pixels, white - pixels)
@@ -82,12 +80,6 @@ def colours_at(table: Array, indices: Any) -> Array:
     meta = np.empty((0,) * len(chunks), table.dtype)
     found: Array = in_blocks(take, new_axis=new_axes, chunks=chunks, meta=meta)
     return found
-
-
-def _unpremultiplied(pixels: Array, white: int) -> Array:
-    alpha = pixels[..., -1:]
-    straight = np.rint(pixels[..., :-1] * (white / np.maximum(alpha, 1).astype(np.float32)))
-    return np.concatenate([straight.clip(0, white).astype(pixels.dtype), alpha], -1)
 
 
 def _as_bytes(colormap: Array) -> Array:
