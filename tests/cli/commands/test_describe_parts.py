@@ -200,8 +200,18 @@ def test_a_scanners_dark_border_is_no_part(run, picture, widths):
     assert rows.query("shape == 2").diameter.item() == pytest.approx(12, abs=0.02)
 
 
+def test_a_tightly_cropped_dark_part_is_no_border(run):
+    grey = np.pad(np.full((280, 380), 30, np.uint8), 10, constant_values=230)
+    grey[100:150, 100:150] = 230
+    Image.fromarray(grey).save("tight.png")
+    rows = table(run("describe", "tight.png"))
+    assert rows.groupby("hole").length.max().tolist() == pytest.approx([380, 50], abs=0.5)
+
+
 def test_a_bright_shape_that_may_be_framed_paper_is_pointed_out(run):
-    Image.fromarray(np.pad(np.full((200, 300), 255, np.uint8), 3)).save("tight.png")
+    Image.fromarray(np.pad(np.full((200, 300), 255, np.uint8), 3, constant_values=20)).save(
+        "tight.png"
+    )
     result = run("describe", "tight.png")
     assert "a bright shape fills the picture" in result.stderr
     assert table(result).length.max() == pytest.approx(300, abs=0.5)

@@ -198,3 +198,14 @@ def test_the_coloured_fringes_of_a_lens_are_no_inks():
     for band, step in (0, 0.3), (2, -0.3):
         pixels[..., band] = ndimage.shift(pixels[..., band], (step, 0), order=1, mode="nearest")
     assert len(rk.trace(scanned(pixels)).colors) == 2
+
+
+@pytest.mark.parametrize(("ground", "ink"), [("#1e4fa0", "#ffd200"), ("#ffd200", "#102060")])
+def test_the_colour_that_bleeds_beside_a_stroke_is_no_ink(ground, ink):
+    body = f'<g fill="{ink}">{strokes(ink)}</g>'.replace("2.5", "1.3")
+    assert len(rk.trace(logos.as_jpeg(picture(body, ground), 90)).colors) == 2
+
+
+def test_one_colour_leaves_nothing_to_draw_and_says_why(caplog):
+    assert not len(rk.trace(picture(SQUARE), colors=1))
+    assert "one colour is only the ground" in caplog.text

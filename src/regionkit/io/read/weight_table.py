@@ -103,7 +103,8 @@ def _is_heading(rows: list[TableRow]) -> bool:
     top, side = rows[0].cells, [row.cells[0] for row in rows[1:]]
     names = top[-len(side) :]
     diagonal = [row.cell(at) for at, row in enumerate(rows)]
-    if top == ["", *side] and all(map(is_number, diagonal[1:])):
+    if top == ["", *side] and side[1:] and all(side) and all(map(is_number, diagonal[1:])):
+        notice(f"line {rows[0].line} is read as names; if it holds weights, say --no-header")
         return True  # of all the diagonal only the corner is empty
     if len(set(names)) < len(side) or not all(map(str.isdecimal, names)):
         return False

@@ -11,5 +11,5 @@ moments.py    running sums of points, and the line and circle that they give
 tracing.py    whether a curve was traced from pixels
 smoothing.py  a Gaussian blur along curves
 spline.py     interpolating cubic B-splines
-in_image.py   the curves of an image's regions or objects
+in_image.py   the curves of an image's regions or objects, less a scanner_border.py
 """

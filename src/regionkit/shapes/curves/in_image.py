@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionkit._core.arrays import Array, Points
-from regionkit._core.notices import notice
+from regionkit._core.arrays import Points
 from regionkit.image.image import Image
-
-# Chosen by trial, for the dark border that a scanner leaves around the paper.
-_FRAME_WIDTH = 0.04  # of the image's side
-_FRAMED_AREA = (1 - 2 * _FRAME_WIDTH) ** 2
+from regionkit.shapes.curves.scanner_border import (
+    count_on_border,
+    is_framed_paper,
+    shoelace,
+    without_frame,
+)
 
 
 class Shape(NamedTuple):
@@ -54,7 +55,7 @@ def _region_shapes(image: Image, min_area: float) -> list[Shape]:
 
     regions = polygons(dataclasses.replace(image, transform=None))
     rings = zip(regions.ids.tolist(), list_curves(regions)[0], strict=True)
-    shapes = [Shape(label, ring[:-1], False, abs(_shoelace(ring))) for label, ring in rings]
+    shapes = [Shape(label, ring[:-1], False, abs(shoelace(ring))) for label, ring in rings]
     return [shape for shape in shapes if shape.area >= min_area]
 
 
@@ -64,41 +65,10 @@ def _outline_shapes(image: Image, level: float | None, min_area: float) -> list[
     curves = outlines(image, level=level, labels=False)
     # The background is the tone that has most of the border.
     size = np.array(image.bands.shape[1::-1])
-    on_border = sum(np.count_nonzero((curve <= 0) | (curve >= size)) for curve in curves)
-    if on_border > size.sum() or _is_framed_paper(curves, size, min_area):
-        dark = outlines(image, level=level, dark=True)
-        curves = [curve for curve in dark if not _is_frame(curve, size)]
-        if len(curves) < len(dark):
-            notice("a dark strip along the image's border is left out")
-    areas = ((curve, _shoelace(curve)) for curve in curves)
+    is_paper = count_on_border(curves, size) > size.sum()
+    if is_paper or (level is None and is_framed_paper(image, curves, min_area)):
+        curves = outlines(image, level=level, dark=True)
+        curves = without_frame(curves, size) if level is None else curves
+    areas = ((curve, shoelace(curve)) for curve in curves)
     kept = ((curve, area) for curve, area in areas if abs(area) >= min_area)
     return [Shape(at, curve, area < 0, abs(area)) for at, (curve, area) in enumerate(kept, 1)]
-
-
-def _is_framed_paper(curves: list[Points], size: Array, min_area: float) -> bool:
-    """Tell whether bright outlines are those of paper within a scanner's dark border.
-
-    Unlike a bright part, paper reaches the border, or has islands in its holes.
-    """
-    areas = np.array([_shoelace(curve) for curve in curves])
-    if areas.max(initial=0) < _FRAMED_AREA * size.prod():
-        return False
-    paper = curves[areas.argmax()]
-    if ((paper <= 0) | (paper >= size)).any() or np.count_nonzero(areas >= min_area) > 1:
-        return True
-    notice("a bright shape fills the picture; if it is paper within a dark border, crop that off")
-    return False
-
-
-def _is_frame(curve: Points, size: Array) -> bool:
-    """Tell whether a curve is long, and stays near the border."""
-    depths = np.minimum(curve, size - curve) / size
-    return bool(
-        depths.min(axis=1).max() < _FRAME_WIDTH and (np.ptp(curve, axis=0) > size / 2).any()
-    )
-
-
-def _shoelace(curve: Points) -> float:
-    """Return a closed curve's signed area."""
-    x, y = (curve - curve[0]).T
-    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2

@@ -14,8 +14,10 @@ from regionkit.shapes.trace.unmixing import Blends
 _MOST_HUES = 8
 _MOST_SAMPLES = 1 << 12
 _MOST_KNOWN = 32
+_MOST_MIXED = 6
 _AROUND = -8, -4, 0, 4, 8  # pixels, within which a stroke must have only one ground
 _LEAST_MISS = 16  # grey levels, besides the noise
+_LEAST_CONTRAST = 35
 _LEAST_PIXELS = 30
 _SPARE_SHARE = 0.3  # of an ink's hue, that bleeds into a pixel which it hardly covers
 _BESIDE = range(-8, 9, 2)  # pixels, within which the far side of a stroke is sought
@@ -31,7 +33,10 @@ def find_hues(canvas: Canvas, colours: Array, blends: Blends, is_interior: Mask)
     bases, hues = known[grounds], list[Array]()
     offsets = tones_of(pixels, 1.0)[:, :3] - bases
     misses = _misses(offsets, known[:_MOST_KNOWN, None] - bases).min(axis=0)
-    left = np.flatnonzero(misses > _LEAST_MISS + canvas.noise)
+    is_stroke = np.abs(offsets[:, 0]) > _LEAST_CONTRAST  # colour alone also bleeds beside one
+    left = np.flatnonzero(is_stroke & (misses > _LEAST_MISS + canvas.noise))
+    crossings = _mixes(known[:_MOST_MIXED])[:, None] - bases[left]
+    left = left[_misses(offsets[left], crossings).min(axis=0) > _LEAST_MISS + canvas.noise]
     left = left[~_are_fringes(canvas, y[left], x[left], bases[left])]
     for _ in range(2 * _MOST_HUES):
         if len(left) < _LEAST_PIXELS or len(hues) == _MOST_HUES:
@@ -57,6 +62,12 @@ def _lone_strokes(blends: Blends, is_interior: Mask) -> tuple[Array, Array, Labe
     first = labels.min(axis=(0, 1), where=is_flat, initial=255)
     is_lone = first == labels.max(axis=(0, 1), where=is_flat, initial=0)
     return y[is_lone], x[is_lone], first[is_lone]
+
+
+def _mixes(tones: Array) -> Array:
+    """Return some mixes of each two tones, as where strokes cross."""
+    first, second = (tones[it] for it in np.triu_indices(len(tones)))
+    return np.vstack([first + share * (second - first) for share in (0.2, 0.4, 0.6, 0.8)])
 
 
 def _are_fringes(canvas: Canvas, y: Array, x: Array, bases: Array) -> Mask:

@@ -104,7 +104,7 @@ def _fit_each(source: ShapeFile, options: dict[str, Any]) -> _Found:
 def _fit_edges(
     path: Path, reader: Reader, model: str, threshold: float | None, many: bool, **options: Any
 ) -> tuple[ShapeFile, _Found]:
-    from regionkit.image.masks import silhouette
+    from regionkit.image.masks import cut_out_silhouette
     from regionkit.shapes.curves.in_image import Shape
     from regionkit.shapes.edges.fits import fit_edges
     from regionkit.shapes.edges.method import edge_points
@@ -112,7 +112,7 @@ def _fit_edges(
     if path.suffix.lower() in POINT_TABLE_SUFFIXES:
         raise click.UsageError(f"--edges needs an image, but {path} is a table")
     image = reader.read(path)
-    image = silhouette(image) or image
+    image = cut_out_silhouette(image) or image
     finding = {name: options[name] for name in options.keys() & _FOR_EDGES}
     shape = Shape(1, edge_points(image, spacing=image.spacing, **finding))
     if not len(shape.points):
