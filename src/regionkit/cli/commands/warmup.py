@@ -1,5 +1,6 @@
 """``regionkit warmup``."""
 
+from regionkit._core.notices import gathered_notices
 from regionkit.cli.frame.messages import say
 from regionkit.cli.frame.options import command
 
@@ -13,6 +14,7 @@ def warmup() -> None:
     from regionkit._core.progress import Progress
     from regionkit.cli.commands.warmup_calls import warmup_calls
 
-    for call in Progress(warmup_calls(), "compiling", unit="step"):
-        call()
+    with gathered_notices():  # which are about pictures that the user never gave
+        for call in Progress(warmup_calls(), "compiling", unit="step"):
+            call()
     say("regionkit is ready")
