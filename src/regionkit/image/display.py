@@ -8,6 +8,8 @@ import numpy as np
 from regionkit._core.arrays import Array
 from regionkit.image.raster import Raster
 
+MOST_SENSOR_VALUE = 4095
+"""Cameras store 12 bits in 16."""
 # An 8-bit picture that never gets brighter than this holds counts or classes, not light.
 _DIMMEST_PICTURE = 64
 _THUMBNAIL_SIZE = (640, 640)

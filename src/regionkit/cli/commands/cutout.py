@@ -184,6 +184,8 @@ def _in_bytes(rgba: "Array", image: "rk.Image") -> "Array":
     """Reduce 16 bits to 8. Cameras often fill only 12 of them."""
     import numpy as np
 
-    n_bits = 16 if image.to_raster().value_range[1] >= 1 << 12 else 12
+    from regionkit.image.display import MOST_SENSOR_VALUE
+
+    n_bits = 16 if image.to_raster().value_range[1] > MOST_SENSOR_VALUE else 12
     shifts = np.array([n_bits - 8] * 3 + [8], np.uint16)
     return np.asarray(np.minimum(rgba >> shifts, 255), np.uint8)

@@ -57,7 +57,7 @@ def above_edge_level(raster: Raster, weights: Array) -> Array:
     else:
         if _is_plain_page(raw._replace(valid=patches.valid), levels, noise, cells):
             # Without the light, what is left is noise and perhaps a few specks.
-            grey = levels.background.heights(grey.copy(), box)
+            grey = levels.background.heights(grey, box)
             centres = centres - levels.background.at(cells.lattice)
             samples = samples._replace(extremes=extremes_of(grey, valid))
             levels = levels._replace(background=cells.flat(0))

@@ -7,12 +7,8 @@ import numpy as np
 
 from regionkit._core.arrays import Points
 from regionkit.image.image import Image
-from regionkit.shapes.curves.scanner_border import (
-    count_on_border,
-    is_framed_paper,
-    shoelace,
-    without_frame,
-)
+from regionkit.shapes.curves.points import list_curves, shoelace
+from regionkit.shapes.curves.scanner_border import count_on_border, is_framed_paper, without_frame
 
 
 class Shape(NamedTuple):
@@ -51,7 +47,6 @@ def holds_labels(image: Image) -> bool:
 
 def _region_shapes(image: Image, min_area: float) -> list[Shape]:
     from regionkit.regions.polygons.method import polygons
-    from regionkit.shapes.curves.points import list_curves
 
     regions = polygons(dataclasses.replace(image, transform=None))
     rings = zip(regions.ids.tolist(), list_curves(regions)[0], strict=True)

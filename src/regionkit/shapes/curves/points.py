@@ -101,6 +101,12 @@ def ends_meet(points: Points) -> bool:
     return bool(gap <= SAME_POINT * np.abs(landmarks).max())
 
 
+def shoelace(curve: Points) -> float:
+    """Return a closed curve's signed area."""
+    x, y = (curve - curve[0]).T
+    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
+
+
 def to_complex(points: Points) -> Array:
     """View (N, 2) points as x + iy."""
     return np.ascontiguousarray(points).view(np.complex128)[..., 0]

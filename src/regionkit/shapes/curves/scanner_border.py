@@ -8,6 +8,7 @@ import numpy as np
 from regionkit._core.arrays import Array, Points
 from regionkit._core.notices import notice
 from regionkit.image.image import Image
+from regionkit.shapes.curves.points import shoelace
 
 # All chosen by trial.
 _WIDEST = 0.04  # of the image's side
@@ -49,12 +50,6 @@ def without_frame(dark: list[Points], size: Array) -> list[Points]:
 def count_on_border(curves: list[Points], size: Array) -> int:
     """Return for how many pixels some curves follow the image's border."""
     return sum(int(((curve <= 0) | (curve >= size)).sum()) for curve in curves)
-
-
-def shoelace(curve: Points) -> float:
-    """Return a closed curve's signed area."""
-    x, y = (curve - curve[0]).T
-    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
 
 def _is_frame(area: list[Points], size: Array) -> bool:

@@ -9,13 +9,13 @@ import numpy as np
 
 from regionkit._core.arrays import Array
 from regionkit._core.jit import inline
+from regionkit.image.display import MOST_SENSOR_VALUE
 from regionkit.image.image import Image
 
 Tone: TypeAlias = tuple[float, float, float, float]
 """Luma, two weighted colour differences and alpha. Distances between tones are in grey levels."""
 
 MOST_COLOURS = 255
-_MOST_SENSOR_VALUE = 4095  # cameras store 12 bits in 16
 _LUMA = 0.299, 0.587, 0.114
 _CHROMA_WEIGHT = 0.6
 _BLEEDING_CHROMA_WEIGHT = 0.3  # JPEG and scanners blur colour more than brightness
@@ -80,7 +80,7 @@ def _in_bytes(image: Image) -> Image:
     pixels = np.asarray(image.pixels)
     if image.palette is not None:
         return image
-    if pixels.dtype == np.uint16 and pixels.max() > _MOST_SENSOR_VALUE:
+    if pixels.dtype == np.uint16 and pixels.max() > MOST_SENSOR_VALUE:
         levels = pixels / np.float32(257)
     elif pixels.dtype.kind in "fb" and not ((pixels < 0) | (pixels > 1)).any():
         levels = np.nan_to_num(pixels * np.float32(255))

@@ -30,13 +30,13 @@ def find_hues(canvas: Canvas, colours: Array, blends: Blends, is_interior: Mask)
     """Return the further colours of strokes whose hue no colour of the palette could leave."""
     y, x, grounds = _lone_strokes(blends, is_interior)
     pixels, known = canvas.pixels[y, x], tones_of(colours, 1.0)[:, :3]
-    bases, hues = known[grounds], list[Array]()
+    bases, least, hues = known[grounds], _LEAST_MISS + canvas.noise, list[Array]()
     offsets = tones_of(pixels, 1.0)[:, :3] - bases
     misses = _misses(offsets, known[:_MOST_KNOWN, None] - bases).min(axis=0)
     is_stroke = np.abs(offsets[:, 0]) > _LEAST_CONTRAST  # colour alone also bleeds beside one
-    left = np.flatnonzero(is_stroke & (misses > _LEAST_MISS + canvas.noise))
+    left = np.flatnonzero(is_stroke & (misses > least))
     crossings = _mixes(known[:_MOST_MIXED])[:, None] - bases[left]
-    left = left[_misses(offsets[left], crossings).min(axis=0) > _LEAST_MISS + canvas.noise]
+    left = left[_misses(offsets[left], crossings).min(axis=0) > least]
     left = left[~_are_fringes(canvas, y[left], x[left], bases[left])]
     for _ in range(2 * _MOST_HUES):
         if len(left) < _LEAST_PIXELS or len(hues) == _MOST_HUES:
@@ -50,14 +50,13 @@ def find_hues(canvas: Canvas, colours: Array, blends: Blends, is_interior: Mask)
             fullest = members[strengths >= np.quantile(strengths, _FULL_QUANTILE)]
             hues.append(np.median(pixels[fullest], axis=0))
             unexplained = _misses(offsets[left], tones_of(hues[-1], 1.0)[:3] - bases[left])
-            left = left[unexplained > _LEAST_MISS + canvas.noise]
+            left = left[unexplained > least]
     return np.reshape(hues, (-1, 4)).astype(np.uint8)
 
 
 def _lone_strokes(blends: Blends, is_interior: Mask) -> tuple[Array, Array, Labels]:
     """Return some blended pixels with flat areas of just one colour around, and that colour."""
-    places = np.flatnonzero(blends.major != blends.minor)
-    y, x = np.divmod(places[:: len(places) // _MOST_SAMPLES + 1], is_interior.shape[1])
+    y, x = blends.sample(_MOST_SAMPLES)
     labels, is_flat = (around(it, y, x, _AROUND) for it in (blends.major, is_interior))
     first = labels.min(axis=(0, 1), where=is_flat, initial=255)
     is_lone = first == labels.max(axis=(0, 1), where=is_flat, initial=0)

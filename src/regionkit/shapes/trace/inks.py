@@ -60,8 +60,7 @@ def find_pale_inks(canvas: Canvas, colours: Array, blends: Blends, labels: Array
 
     A pale grey rule passes for a blend of white and black, but no hairline is that thin.
     """
-    places = np.flatnonzero(blends.major != blends.minor)
-    y, x = np.divmod(places[:: len(places) // _MOST_SAMPLES + 1], labels.shape[1])
+    y, x = blends.sample(_MOST_SAMPLES)
     for steps in (-1, 1), range(-2, 3):  # the first is quick, and leaves few
         is_lost = (around(labels, y, x, steps) == labels[y, x]).all(axis=(0, 1))
         y, x = y[is_lost], x[is_lost]

@@ -28,6 +28,11 @@ class Blends(NamedTuple):
     major: Array
     minor: Array
 
+    def sample(self, most: int) -> tuple[Array, Array]:
+        """Return the rows and columns of at most so many pixels that blend two colours."""
+        places = np.flatnonzero(self.major != self.minor)
+        return np.divmod(places[:: len(places) // most + 1], self.major.shape[1])
+
 
 class _Unmixing(NamedTuple):
     pixels: Array

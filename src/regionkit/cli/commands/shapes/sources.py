@@ -93,8 +93,9 @@ class ShapeReader(NamedTuple):
         image = reader.read(path)
         if "Z" in image.axes:
             raise ValueError(f"{path} is a volume of shape {image.shape}, but shapes are 2-D")
-        if self.level is None and not (holds_labels(image) if self.labels is None else self.labels):
-            image = cut_out_silhouette(image) or image
+        if self.level is None and (opacity := cut_out_silhouette(image)):
+            by_label = holds_labels(image) if self.labels is None else self.labels
+            image = image if by_label else opacity
         if not (found := shapes_in(image, level=self.level, labels=self.labels, min_area=least)):
             raise ValueError(f"{path} has no outline around --min-area {least:g} pixels or more")
         return ShapeFile(path, found, image)
